@@ -1,0 +1,86 @@
+cmake_minimum_required(VERSION 3.20)
+project(engram VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ENGRAM_DEVELOP "Also build tests and benchmarks, and treat warnings as errors" OFF)
+option(ENGRAM_SANITIZE "Build with ASan and UBSan, and build the fuzzers; needs Clang" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+include(GNUInstallDirs)
+include(cmake/Llama.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package sqlite3 libcurl jansson libxxhash libcrypto libutf8proc)
+    pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
+endforeach()
+find_package(Iconv REQUIRED)
+
+include_directories(include src)
+add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE "ENGRAM_VERSION=\"${PROJECT_VERSION}\"")
+# No fused multiply-adds unless written, so that every kernel rounds as the scalar one does.
+add_compile_options(-ffp-contract=off -fno-math-errno
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla -Wundef
+    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+    "$<$<BOOL:${ENGRAM_DEVELOP}>:-Werror>")
+if(ENGRAM_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+# engram_part(NAME FOLDER [LIBRARY...]) makes the static library engram_NAME from one folder.
+# Only files named for an instruction set may use it; they are chosen at run time.
+function(engram_part name folder)
+    file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c" "${folder}/*.cpp")
+    if(NOT sources) # TEMP
+        return() # TEMP
+    endif() # TEMP
+    foreach(source ${sources})
+        if(NOT source MATCHES "_(avx2|avx512)\\.c$")
+            continue()
+        elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+            list(REMOVE_ITEM sources "${source}")
+        elseif(source MATCHES "_avx2\\.c$")
+            set_property(SOURCE "${source}" PROPERTY COMPILE_OPTIONS -mavx2 -mfma -mf16c)
+        else()
+            set_property(SOURCE "${source}" PROPERTY COMPILE_OPTIONS
+                -mavx512f -mavx512bw -mavx512vnni)
+        endif()
+    endforeach()
+    add_library(engram_${name} STATIC ${sources})
+    target_link_libraries(engram_${name} PUBLIC ${ARGN})
+endfunction()
+
+engram_part(base src/base
+    PkgConfig::libxxhash PkgConfig::libcrypto PkgConfig::libutf8proc Threads::Threads m)
+engram_part(vec src/vec engram_base)
+engram_part(net src/net engram_base PkgConfig::libcurl)
+engram_part(text src/text engram_base PkgConfig::jansson Iconv::Iconv)
+engram_part(kv src/kv engram_base)
+engram_part(exchange src/exchange engram_base PkgConfig::jansson)
+engram_part(fetch src/model/fetch engram_net engram_exchange llama::llama)
+engram_part(model src/model engram_kv llama::jinja llama::llama ${CMAKE_DL_LIBS})
+engram_part(sketch src/sketch engram_vec engram_kv)
+engram_part(store src/store engram_base PkgConfig::sqlite3)
+engram_part(recall src/recall engram_text engram_sketch engram_store)
+engram_part(memory src/memory engram_recall engram_model engram_fetch)
+
+if(ENGRAM_DEVELOP)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(ENGRAM_SANITIZE)
+    add_subdirectory(fuzz)
+endif()

@@ -1,0 +1,59 @@
+# Provides llama::llama and llama::jinja.
+#
+# llama.cpp's libraries and back ends are copied to lib/engram, in the build tree and when
+# installed. Engram loads back ends from that folder and no other.
+
+set(ENGRAM_LLAMA_SOURCE "" CACHE PATH "A llama.cpp source tree to build instead of the pinned one")
+set(ENGRAM_LLAMA_PREFIX "" CACHE PATH "An installed llama.cpp to use instead of building one")
+
+set(llama_options "")
+foreach(name GGML_CUDA GGML_METAL GGML_VULKAN GGML_OPENMP)
+    if(DEFINED ${name})
+        list(APPEND llama_options "-D${name}=${${name}}")
+    endif()
+endforeach()
+if(ENGRAM_LLAMA_PREFIX)
+    set(llama_options -DJINJA_ONLY=ON)
+endif()
+
+# llama.cpp is built by the system's compiler, whichever one builds Engram, so all builds share it.
+set(llama_script "${PROJECT_SOURCE_DIR}/scripts/build-llama.sh")
+execute_process(
+    COMMAND "${CMAKE_COMMAND}" -E env --unset=CC --unset=CXX --unset=MAKEFLAGS
+        "LLAMA_SOURCE=${ENGRAM_LLAMA_SOURCE}" "${llama_script}" ${llama_options}
+    OUTPUT_VARIABLE llama_built OUTPUT_STRIP_TRAILING_WHITESPACE
+    COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+    "${llama_script}" "${PROJECT_SOURCE_DIR}/cmake/llama/CMakeLists.txt")
+
+set(llama_prefix "${llama_built}")
+if(ENGRAM_LLAMA_PREFIX)
+    set(llama_prefix "${ENGRAM_LLAMA_PREFIX}")
+endif()
+if(NOT EXISTS "${llama_prefix}/include/llama.h")
+    message(FATAL_ERROR "${llama_prefix} has no include/llama.h")
+endif()
+
+set(llama_runtime "${PROJECT_BINARY_DIR}/lib/engram")
+if(NOT llama_prefix STREQUAL ENGRAM_LLAMA_COPIED)
+    file(REMOVE_RECURSE "${llama_runtime}")
+    set(ENGRAM_LLAMA_COPIED "${llama_prefix}" CACHE INTERNAL "")
+endif()
+file(GLOB llama_files "${llama_prefix}/lib*/libllama.*" "${llama_prefix}/lib*/libggml*"
+    "${llama_prefix}/bin/libggml-*")
+file(COPY ${llama_files} DESTINATION "${llama_runtime}")
+
+add_library(llama::llama INTERFACE IMPORTED)
+target_include_directories(llama::llama INTERFACE "${llama_prefix}/include")
+foreach(name llama ggml ggml-base)
+    target_link_libraries(llama::llama INTERFACE
+        "${llama_runtime}/lib${name}${CMAKE_SHARED_LIBRARY_SUFFIX}")
+endforeach()
+
+add_library(llama::jinja INTERFACE IMPORTED)
+target_include_directories(llama::jinja INTERFACE "${llama_built}/include/llama-common")
+target_link_libraries(llama::jinja INTERFACE "${llama_built}/lib/libllama-jinja.a" llama::llama)
+
+install(DIRECTORY "${llama_runtime}" DESTINATION "${CMAKE_INSTALL_LIBDIR}" USE_SOURCE_PERMISSIONS)
+install(FILES "${llama_built}/share/llama.cpp/LICENSE" DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+    RENAME LICENSE.llama.cpp)

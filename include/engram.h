@@ -1,0 +1,263 @@
+/* Engram: a persistent, searchable memory for local language models.
+ *
+ * Conventions
+ *
+ *   Errors    A call that can fail returns a status and, if `err` is not NULL, describes a failure
+ *             there. The library never prints or exits.
+ *   Strings   UTF-8 and NUL-terminated. Arguments are borrowed for the length of the call.
+ *   Growth    A struct that you allocate starts with its own size, and zero in any other field
+ *             means the default: `engram_options options = {.size = sizeof options};`. NULL stands
+ *             for all defaults. A struct that Engram hands you may gain fields at its end, and an
+ *             enum may gain values.
+ *   Threads   One thread at a time may use a handle; engram_cancel() is the exception. Any number
+ *             of handles, in any number of processes, may share a store.
+ */
+#ifndef ENGRAM_H
+#define ENGRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ENGRAM_API __attribute__((visibility("default")))
+
+/* The library's version, such as "0.1.0". The string is static. */
+ENGRAM_API const char *engram_version(void);
+
+/* ---- Errors and events ---------------------------------------------------------------------- */
+
+typedef enum {
+    ENGRAM_OK,
+    ENGRAM_ERR_NOMEM,
+    ENGRAM_ERR_IO,
+    ENGRAM_ERR_FULL,        /* no room on the disk */
+    ENGRAM_ERR_CORRUPT,     /* stored or downloaded bytes are damaged */
+    ENGRAM_ERR_INVALID,     /* an argument or an input file is malformed */
+    ENGRAM_ERR_NOT_FOUND,   /* no such file, document or model, or nothing stored yet */
+    ENGRAM_ERR_LIMIT,       /* the input passes a limit, which the message names */
+    ENGRAM_ERR_UNSUPPORTED, /* well-formed, but beyond this version */
+    ENGRAM_ERR_NETWORK,
+    ENGRAM_ERR_MODEL, /* llama.cpp could not load or run the model */
+    ENGRAM_ERR_CANCELLED
+} engram_status;
+
+typedef struct {
+    engram_status code;
+    char message[1024];
+} engram_error;
+
+typedef enum {
+    ENGRAM_EVENT_WARNING,  /* text: what went wrong, and what Engram did instead */
+    ENGRAM_EVENT_SKIPPED,  /* subject: a path that is not meant to be added; text: why */
+    ENGRAM_EVENT_FAILED,   /* subject: a path that could not be added; text: the error */
+    ENGRAM_EVENT_PROGRESS, /* text: the activity; subject: its unit, "bytes" or "tokens" */
+    ENGRAM_EVENT_ANSWER    /* text: the next whole characters of an answer */
+} engram_event_kind;
+
+typedef struct {
+    engram_event_kind kind;
+    const char *text;
+    const char *subject;  /* NULL where the kind has none */
+    uint64_t done, total; /* of progress; total may be an estimate, and equals done at the end */
+} engram_event;
+
+/* Runs on the calling thread, and borrows the event. It may call engram_cancel(), but nothing else
+ * on the same handle. */
+typedef void engram_event_fn(const engram_event *event, void *user);
+
+/* ---- The handle ----------------------------------------------------------------------------- */
+
+typedef struct engram engram;
+
+typedef struct {
+    size_t size;
+    const char *store; /* a folder; default $ENGRAM_STORE, then $XDG_DATA_HOME/engram */
+    const char *model; /* a GGUF file, OWNER/NAME[:QUANT] or a short name; default: the store's */
+    engram_event_fn *on_event;
+    void *user;
+    uint32_t n_threads;          /* default: the cores that this process may use */
+    uint32_t n_context;          /* the most tokens in a prompt and answer; default: the model's */
+    uint64_t kv_budget;          /* bytes of KV on disk; default: the store's */
+    uint64_t max_document_bytes; /* default 256 MiB */
+    uint64_t max_query_bytes;    /* default 64 KiB */
+} engram_options;
+
+/* Makes a handle, to be released with engram_close(). This touches nothing: the store is opened,
+ * and the model fetched and loaded, by the first call that needs them. */
+ENGRAM_API engram_status engram_open(const engram_options *options, engram **out,
+                                     engram_error *err);
+
+/* Accepts NULL. */
+ENGRAM_API void engram_close(engram *memory);
+
+/* Makes the call in progress, or else the next one, return ENGRAM_ERR_CANCELLED soon. Finished work
+ * is kept. Safe from any thread and from a signal handler. */
+ENGRAM_API void engram_cancel(engram *memory);
+
+/* Fetches a model unless it is already here. *path, if asked for, is the GGUF file, and is borrowed
+ * until the next call on the handle. */
+ENGRAM_API engram_status engram_pull(engram *memory, const char *model, const char **path,
+                                     engram_error *err);
+
+/* ---- Adding --------------------------------------------------------------------------------- */
+
+typedef struct {
+    size_t size;
+    const char *space;    /* default "default" */
+    const char *title;    /* engram_add_text() only */
+    const char *metadata; /* engram_add_text() only: a JSON object */
+} engram_add_options;
+
+/* Counts of work done. Calls add to them, so one tally can follow several calls. */
+typedef struct {
+    size_t size;
+    uint64_t n_added, n_updated, n_unchanged, n_removed; /* documents */
+    uint64_t n_skipped, n_failed;                        /* files and folders */
+    uint64_t n_passages_read, n_tokens_read;
+    uint64_t n_bytes_freed;
+} engram_tally;
+
+/* Stores files and folders, or brings them up to date. When this returns, the text is durable and
+ * its words are searchable; engram_read() does the model's part. A file that cannot be added is an
+ * ENGRAM_EVENT_FAILED and counts in n_failed; the others are still added, and the call then returns
+ * the first such error. `tally` may be NULL. */
+ENGRAM_API engram_status engram_add_paths(engram *memory, const char *const *paths, size_t n_paths,
+                                          const engram_add_options *options, engram_tally *tally,
+                                          engram_error *err);
+
+/* The same for all that a descriptor yields, which may be text or JSON Lines. `id` names the text;
+ * if NULL, a name is derived from the content. The descriptor stays open. */
+ENGRAM_API engram_status engram_add_stream(engram *memory, int fd, const char *id,
+                                           const engram_add_options *options, engram_tally *tally,
+                                           engram_error *err);
+
+/* The same for one document, which replaces any other with this id in its space. */
+ENGRAM_API engram_status engram_add_text(engram *memory, const char *id, const char *text,
+                                         const engram_add_options *options, engram_tally *tally,
+                                         engram_error *err);
+
+/* Has the model read every passage that it has not read yet, and makes it the store's model. Each
+ * batch is kept as it finishes. */
+ENGRAM_API engram_status engram_read(engram *memory, engram_tally *tally, engram_error *err);
+
+/* ---- Searching and asking ------------------------------------------------------------------- */
+
+typedef enum {
+    ENGRAM_BY_AUTO, /* every signal that the store has */
+    ENGRAM_BY_WORDS,
+    ENGRAM_BY_ATTENTION
+} engram_signal;
+
+typedef struct {
+    size_t size;
+    const char *space;        /* default: all */
+    const char *const *where; /* "KEY=VALUE" conditions on metadata, all of which must hold */
+    size_t n_where;
+    uint32_t k; /* the most hits; default 10 for a search and 4 for a question */
+    engram_signal by;
+} engram_search_options;
+
+typedef struct {
+    size_t size;
+    const engram_search_options *search; /* how the passages are found */
+    const char *document; /* answer over all of this document instead; `search` gives its space */
+    uint32_t max_tokens;  /* default 256, or 2,048 when thinking */
+    float temperature;    /* 0 always takes the likeliest token */
+    uint32_t seed;        /* default: random */
+    bool reread;          /* evaluate the text, and leave stored KV alone */
+    bool think;           /* let a thinking model think */
+} engram_ask_options;
+
+typedef enum {
+    ENGRAM_CONFIDENCE_LOW,
+    ENGRAM_CONFIDENCE_MEDIUM,
+    ENGRAM_CONFIDENCE_HIGH
+} engram_confidence;
+
+typedef struct {
+    const char *id, *space, *title; /* of the document; the title may be empty */
+    const char *metadata;           /* a JSON object */
+    const char *text;               /* the whole passage */
+    uint64_t first_line, last_line; /* in the document, from 1 */
+    double score;                   /* comparable within one result only */
+} engram_hit;
+
+typedef struct {
+    const engram_hit *const *hits; /* best first */
+    size_t n_hits;
+    engram_confidence confidence;
+    bool by_words, by_attention; /* the signals that ranked the hits */
+    double load_ms, search_ms, total_ms;
+
+    /* From engram_ask() only. */
+    const char *answer;
+    bool truncated; /* the answer was cut off at max_tokens, or at the end of the context */
+    uint32_t n_restored, n_evaluated, n_generated; /* tokens */
+    double first_token_ms;                         /* from the end of the search */
+    double reading_ms; /* what it once took the model to compute the restored tokens */
+} engram_result;
+
+/* Finds passages. Release *out with engram_result_free(); it is NULL on failure. */
+ENGRAM_API engram_status engram_search(engram *memory, const char *query,
+                                       const engram_search_options *options, engram_result **out,
+                                       engram_error *err);
+
+/* Answers from the best passages, which become the result's hits. The answer also streams, as
+ * ENGRAM_EVENT_ANSWER. Release *out with engram_result_free(); it is NULL on failure. */
+ENGRAM_API engram_status engram_ask(engram *memory, const char *question,
+                                    const engram_ask_options *options, engram_result **out,
+                                    engram_error *err);
+
+/* Accepts NULL. A result does not depend on its handle, and may outlive it. */
+ENGRAM_API void engram_result_free(engram_result *result);
+
+/* ---- Looking after the store ---------------------------------------------------------------- */
+
+typedef struct {
+    const char *id, *space, *title, *metadata;
+    const char *text; /* NULL from engram_list() */
+    uint64_t n_bytes, n_passages;
+    int64_t modified; /* when it was last stored with a change, in seconds since 1970 */
+} engram_document;
+
+/* Borrows the document, and must not use the handle. Return false to stop. */
+typedef bool engram_document_fn(const engram_document *document, void *user);
+
+/* Visits the documents of a space, or of all if it is NULL, in order of space and id. */
+ENGRAM_API engram_status engram_list(engram *memory, const char *space, engram_document_fn *visit,
+                                     void *user, engram_error *err);
+
+/* Visits one document, with its text. Here and wherever a document is named, a file may be given by
+ * any path to it, and `space` may be NULL if only one space has the id. */
+ENGRAM_API engram_status engram_show(engram *memory, const char *id, const char *space,
+                                     engram_document_fn *visit, void *user, engram_error *err);
+
+/* Removes a document, or all that came from a file or folder, with everything made from them. */
+ENGRAM_API engram_status engram_forget(engram *memory, const char *id, const char *space,
+                                       engram_tally *tally, engram_error *err);
+
+typedef struct {
+    size_t size;
+    const char *store, *model; /* borrowed until the next call on the handle */
+    uint64_t n_documents, n_passages, n_text_bytes;
+    uint64_t n_unread;              /* passages that the store's model has yet to read */
+    uint64_t n_tokens, n_key_bytes; /* of those that it has read */
+    uint64_t n_passage_kv, n_passage_kv_bytes, n_prefix_kv_bytes; /* of all models */
+    uint64_t kv_budget;
+} engram_stats;
+
+ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err);
+
+/* Trims KV to the budget, removes what nothing refers to, and compacts the catalogue. A kv_budget
+ * in the handle's options becomes the store's. Text is never removed. */
+ENGRAM_API engram_status engram_gc(engram *memory, engram_tally *tally, engram_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

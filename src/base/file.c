@@ -1,0 +1,175 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_STEP = 1 << 16,
+    MAX_TRANSFER = 1 << 30 /* macOS refuses more than INT_MAX */
+};
+
+static engram_status too_large(const char *name, size_t limit, engram_error *err)
+{
+    return engram_fail(err, ENGRAM_ERR_LIMIT, "%s: larger than the limit of %zu bytes", name,
+                       limit);
+}
+
+engram_status engram_fd_read(int fd, const char *name, size_t limit, engram_buffer *out,
+                             engram_error *err)
+{
+    size_t start = out->size, expected = 0;
+    struct stat info;
+    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode)) expected = (size_t)info.st_size;
+    if (expected > limit) return too_large(name, limit, err);
+
+    for (;;) {
+        size_t had = out->size, have = had - start;
+        /* One byte beyond the expected size finds the end without growing the buffer. */
+        size_t step = expected > 0 && have <= expected ? expected - have + 1 : READ_STEP;
+        void *space = engram_buffer_extend(out, step);
+        if (!space) return engram_fail_nomem(err);
+        ssize_t n = read(fd, space, step < MAX_TRANSFER ? step : MAX_TRANSFER);
+        engram_buffer_truncate(out, had + (n > 0 ? (size_t)n : 0));
+        if (n == 0) return ENGRAM_OK;
+        if (n < 0 && errno != EINTR) return engram_fail_errno(err, name);
+        if (out->size - start > limit) return too_large(name, limit, err);
+    }
+}
+
+engram_status engram_file_read(const char *path, size_t limit, engram_buffer *out,
+                               engram_error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return engram_fail_errno(err, path);
+    engram_status st = engram_fd_read(fd, path, limit, out, err);
+    close(fd);
+    return st;
+}
+
+engram_status engram_fd_write(int fd, const char *name, const void *bytes, size_t n,
+                              engram_error *err)
+{
+    for (size_t done = 0; done < n;) {
+        size_t step = n - done < MAX_TRANSFER ? n - done : MAX_TRANSFER;
+        ssize_t written = write(fd, (const char *)bytes + done, step);
+        if (written < 0 && errno != EINTR) return engram_fail_errno(err, name);
+        if (written > 0) done += (size_t)written;
+    }
+    return ENGRAM_OK;
+}
+
+engram_status engram_file_replace(const char *path, const void *bytes, size_t n, engram_error *err)
+{
+    char *temporary = engram_format("%s.XXXXXX", path);
+    if (!temporary) return engram_fail_nomem(err);
+
+    engram_status st;
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0) {
+        st = engram_fail_errno(err, path);
+    } else {
+        st = engram_fd_write(fd, path, bytes, n, err);
+        if (close(fd) != 0 && st == ENGRAM_OK) st = engram_fail_errno(err, path);
+        if (st == ENGRAM_OK && rename(temporary, path) != 0) st = engram_fail_errno(err, path);
+        if (st != ENGRAM_OK) unlink(temporary);
+    }
+    free(temporary);
+    return st;
+}
+
+static engram_status sync_path(const char *path, engram_error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return engram_fail_errno(err, path);
+    /* Some file systems cannot sync a folder, and say so with EINVAL. */
+    engram_status st = fsync(fd) == 0 || errno == EINVAL ? ENGRAM_OK : engram_fail_errno(err, path);
+    close(fd);
+    return st;
+}
+
+engram_status engram_file_publish(const char *finished, const char *path, engram_error *err)
+{
+    char *folder = strdup(path);
+    if (!folder) return engram_fail_nomem(err);
+    engram_status st = sync_path(finished, err);
+    if (st == ENGRAM_OK && rename(finished, path) != 0) st = engram_fail_errno(err, path);
+    if (st == ENGRAM_OK) st = sync_path(dirname(folder), err);
+    free(folder);
+    return st;
+}
+
+engram_status engram_file_map(const char *path, engram_mapping *out, engram_error *err)
+{
+    *out = (engram_mapping){0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) return engram_fail_errno(err, path);
+
+    engram_status st = ENGRAM_OK;
+    struct stat info;
+    if (fstat(fd, &info) != 0) {
+        st = engram_fail_errno(err, path);
+    } else if (!S_ISREG(info.st_mode)) {
+        st = engram_fail(err, ENGRAM_ERR_INVALID, "%s: not a regular file", path);
+    } else if (info.st_size > 0) {
+        void *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+        if (bytes == MAP_FAILED)
+            st = engram_fail_errno(err, path);
+        else
+            *out = (engram_mapping){bytes, (size_t)info.st_size};
+    }
+    close(fd);
+    return st;
+}
+
+void engram_file_unmap(engram_mapping *mapping)
+{
+    if (mapping->bytes) munmap((void *)mapping->bytes, mapping->size);
+    *mapping = (engram_mapping){0};
+}
+
+engram_status engram_folder_make(const char *path, engram_error *err)
+{
+    char *partial = strdup(path);
+    if (!partial) return engram_fail_nomem(err);
+
+    engram_status st = ENGRAM_OK;
+    for (size_t n = 0; st == ENGRAM_OK && path[n] != '\0';) {
+        n += 1 + strcspn(path + n + 1, "/");
+        partial[n] = '\0';
+        if (mkdir(partial, S_IRWXU) != 0 && errno != EEXIST) st = engram_fail_errno(err, partial);
+        partial[n] = path[n];
+    }
+    free(partial);
+    return st;
+}
+
+static engram_status user_path(const char *variable, const char *in_home, const char *name,
+                               char **out, engram_error *err)
+{
+    const char *base = getenv(variable), *home = getenv("HOME"), *slash = *name ? "/" : "";
+    *out = NULL;
+    if (base && base[0] == '/')
+        *out = engram_format("%s/engram%s%s", base, slash, name);
+    else if (home && *home)
+        *out = engram_format("%s/%s/engram%s%s", home, in_home, slash, name);
+    else
+        return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "neither HOME nor %s is set", variable);
+    return *out ? ENGRAM_OK : engram_fail_nomem(err);
+}
+
+engram_status engram_cache_path(const char *name, char **out, engram_error *err)
+{
+    return user_path("XDG_CACHE_HOME", ".cache", name, out, err);
+}
+
+engram_status engram_data_path(char **out, engram_error *err)
+{
+    return user_path("XDG_DATA_HOME", ".local/share", "", out, err);
+}

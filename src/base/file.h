@@ -1,0 +1,41 @@
+/* Whole files, atomic replacement and the user's folders. Errors name the path. */
+#ifndef ENGRAM_BASE_FILE_H
+#define ENGRAM_BASE_FILE_H
+
+#include "base/buffer.h"
+
+/* Appends all that fd yields, or fails with ENGRAM_ERR_LIMIT once that passes `limit` bytes. */
+engram_status engram_fd_read(int fd, const char *name, size_t limit, engram_buffer *out,
+                             engram_error *err);
+engram_status engram_file_read(const char *path, size_t limit, engram_buffer *out,
+                               engram_error *err);
+
+/* Writes all n bytes, through short writes and signals. */
+engram_status engram_fd_write(int fd, const char *name, const void *bytes, size_t n,
+                              engram_error *err);
+
+/* Readers see the old file or the new one, never a part. It is not synced, so a power cut may leave
+ * it damaged: this is for checksummed caches. The file is private to its owner. */
+engram_status engram_file_replace(const char *path, const void *bytes, size_t n, engram_error *err);
+
+/* Syncs a finished file, renames it to `path` in the same file system, and syncs the folder. */
+engram_status engram_file_publish(const char *finished, const char *path, engram_error *err);
+
+/* A regular file, mapped for reading. */
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} engram_mapping;
+
+engram_status engram_file_map(const char *path, engram_mapping *out, engram_error *err);
+void engram_file_unmap(engram_mapping *mapping);
+
+/* Makes a folder and any missing parents, private to their owner. */
+engram_status engram_folder_make(const char *path, engram_error *err);
+
+/* $XDG_CACHE_HOME/engram/NAME and $XDG_DATA_HOME/engram, with the usual defaults under $HOME.
+ * Neither is created. Release *out with free(). */
+engram_status engram_cache_path(const char *name, char **out, engram_error *err);
+engram_status engram_data_path(char **out, engram_error *err);
+
+#endif

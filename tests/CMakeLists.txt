@@ -1,0 +1,15 @@
+pkg_check_modules(cmocka REQUIRED QUIET IMPORTED_TARGET cmocka)
+
+# unit/test_PART_SUBJECT.c is one program, linked with that part and those below it.
+file(GLOB tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${tests})
+    get_filename_component(name "${source}" NAME_WE)
+    string(REGEX REPLACE "^test_([a-z]+).*" "\\1" part "${name}")
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE engram_${part} test_support)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+add_library(test_support STATIC unit/support.c)
+target_link_libraries(test_support PUBLIC engram_base PkgConfig::cmocka)
+target_compile_definitions(test_support PUBLIC "GOLDEN_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}/golden\"")
