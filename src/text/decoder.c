@@ -1,0 +1,214 @@
+#include "text/decoder.h"
+
+#include "base/utf8.h"
+#include "text/normal.h"
+#include "text/space.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_GROWTH = 3 /* the euro sign is one byte in Windows-1252, and three in UTF-8 */
+};
+
+static const char damaged_utf8[] = "not valid UTF-8; repair this line, or convert the file with "
+                                   "iconv -f ENCODING -t UTF-8 if it is in another encoding";
+static const char damaged_wide[] = "damaged UTF-16 or UTF-32; save the file again, as UTF-8";
+static const char unknown_encoding[] = "neither UTF-8 nor Western text in Windows-1252; convert "
+                                       "the file with iconv -f ENCODING -t UTF-8";
+
+engram_decoder engram_decoder_of_fd(int fd, const char *name)
+{
+    return (engram_decoder){.name = name, .fd = fd};
+}
+
+engram_decoder engram_decoder_of_bytes(const void *bytes, size_t n)
+{
+    return (engram_decoder){.memory = {.next = bytes, .left = n}};
+}
+
+void engram_decoder_free(engram_decoder *decoder)
+{
+    if (decoder->has_converter) iconv_close(decoder->converter);
+    engram_buffer_free(&decoder->block);
+}
+
+static engram_status refuse(const engram_decoder *decoder, uint64_t line, const char *why,
+                            engram_error *err)
+{
+    if (!decoder->name)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "line %" PRIu64 ": %s", line, why);
+    return engram_fail(err, ENGRAM_ERR_INVALID, "%s:%" PRIu64 ": %s", decoder->name, line, why);
+}
+
+/* The line that is reached after n more bytes, whose line ends may still be of any kind. */
+static uint64_t line_after(const engram_decoder *decoder, const char *text, size_t n)
+{
+    uint64_t line = decoder->n_lines + 1;
+    bool after_cr = decoder->after_cr;
+    for (size_t i = 0; i < n; i++) {
+        line += text[i] == '\r' || (text[i] == '\n' && !after_cr);
+        after_cr = text[i] == '\r';
+    }
+    return line;
+}
+
+/* ---- Bytes in ------------------------------------------------------------------------------- */
+
+static ssize_t read_some(engram_decoder *decoder, void *space, size_t n)
+{
+    if (decoder->name) return read(decoder->fd, space, n);
+    if (n > decoder->memory.left) n = decoder->memory.left;
+    engram_read_bytes(&decoder->memory, space, n);
+    return (ssize_t)n;
+}
+
+/* Blocks are always full, so that no verdict depends on how a pipe happened to deliver them. */
+static engram_status fill_block(engram_decoder *decoder, engram_error *err)
+{
+    engram_buffer *block = &decoder->block;
+    while (block->size < ENGRAM_DECODER_BLOCK && !decoder->finished) {
+        size_t had = block->size;
+        void *space = engram_buffer_extend(block, ENGRAM_DECODER_BLOCK - had);
+        if (!space) return engram_fail_nomem(err);
+        ssize_t n = read_some(decoder, space, ENGRAM_DECODER_BLOCK - had);
+        engram_buffer_truncate(block, had + (n > 0 ? (size_t)n : 0));
+        if (n < 0 && errno != EINTR) return engram_fail_errno(err, decoder->name);
+        decoder->finished = n == 0;
+    }
+    return ENGRAM_OK;
+}
+
+static void consume(engram_buffer *block, size_t n)
+{
+    memmove(block->data, (char *)block->data + n, block->size - n);
+    engram_buffer_truncate(block, block->size - n);
+}
+
+static engram_status sniff(engram_decoder *decoder, engram_error *err)
+{
+    engram_sniffed found = engram_sniff(decoder->block.data, decoder->block.size);
+    if (found.binary) return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "binary");
+    decoder->sniffed = true;
+    decoder->encoding = found.encoding;
+    consume(&decoder->block, found.bom_size);
+    return ENGRAM_OK;
+}
+
+/* ---- UTF-8 out ------------------------------------------------------------------------------ */
+
+static engram_status open_converter(engram_decoder *decoder, engram_error *err)
+{
+    if (decoder->has_converter) return ENGRAM_OK;
+    decoder->converter = iconv_open(engram_utf8.name, decoder->encoding->name);
+    decoder->has_converter = (intptr_t)decoder->converter != -1;
+    return decoder->has_converter ? ENGRAM_OK : engram_fail_errno(err, decoder->encoding->name);
+}
+
+/* Converts the block's first n bytes, except a character that the next block will finish. */
+static engram_status convert(engram_decoder *decoder, size_t n, const char *complaint,
+                             engram_buffer *out, engram_error *err)
+{
+    engram_status st = open_converter(decoder, err);
+    if (st != ENGRAM_OK) return st;
+    size_t left = n, room = n * MAX_GROWTH;
+    char *from = decoder->block.data, *start = engram_buffer_extend(out, room), *to = start;
+    if (!start) return engram_fail_nomem(err);
+
+    bool stuck = iconv(decoder->converter, &from, &left, &to, &room) == (size_t)-1 &&
+                 (errno != EINVAL || decoder->finished);
+    engram_buffer_truncate(out, out->size - room);
+    consume(&decoder->block, n - left);
+    if (!stuck) return ENGRAM_OK;
+    return refuse(decoder, line_after(decoder, start, (size_t)(to - start)), complaint, err);
+}
+
+static engram_status decode_western(engram_decoder *decoder, size_t n, engram_buffer *out,
+                                    engram_error *err)
+{
+    engram_evidence_add(&decoder->evidence, decoder->block.data, n);
+    if (engram_evidence_is_western(&decoder->evidence))
+        return convert(decoder, n, unknown_encoding, out, err);
+    const char *why = decoder->evidence.has_utf8 ? damaged_utf8 : unknown_encoding;
+    return refuse(decoder, decoder->suspect_line, why, err);
+}
+
+static bool is_ascii(const char *text, size_t n)
+{
+    unsigned char bits = 0;
+    for (size_t i = 0; i < n; i++) bits |= (unsigned char)text[i];
+    return bits < 0x80;
+}
+
+/* The first block that is not ASCII chooses between UTF-8 and Windows-1252. What went before reads
+ * the same in both, so nothing has to be kept in order to be decoded again. */
+static engram_status decode_narrow(engram_decoder *decoder, engram_buffer *out, engram_error *err)
+{
+    const char *bytes = decoder->block.data;
+    size_t n = decoder->block.size;
+    if (!decoder->finished) n = engram_utf8_whole(bytes, n);
+    if (decoder->encoding == &engram_windows_1252) return decode_western(decoder, n, out, err);
+
+    if (!is_ascii(bytes, n)) {
+        size_t n_valid = engram_utf8_span(bytes, n);
+        if (n_valid < n) {
+            decoder->suspect_line = line_after(decoder, bytes, n_valid);
+            if (decoder->encoding) return refuse(decoder, decoder->suspect_line, damaged_utf8, err);
+            decoder->encoding = &engram_windows_1252;
+            return decode_western(decoder, n, out, err);
+        }
+        decoder->encoding = &engram_utf8;
+    }
+    engram_buffer_put(out, bytes, n);
+    consume(&decoder->block, n);
+    return engram_buffer_status(out, err);
+}
+
+static engram_status finish_lines(engram_decoder *decoder, engram_buffer *out, size_t from,
+                                  engram_error *err)
+{
+    const char *text = engram_buffer_text(out) + from;
+    size_t before_nul = strlen(text);
+    if (before_nul < out->size - from)
+        return refuse(decoder, line_after(decoder, text, before_nul),
+                      "a NUL character; remove it, for example with tr -d '\\0'", err);
+    engram_unify_line_ends(out, from, &decoder->after_cr);
+    decoder->n_lines += engram_count_line_feeds(text, out->size - from);
+    return ENGRAM_OK;
+}
+
+engram_status engram_decoder_next(engram_decoder *decoder, engram_buffer *out, engram_error *err)
+{
+    engram_status st = fill_block(decoder, err);
+    if (st == ENGRAM_OK && !decoder->sniffed) st = sniff(decoder, err);
+    if (st != ENGRAM_OK) return st;
+
+    size_t from = out->size;
+    if (decoder->encoding && decoder->encoding->unit > 1)
+        st = convert(decoder, decoder->block.size, damaged_wide, out, err);
+    else
+        st = decode_narrow(decoder, out, err);
+    return st == ENGRAM_OK ? finish_lines(decoder, out, from, err) : st;
+}
+
+uint64_t engram_decoder_units_left(const engram_decoder *decoder)
+{
+    struct stat info;
+    if (!decoder->name || fstat(decoder->fd, &info) != 0 || !S_ISREG(info.st_mode)) return 0;
+    off_t at = lseek(decoder->fd, 0, SEEK_CUR);
+    if (at < 0 || at > info.st_size) return 0;
+    return (uint64_t)(info.st_size - at) / (decoder->encoding ? decoder->encoding->unit : 1);
+}
+
+engram_status engram_decoder_drain(engram_decoder *decoder, size_t from, uint64_t limit,
+                                   engram_buffer *out, engram_error *err)
+{
+    for (;;) {
+        from = engram_compose(out, from, decoder->finished);
+        if (out->failed || decoder->finished || from > limit) return engram_buffer_status(out, err);
+        engram_status st = engram_decoder_next(decoder, out, err);
+        if (st != ENGRAM_OK) return st;
+    }
+}

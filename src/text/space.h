@@ -1,0 +1,43 @@
+/* ASCII white space, whatever the locale. */
+#ifndef ENGRAM_TEXT_SPACE_H
+#define ENGRAM_TEXT_SPACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline bool engram_is_space(int32_t c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* The length of the white space that text[0..n) starts with. */
+static inline size_t engram_space_span(const char *text, size_t n)
+{
+    size_t at = 0;
+    while (at < n && engram_is_space(text[at])) at++;
+    return at;
+}
+
+/* The length of text[0..n) without the white space at its end. */
+static inline size_t engram_space_trim(const char *text, size_t n)
+{
+    while (n > 0 && engram_is_space(text[n - 1])) n--;
+    return n;
+}
+
+/* The length of the first line of text[0..n), without its line feed. */
+static inline size_t engram_line_length(const char *text, size_t n)
+{
+    const char *feed = memchr(text, '\n', n);
+    return feed ? (size_t)(feed - text) : n;
+}
+
+static inline uint64_t engram_count_line_feeds(const char *text, size_t n)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < n; i++) count += text[i] == '\n';
+    return count;
+}
+
+#endif
