@@ -144,23 +144,33 @@ static bool is_ascii(const char *text, size_t n)
 
 /* The first block that is not ASCII chooses between UTF-8 and Windows-1252. What went before reads
  * the same in both, so nothing has to be kept in order to be decoded again. */
-static engram_status decode_narrow(engram_decoder *decoder, engram_buffer *out, engram_error *err)
+static engram_status choose_encoding(engram_decoder *decoder, size_t n, engram_error *err)
 {
-    const char *bytes = decoder->block.data;
-    size_t n = decoder->block.size;
-    if (!decoder->finished) n = engram_utf8_whole(bytes, n);
-    if (decoder->encoding == &engram_windows_1252) return decode_western(decoder, n, out, err);
-
+    const char *bytes = engram_buffer_text(&decoder->block);
     if (!is_ascii(bytes, n)) {
         size_t n_valid = engram_utf8_span(bytes, n);
-        if (n_valid < n) {
-            decoder->suspect_line = line_after(decoder, bytes, n_valid);
-            if (decoder->encoding) return refuse(decoder, decoder->suspect_line, damaged_utf8, err);
-            decoder->encoding = &engram_windows_1252;
-            return decode_western(decoder, n, out, err);
-        }
-        decoder->encoding = &engram_utf8;
+        decoder->encoding = n_valid == n ? &engram_utf8 : &engram_windows_1252;
+        decoder->suspect_line = line_after(decoder, bytes, n_valid);
+        return ENGRAM_OK;
     }
+    /* ISO-2022-JP spells Japanese in ASCII, behind this escape. */
+    const char *escape = strstr(bytes, "\x1B$B");
+    if (!escape) return ENGRAM_OK;
+    return refuse(decoder, line_after(decoder, bytes, (size_t)(escape - bytes)), unknown_encoding,
+                  err);
+}
+
+static engram_status decode_narrow(engram_decoder *decoder, engram_buffer *out, engram_error *err)
+{
+    const char *bytes = engram_buffer_text(&decoder->block);
+    size_t n =
+        decoder->finished ? decoder->block.size : engram_utf8_whole(bytes, decoder->block.size);
+    engram_status st = decoder->encoding ? ENGRAM_OK : choose_encoding(decoder, n, err);
+    if (st != ENGRAM_OK) return st;
+    if (decoder->encoding == &engram_windows_1252) return decode_western(decoder, n, out, err);
+
+    size_t n_valid = decoder->encoding ? engram_utf8_span(bytes, n) : n;
+    if (n_valid < n) return refuse(decoder, line_after(decoder, bytes, n_valid), damaged_utf8, err);
     engram_buffer_put(out, bytes, n);
     consume(&decoder->block, n);
     return engram_buffer_status(out, err);

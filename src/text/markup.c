@@ -62,7 +62,8 @@ static engram_line heading_or_text(engram_markup *markup, const trimmed *line, c
     if (level == 0 && markup->in_paragraph) return text;
 
     trimmed below = trim(line->next_line, end);
-    if (level == 1 && below.size > 0) return (engram_line){ENGRAM_LINE_REMARK, 0, level};
+    bool above_text = below.size > 0 && hash_level(&below) <= 1;
+    if (level == 1 && above_text) return (engram_line){ENGRAM_LINE_REMARK, 0, level};
     if (level == 0) {
         level = underline_level(&below);
         markup->expect_underline = level > 0;

@@ -1,5 +1,5 @@
-/* An anchor is a break that outranks every other within REACH bytes on both sides, and each anchor
- * is a cut. Whether a break is one does not depend on any earlier cut, which is why passages fall
+/* An anchor is a break that outranks every other within REACH bytes on both sides, and cuts fall
+ * at anchors. Whether a break is one does not depend on any earlier cut, which is why passages fall
  * back into step after an edit; filling each passage greedily would shift them all. Where two
  * anchors are too far apart, the best break between them is a cut too. */
 #include "text/passage.h"
@@ -78,9 +78,9 @@ static size_t choose_cut(engram_splitter *splitter)
 
     size_t n_blank = engram_space_span(splitter->text + start, min(left, MAX));
     size_t first = start + (n_blank < REACH ? REACH : n_blank + 1);
-    /* What fits in one passage is cut only for a heading. */
-    engram_break worst = left <= MAX ? ENGRAM_BREAK_HEADING : ENGRAM_BREAK_CHARACTER;
-    size_t anchor = find_anchor(splitter, first, worst);
+    /* The rest of a section, or of the text, stays whole if it fits. */
+    size_t anchor = find_anchor(splitter, first, ENGRAM_BREAK_HEADING);
+    if (anchor - start > MAX) anchor = find_anchor(splitter, first, ENGRAM_BREAK_CHARACTER);
     return anchor - start <= MAX ? anchor : cut_between(splitter, first, anchor);
 }
 

@@ -1,6 +1,5 @@
 #include "text/sniff.h"
 
-#include "base/error.h"
 #include "text/space.h"
 
 #include <utf8proc.h>
@@ -65,10 +64,10 @@ static bool starts_with(const uint8_t *bytes, size_t n, const char *start, size_
 engram_sniffed engram_sniff(const uint8_t *bytes, size_t n)
 {
     /* UTF-32LE's mark starts with UTF-16LE's, so it is tried first. */
-    static const engram_encoding *const marked[] = {&engram_utf8, &utf32le, &utf32be, &utf16le,
-                                                    &utf16be};
+    static const engram_encoding *const marked[] = {&engram_utf8, &utf32le, &utf32be,
+                                                    &utf16le,     &utf16be, NULL};
     if (n > SAMPLE) n = SAMPLE;
-    for (size_t i = 0; i < ENGRAM_COUNT(marked); i++) {
+    for (size_t i = 0; marked[i]; i++) {
         const engram_encoding *as = marked[i];
         if (starts_with(bytes, n, as->bom, as->bom_size))
             return (engram_sniffed){is_binary(take_census(bytes, n, as)), as, as->bom_size};
@@ -102,7 +101,9 @@ static bool is_punctuation(uint8_t byte)
 static bool is_rare_sign(uint8_t byte)
 {
     return byte >= 0x80 &&
-           strchr("\x82\x83\x86\x87\x88\x89\x98\xA2\xA4\xA5\xA6\xA8\xAC\xAF\xB3\xB8\xB9", byte);
+           strchr(
+               "\x82\x83\x86\x87\x88\x89\x98\xA2\xA4\xA5\xA6\xA8\xAC\xAF\xB3\xB6\xB8\xB9\xBC\xBE",
+               byte);
 }
 
 /* Whether the bytes start with UTF-8. An accented letter that ends a word before punctuation, as in

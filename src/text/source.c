@@ -47,18 +47,22 @@ static engram_status await_line(source *in, size_t from, size_t *length, engram_
 
 /* ---- Plain text ----------------------------------------------------------------------------- */
 
+static engram_status refuse_plain(const source *in, engram_error *err)
+{
+    engram_status st = too_large(in, err);
+    engram_error_prefix(err, "%s", in->name);
+    return st;
+}
+
 static engram_status read_plain(source *in, engram_error *err)
 {
-    bool fits = in->decoder.finished ||
-                in->text.size + engram_decoder_units_left(&in->decoder) <= in->limit;
-    engram_status st =
-        fits ? engram_decoder_drain(&in->decoder, 0, in->limit, &in->text, err) : ENGRAM_OK;
+    /* A file's size spares reading up to the limit in order to find that it is passed. */
+    uint64_t expected = in->text.size + engram_decoder_units_left(&in->decoder);
+    if (!in->decoder.finished && expected > in->limit) return refuse_plain(in, err);
+    engram_status st = engram_decoder_drain(&in->decoder, 0, in->limit, &in->text, err);
     if (st != ENGRAM_OK) return st;
-    if (!fits || in->text.size > in->limit) {
-        st = too_large(in, err);
-        engram_error_prefix(err, "%s", in->name);
-        return st;
-    }
+    if (in->text.size > in->limit) return refuse_plain(in, err);
+
     engram_source_document document = {NULL, "", "{}", engram_buffer_text(&in->text),
                                        in->text.size};
     if (engram_space_trim(document.text, document.size) == 0) return skip("empty", err);
