@@ -1,0 +1,350 @@
+#include "net/http.h"
+
+#include "base/clock.h"
+#include "net/headers.h"
+
+#include <curl/curl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MAX_ATTEMPTS = 5, /* in a row that bring no new byte */
+    FIRST_PAUSE_MS = 250,
+    MAX_RETRY_AFTER_SECONDS = 60,
+    POLL_MS = 50,
+    DEFAULT_STALL_SECONDS = 30,
+    MAX_REDIRECTS = 10,
+    HTTP_PARTIAL = 206
+};
+
+#define UNKNOWN UINT64_MAX
+
+struct engram_http {
+    CURL *curl;
+    const engram_observer *observer;
+    bool connected; /* some server has answered, so there is a network to wait for */
+    long code;
+    engram_buffer next_page;
+    char detail[CURL_ERROR_SIZE];
+};
+
+/* One request, through all its attempts. */
+typedef struct {
+    engram_http *http;
+    const char *url;
+    uint64_t from, end; /* still wanted; a resource of UNKNOWN end is asked for whole each time */
+    engram_http_sink *sink;
+    void *user;
+
+    /* Of the attempt in progress. */
+    uint64_t range_first; /* from Content-Range, or UNKNOWN */
+    uint64_t n_received;
+    engram_error error; /* why a callback stopped it */
+} transfer;
+
+/* ---- libcurl's callbacks -------------------------------------------------------------------- */
+
+static const char *after(const char *line, const char *start)
+{
+    return strncasecmp(line, start, strlen(start)) == 0 ? line + strlen(start) : NULL;
+}
+
+static void read_header(transfer *t, const char *line)
+{
+    const char *range = after(line, "Content-Range:"), *links = after(line, "Link:");
+    if (after(line, "HTTP/")) { /* forget what a redirect or a proxy said */
+        t->range_first = UNKNOWN;
+        engram_buffer_truncate(&t->http->next_page, 0);
+    }
+    if (range && !engram_content_range_first(range, &t->range_first)) t->range_first = UNKNOWN;
+
+    size_t n = 0;
+    const char *next = links ? engram_link_next(links, &n) : NULL;
+    if (next && t->http->next_page.size == 0) engram_buffer_put(&t->http->next_page, next, n);
+}
+
+static size_t on_header(const char *bytes, size_t one, size_t n, void *user)
+{
+    transfer *t = user;
+    char *line = strndup(bytes, one * n);
+    if (line) read_header(t, line);
+    bool failed = !line || t->http->next_page.failed;
+    free(line);
+    if (failed) (void)engram_fail_nomem(&t->error);
+    return failed ? 0 : n;
+}
+
+static size_t on_body(const char *bytes, size_t one, size_t n, void *user)
+{
+    transfer *t = user;
+    curl_easy_getinfo(t->http->curl, CURLINFO_RESPONSE_CODE, &t->http->code);
+    /* A server may ignore Range, and then sends everything. */
+    uint64_t first = t->http->code == HTTP_PARTIAL ? t->range_first : 0;
+    if (first == UNKNOWN || first + t->n_received > t->from) {
+        engram_error_set(&t->error, ENGRAM_ERR_NETWORK, "%s: the server sent the wrong range",
+                         t->url);
+        return 0;
+    }
+    uint64_t offset = first + t->n_received;
+    size_t n_wanted = one * n < t->end - offset ? one * n : (size_t)(t->end - offset);
+    t->error.code = t->sink(offset, bytes, n_wanted, t->user, &t->error);
+    if (t->error.code != ENGRAM_OK) return 0;
+    t->n_received += n_wanted;
+    t->from = offset + n_wanted;
+    return n_wanted; /* taking less than was offered ends the transfer */
+}
+
+static int on_tick(void *user, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
+                   curl_off_t up)
+{
+    (void)down_total, (void)down, (void)up_total, (void)up;
+    const engram_http *http = user;
+    return engram_cancelled(http->observer);
+}
+
+/* ---- Attempts ------------------------------------------------------------------------------- */
+
+/* A redirect may neither leave HTTP nor drop encryption. */
+static void restrict_protocols(CURL *curl, const char *url)
+{
+    bool plain = after(url, "http:");
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, plain ? "http,https" : "https");
+#else
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, CURLPROTO_HTTPS | (plain ? CURLPROTO_HTTP : 0L));
+#endif
+}
+
+static CURLcode attempt(transfer *t)
+{
+    engram_http *http = t->http;
+    char range[sizeof "18446744073709551615-18446744073709551615"];
+    snprintf(range, sizeof range, "%llu-%llu", (unsigned long long)t->from,
+             (unsigned long long)t->end - 1);
+    t->range_first = UNKNOWN;
+    t->n_received = 0;
+    http->detail[0] = '\0';
+
+    restrict_protocols(http->curl, t->url);
+    curl_easy_setopt(http->curl, CURLOPT_HEADERDATA, t);
+    curl_easy_setopt(http->curl, CURLOPT_WRITEDATA, t);
+    CURLcode result = curl_easy_setopt(http->curl, CURLOPT_URL, t->url);
+    if (result == CURLE_OK)
+        result = curl_easy_setopt(http->curl, CURLOPT_RANGE, t->end == UNKNOWN ? NULL : range);
+    if (result == CURLE_OK) result = curl_easy_perform(http->curl);
+    curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &http->code);
+    if (http->code != 0) http->connected = true;
+
+    if (t->from == t->end) return CURLE_OK;
+    if (result == CURLE_OK && http->code >= 300) return CURLE_HTTP_RETURNED_ERROR;
+    /* Without Content-Length, a cut connection looks like the end of the body. */
+    return result == CURLE_OK && t->end != UNKNOWN ? CURLE_PARTIAL_FILE : result;
+}
+
+static bool unreachable(CURLcode result)
+{
+    return result == CURLE_COULDNT_RESOLVE_HOST || result == CURLE_COULDNT_RESOLVE_PROXY ||
+           result == CURLE_COULDNT_CONNECT;
+}
+
+static bool may_pass(const engram_http *http, CURLcode result)
+{
+    switch (result) {
+    case CURLE_HTTP_RETURNED_ERROR:
+        return http->code == 408 || http->code == 429 || http->code >= 500;
+    case CURLE_GOT_NOTHING:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_RECV_ERROR:
+    case CURLE_SEND_ERROR:
+    case CURLE_SSL_CONNECT_ERROR: return true;
+    default: return unreachable(result) && http->connected; /* someone offline hears so at once */
+    }
+}
+
+static engram_status explain(const transfer *t, CURLcode result, engram_error *err)
+{
+    const engram_http *http = t->http;
+    if (result == CURLE_OUT_OF_MEMORY) return engram_fail_nomem(err);
+    if (result == CURLE_HTTP_RETURNED_ERROR)
+        return engram_fail(err, ENGRAM_ERR_NETWORK, "%s: the server answered HTTP %ld", t->url,
+                           http->code);
+    return engram_fail(err, ENGRAM_ERR_NETWORK, "%s: %s%s", t->url,
+                       unreachable(result) ? "no connection; check the network and any proxy: "
+                                           : "",
+                       http->detail[0] ? http->detail : curl_easy_strerror(result));
+}
+
+static void back_off(const engram_http *http, int n_failures)
+{
+    curl_off_t asked = 0;
+    curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &asked);
+    if (asked > MAX_RETRY_AFTER_SECONDS) asked = MAX_RETRY_AFTER_SECONDS;
+    double pause = asked > 0 ? (double)asked * 1e3 : FIRST_PAUSE_MS << (n_failures - 1);
+    double until = engram_now_ms() + pause;
+    while (engram_now_ms() < until && !engram_cancelled(http->observer)) poll(NULL, 0, POLL_MS);
+}
+
+static engram_status perform(transfer *t, engram_error *err)
+{
+    engram_http *http = t->http;
+    uint64_t furthest = t->from;
+    for (int n_failures = 1; !engram_cancelled(http->observer); n_failures++) {
+        CURLcode result = attempt(t);
+        if (t->error.code != ENGRAM_OK)
+            return engram_fail(err, t->error.code, "%s", t->error.message);
+        if (result == CURLE_OK) return ENGRAM_OK;
+        if (result == CURLE_ABORTED_BY_CALLBACK) break;
+        /* A long download may be cut any number of times, as long as it advances. */
+        if (t->from > furthest) {
+            furthest = t->from;
+            n_failures = 1;
+        }
+        if (n_failures == MAX_ATTEMPTS || !may_pass(http, result)) return explain(t, result, err);
+
+        engram_error reason;
+        explain(t, result, &reason);
+        engram_warn(http->observer, "%s; trying again", reason.message);
+        back_off(http, n_failures);
+    }
+    return engram_fail(err, ENGRAM_ERR_CANCELLED, "interrupted");
+}
+
+/* ---- Requests ------------------------------------------------------------------------------- */
+
+engram_status engram_http_stream(engram_http *http, const char *url, uint64_t from, uint64_t end,
+                                 engram_http_sink *sink, void *user, engram_error *err)
+{
+    transfer t = {.http = http, .url = url, .from = from, .end = end, .sink = sink, .user = user};
+    http->code = 0;
+    return from < end ? perform(&t, err) : ENGRAM_OK;
+}
+
+typedef struct {
+    const char *url;
+    engram_buffer *body;
+    size_t limit;
+} collector;
+
+static engram_status collect(uint64_t offset, const void *bytes, size_t n, void *user,
+                             engram_error *err)
+{
+    const collector *c = user;
+    if (offset + n > c->limit)
+        return engram_fail(err, ENGRAM_ERR_LIMIT, "%s: larger than the limit of %zu bytes", c->url,
+                           c->limit);
+    engram_buffer_truncate(c->body, (size_t)offset);
+    engram_buffer_put(c->body, bytes, n);
+    return engram_buffer_status(c->body, err);
+}
+
+engram_status engram_http_get_start(engram_http *http, const char *url, size_t n,
+                                    engram_buffer *body, engram_error *err)
+{
+    engram_buffer_truncate(body, 0);
+    return engram_http_stream(http, url, 0, n, collect, &(collector){url, body, n}, err);
+}
+
+engram_status engram_http_get(engram_http *http, const char *url, size_t limit, engram_buffer *body,
+                              engram_error *err)
+{
+    engram_buffer_truncate(body, 0);
+    return engram_http_stream(http, url, 0, UNKNOWN, collect, &(collector){url, body, limit}, err);
+}
+
+long engram_http_code(const engram_http *http)
+{
+    return http->code;
+}
+
+const char *engram_http_next_page(const engram_http *http)
+{
+    return engram_buffer_text(&http->next_page);
+}
+
+void engram_url_put_path(engram_buffer *url, const char *path)
+{
+    static const char safe[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/";
+    for (; *path != '\0'; path++)
+        engram_buffer_printf(url, strchr(safe, *path) ? "%c" : "%%%02X", (unsigned char)*path);
+}
+
+/* ---- The client ----------------------------------------------------------------------------- */
+
+static CURLcode curl_started;
+
+static void start_curl(void)
+{
+    curl_started = curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+/* The curl program reads these variables; the library leaves that to us. */
+static CURLcode trust_certificates(CURL *curl)
+{
+    const char *bundle = getenv("CURL_CA_BUNDLE");
+    if (!bundle || !*bundle) bundle = getenv("SSL_CERT_FILE");
+    return bundle && *bundle ? curl_easy_setopt(curl, CURLOPT_CAINFO, bundle) : CURLE_OK;
+}
+
+/* Only the options that copy a string can fail. */
+static CURLcode configure(engram_http *http, const engram_http_options *options)
+{
+    CURL *curl = http->curl;
+    long stall = options->stall_seconds > 0 ? options->stall_seconds : DEFAULT_STALL_SECONDS;
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, http->detail);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)DEFAULT_STALL_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, http);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+
+    CURLcode result = curl_easy_setopt(curl, CURLOPT_USERAGENT, "engram/" ENGRAM_VERSION);
+    if (result == CURLE_OK) result = trust_certificates(curl);
+    if (result != CURLE_OK || !options->token) return result;
+    /* libcurl keeps credentials given this way from other hosts. */
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    return curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, options->token);
+}
+
+engram_status engram_http_open(const engram_http_options *options, engram_http **out,
+                               engram_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    *out = NULL;
+    if (options->token && strpbrk(options->token, "\r\n"))
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the access token holds a line break");
+    engram_http *http = calloc(1, sizeof *http);
+    if (!http) return engram_fail_nomem(err);
+    http->observer = options->observer;
+
+    pthread_once(&once, start_curl);
+    if (curl_started == CURLE_OK) http->curl = curl_easy_init();
+    CURLcode result = http->curl ? configure(http, options) : CURLE_FAILED_INIT;
+    if (result != CURLE_OK) {
+        engram_http_close(http);
+        return engram_fail(err, ENGRAM_ERR_NETWORK, "libcurl: %s", curl_easy_strerror(result));
+    }
+    *out = http;
+    return ENGRAM_OK;
+}
+
+void engram_http_close(engram_http *http)
+{
+    if (!http) return;
+    curl_easy_cleanup(http->curl);
+    engram_buffer_free(&http->next_page);
+    free(http);
+}
