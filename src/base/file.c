@@ -134,6 +134,29 @@ void engram_file_unmap(engram_mapping *mapping)
     *mapping = (engram_mapping){0};
 }
 
+engram_status engram_path_resolve(const char *path, bool follow, char **out, engram_error *err)
+{
+    *out = NULL;
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/') end--;
+
+    /* Finds the longest start that exists, dropping a part at a time. */
+    char *known = NULL;
+    size_t n = end;
+    for (bool skip = !follow && end > 1; !known; skip = false) {
+        char *start = n > 0 ? strndup(path, n) : strdup(".");
+        known = start && !skip ? realpath(start, NULL) : NULL;
+        free(start);
+        if (known) break;
+        if (n == 0 || (n == 1 && path[0] == '/')) return engram_fail_errno(err, path);
+        for (n--; n > 0 && path[n - 1] != '/';) n--;
+    }
+    const char *slash = n < end && strcmp(known, "/") != 0 ? "/" : "";
+    *out = engram_format("%s%s%.*s", known, slash, (int)(end - n), path + n);
+    free(known);
+    return *out ? ENGRAM_OK : engram_fail_nomem(err);
+}
+
 engram_status engram_folder_make(const char *path, engram_error *err)
 {
     char *partial = strdup(path);

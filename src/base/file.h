@@ -30,6 +30,10 @@ typedef struct {
 engram_status engram_file_map(const char *path, engram_mapping *out, engram_error *err);
 void engram_file_unmap(engram_mapping *mapping);
 
+/* Makes a path absolute and resolves its links, as far as it exists; its last part only if
+ * `follow`. Release *out with free(). */
+engram_status engram_path_resolve(const char *path, bool follow, char **out, engram_error *err);
+
 /* Makes a folder and any missing parents, private to their owner. */
 engram_status engram_folder_make(const char *path, engram_error *err);
 

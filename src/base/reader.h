@@ -63,6 +63,12 @@ static inline float engram_read_f32(engram_reader *r)
     return value;
 }
 
+/* Fails the reader unless the next field has this value. */
+static inline void engram_expect_u32(engram_reader *r, uint64_t value)
+{
+    if (engram_read_u32(r) != value) r->failed = true;
+}
+
 /* Whether everything was read, and nothing more. */
 static inline bool engram_reader_done(const engram_reader *r)
 {
