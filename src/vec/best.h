@@ -1,0 +1,13 @@
+/* Choosing the best few of many matches. Ties go to the lower row, so the result is unique. */
+#ifndef ENGRAM_VEC_BEST_H
+#define ENGRAM_VEC_BEST_H
+
+#include "vec/kernels.h"
+
+/* Moves the best k of n matches to the front, the worst of them last. 1 <= k <= n. */
+void engram_best_select(engram_match *matches, size_t n, size_t k);
+
+/* Moves the best k to the front, best first, and returns how many that is. */
+size_t engram_best_sort(engram_match *matches, size_t n, size_t k);
+
+#endif
