@@ -1,0 +1,64 @@
+/* The shape of a model's attention, as learnt from its compute graph. */
+#ifndef ENGRAM_KV_GEOMETRY_H
+#define ENGRAM_KV_GEOMETRY_H
+
+#include "base/buffer.h"
+#include "base/reader.h"
+
+enum {
+    ENGRAM_MAX_LAYERS = 256,
+    ENGRAM_MAX_HEAD_DIM = 512,
+    ENGRAM_MAX_ROPES = 4
+};
+
+/* At position p, RoPE turns pair j by p * inv_freq[j] and multiplies it by `gain`. Dimensions past
+ * the last pair are left alone, so a layer without RoPE has no pairs. */
+typedef struct {
+    size_t n_pairs;
+    bool split; /* pair j is (j, j + n_pairs), as in GPT-NeoX, and not (2j, 2j + 1) */
+    float gain;
+    float inv_freq[ENGRAM_MAX_HEAD_DIM / 2];
+} engram_rope;
+
+typedef struct {
+    size_t n_heads, n_kv_heads;
+    size_t key_dim, value_dim; /* per head; both even */
+    size_t rope;               /* an index into ropes */
+    float scale;               /* of q.k, before the softmax */
+} engram_layer;
+
+typedef struct {
+    size_t n_layers, n_ropes;
+    engram_layer layers[ENGRAM_MAX_LAYERS];
+    engram_rope ropes[ENGRAM_MAX_ROPES];
+} engram_geometry;
+
+/* Numbers per token. */
+static inline size_t engram_key_width(const engram_layer *layer)
+{
+    return layer->n_kv_heads * layer->key_dim;
+}
+
+static inline size_t engram_value_width(const engram_layer *layer)
+{
+    return layer->n_kv_heads * layer->value_dim;
+}
+
+/* The model's queries for a run of tokens, with RoPE undone. Whoever wants a layer's gives it room
+ * for [token][head][key_dim]; the others are NULL. */
+typedef struct {
+    size_t n_tokens;
+    float *layers[ENGRAM_MAX_LAYERS];
+} engram_queries;
+
+/* Gives a layer room, unless it has some. Returns false if out of memory. */
+bool engram_queries_want(engram_queries *queries, const engram_geometry *geometry, size_t layer);
+void engram_queries_free(engram_queries *queries);
+
+/* Stored KV begins with its shape, so that it can be read without the model. */
+void engram_shape_put(engram_buffer *out, const engram_geometry *geometry);
+
+/* Fails the reader unless the shape is this geometry's. */
+void engram_shape_expect(engram_reader *r, const engram_geometry *geometry);
+
+#endif

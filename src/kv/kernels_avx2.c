@@ -1,0 +1,71 @@
+#include "kv/kernels.h"
+
+#include <immintrin.h>
+
+enum {
+    LANES = 8
+};
+
+static void widen(const engram_half *in, size_t n, float *out)
+{
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES)
+        _mm256_storeu_ps(out + i, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(in + i))));
+    for (; i < n; i++) out[i] = engram_half_to_float(in[i]);
+}
+
+static void narrow(const float *in, size_t n, engram_half *out)
+{
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES)
+        _mm_storeu_si128((void *)(out + i),
+                         _mm256_cvtps_ph(_mm256_loadu_ps(in + i), _MM_FROUND_TO_NEAREST_INT));
+    for (; i < n; i++) out[i] = engram_half_from_float(in[i]);
+}
+
+static void dequantise(const int8_t *in, size_t n, float scale, float *out)
+{
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        __m256i whole = _mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)(in + i)));
+        _mm256_storeu_ps(out + i, _mm256_mul_ps(_mm256_cvtepi32_ps(whole), _mm256_set1_ps(scale)));
+    }
+    for (; i < n; i++) out[i] = (float)in[i] * scale;
+}
+
+/* Three perfect shuffles of eight rows of eight are a transposition. */
+static void transpose_square(const engram_half *in, size_t in_stride, engram_half *out,
+                             size_t out_stride)
+{
+    __m128i rows[LANES], shuffled[LANES];
+    for (size_t i = 0; i < LANES; i++)
+        rows[i] = _mm_loadu_si128((const void *)(in + i * in_stride));
+    for (int round = 0; round < 3; round++) {
+        for (size_t i = 0; i < LANES / 2; i++) {
+            shuffled[2 * i] = _mm_unpacklo_epi16(rows[i], rows[i + LANES / 2]);
+            shuffled[2 * i + 1] = _mm_unpackhi_epi16(rows[i], rows[i + LANES / 2]);
+        }
+        for (size_t i = 0; i < LANES; i++) rows[i] = shuffled[i];
+    }
+    for (size_t i = 0; i < LANES; i++) _mm_storeu_si128((void *)(out + i * out_stride), rows[i]);
+}
+
+static void transpose(const engram_half *in, size_t in_stride, size_t n_rows, size_t n_columns,
+                      engram_half *out, size_t out_stride)
+{
+    size_t rows = n_rows / LANES * LANES, columns = n_columns / LANES * LANES;
+    for (size_t column = 0; column < columns; column += LANES)
+        for (size_t row = 0; row < rows; row += LANES)
+            transpose_square(in + row * in_stride + column, in_stride,
+                             out + column * out_stride + row, out_stride);
+
+    const engram_kv_kernels *edges = &engram_kv_kernels_scalar;
+    if (rows < n_rows)
+        edges->transpose(in + rows * in_stride, in_stride, n_rows - rows, columns, out + rows,
+                         out_stride);
+    if (columns < n_columns)
+        edges->transpose(in + columns, in_stride, n_rows, n_columns - columns,
+                         out + columns * out_stride, out_stride);
+}
+
+const engram_kv_kernels engram_kv_kernels_avx2 = {"avx2", widen, narrow, dequantise, transpose};
