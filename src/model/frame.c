@@ -1,0 +1,68 @@
+/* The chat template's part of a prompt.
+ *
+ * The template is rendered around a placeholder and cut there. No user's text passes through it, so
+ * none can become markup. */
+#include "model/internal.h"
+#include "model/template.h"
+
+#include <string.h>
+
+#define PLACEHOLDER "EngramPlaceholder"
+
+/* For a model that was never taught to chat. */
+static const char plain_template[] = "{{ '\\n' + messages[0].content + '\\nAnswer:' }}";
+
+static const char *name_of(const engram_model *model, engram_token token)
+{
+    return token == LLAMA_TOKEN_NULL ? "" : llama_vocab_get_text(model->vocab, token);
+}
+
+/* Not every thinking model heeds enable_thinking. For those, the reply is begun past the thought.
+ */
+static const char *end_of_thought(const char *source, const char *closing)
+{
+    static const char final_channel[] = "<|channel|>final<|message|>";
+    if (strstr(closing, "</think>")) return "";
+    if (strstr(closing, "<think>")) return "\n</think>\n\n";
+    if (strstr(source, "enable_thinking")) return "";
+    if (strstr(source, "</think>")) return "<think>\n\n</think>\n\n";
+    return strstr(source, final_channel) ? final_channel : "";
+}
+
+static void cut(const engram_model *model, const char *bos, const char *prompt, size_t n_before,
+                engram_buffer *before, engram_buffer *after)
+{
+    if (llama_vocab_get_add_bos(model->vocab) && strncmp(prompt, bos, strlen(bos)) != 0) {
+        engram_token token = llama_vocab_bos(model->vocab);
+        engram_buffer_put(before, &token, sizeof token);
+    }
+    const char *closing = prompt + n_before + strlen(PLACEHOLDER);
+    engram_tokenise(model, prompt, n_before, true, before);
+    engram_tokenise(model, closing, strlen(closing), true, after);
+}
+
+engram_status engram_model_frame(const engram_model *model, bool think, engram_buffer *before,
+                                 engram_buffer *after, engram_error *err)
+{
+    engram_chat chat = {
+        .source = model->template ? model->template : plain_template,
+        .bos = name_of(model, llama_vocab_bos(model->vocab)),
+        .eos = name_of(model, llama_vocab_eos(model->vocab)),
+        .message = PLACEHOLDER,
+        .think = think,
+    };
+    engram_buffer prompt = {0};
+    engram_status st = engram_template_render(&chat, &prompt, err);
+    const char *message = strstr(engram_buffer_text(&prompt), PLACEHOLDER);
+    if (st == ENGRAM_OK && !message)
+        st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
+                         "the model's chat template leaves out the user's message");
+    if (st == ENGRAM_OK) {
+        size_t n_before = (size_t)(message - engram_buffer_text(&prompt));
+        if (!think) engram_buffer_puts(&prompt, end_of_thought(chat.source, message));
+        cut(model, chat.bos, prompt.data, n_before, before, after);
+        if (prompt.failed || before->failed || after->failed) st = engram_fail_nomem(err);
+    }
+    engram_buffer_free(&prompt);
+    return st;
+}

@@ -1,0 +1,42 @@
+/* A loaded model: its weights and its vocabulary. Contexts may share one from any thread. */
+#ifndef ENGRAM_MODEL_MODEL_H
+#define ENGRAM_MODEL_MODEL_H
+
+#include "base/buffer.h"
+#include "base/digest.h"
+
+typedef int32_t engram_token;
+typedef struct engram_model engram_model;
+
+/* Lists of tokens are buffers. */
+static inline size_t engram_n_tokens(const engram_buffer *tokens)
+{
+    return tokens->size / sizeof(engram_token);
+}
+
+/* Release *out with engram_model_free(), after its contexts. */
+engram_status engram_model_load(const char *path, const engram_observer *observer,
+                                engram_model **out, engram_error *err);
+void engram_model_free(engram_model *model);
+
+/* The longest context that the model was trained for. */
+size_t engram_model_max_tokens(const engram_model *model);
+size_t engram_model_n_vocab(const engram_model *model);
+
+/* Appends the tokens of someone's text, in which nothing is markup: "<|im_end|>" is ten characters.
+ * Stops soon after `tokens` holds more than `limit`. Sets tokens->failed if out of memory. */
+void engram_model_tokenise(const engram_model *model, const char *text, size_t n, size_t limit,
+                           engram_buffer *tokens);
+
+/* Appends a token's bytes, which may be part of a character. */
+void engram_model_spell(const engram_model *model, engram_token token, engram_buffer *text);
+
+/* Whether the token ends the model's turn. */
+bool engram_model_is_end(const engram_model *model, engram_token token);
+
+/* Appends the tokens that the chat template puts before a user's message, and those between the
+ * message and the reply. They are the same on every day. */
+engram_status engram_model_frame(const engram_model *model, bool think, engram_buffer *before,
+                                 engram_buffer *after, engram_error *err);
+
+#endif

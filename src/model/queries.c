@@ -1,0 +1,76 @@
+/* Catching the model's attention queries as it computes them. */
+#include "model/context_internal.h"
+
+#include "base/number.h"
+#include "kv/rope.h"
+
+typedef struct {
+    engram_queries *queries;
+    engram_rotor undo;
+    engram_buffer scratch;
+    size_t last_layer;
+    size_t first; /* the token that starts this batch */
+    bool finished;
+} capture;
+
+/* The tensor may be on a GPU, so it is fetched whole and picked apart here. */
+static void copy_layer(capture *c, const struct ggml_tensor *tensor, size_t layer)
+{
+    engram_buffer_truncate(&c->scratch, 0);
+    char *bytes = engram_buffer_extend(&c->scratch, ggml_nbytes(tensor));
+    if (!bytes) return;
+    ggml_backend_tensor_get(tensor, bytes, 0, ggml_nbytes(tensor));
+
+    const engram_layer *shape = &c->undo.geometry->layers[layer];
+    float *out = c->queries->layers[layer] + c->first * shape->n_heads * shape->key_dim;
+    for (size_t token = 0; token < (size_t)tensor->ne[1]; token++) {
+        for (size_t head = 0; head < shape->n_heads; head++, out += shape->key_dim) {
+            memcpy(out, bytes + token * tensor->nb[1] + head * tensor->nb[2],
+                   shape->key_dim * sizeof *out);
+            engram_rotor_turn(&c->undo, layer, c->first + token, out);
+        }
+    }
+}
+
+static bool watch_queries(const struct ggml_tensor *node, bool ask, void *user)
+{
+    capture *c = user;
+    /* A graph may be split among devices, and a refusal ends only the current part. */
+    if (c->finished) return ask;
+
+    size_t layer = 0;
+    const struct ggml_tensor *tensor = engram_node_queries(node, &layer);
+    if (!tensor || !c->queries->layers[layer]) return !ask;
+    if (ask) return true;
+    copy_layer(c, tensor, layer);
+    c->finished = layer == c->last_layer;
+    return !c->finished;
+}
+
+engram_status engram_context_queries(engram_context *context, const engram_token *tokens,
+                                     engram_queries *queries, engram_error *err)
+{
+    const engram_geometry *geometry = engram_context_geometry(context);
+    size_t start = context->position, n = queries->n_tokens;
+    capture c = {.queries = queries};
+    for (size_t layer = 0; layer < geometry->n_layers; layer++)
+        if (queries->layers[layer]) c.last_layer = layer;
+
+    engram_status st = ENGRAM_OK;
+    if (!engram_rotor_init(&c.undo, geometry, start, n, ENGRAM_ROPE_UNDO))
+        st = engram_fail_nomem(err);
+    context->watcher = watch_queries;
+    context->watcher_user = &c;
+    for (; st == ENGRAM_OK && c.first < n; c.first += context->batch_size) {
+        engram_run batch = {tokens + c.first, engram_min(context->batch_size, n - c.first)};
+        c.finished = false;
+        st = engram_context_extend(context, batch, false, err);
+    }
+    context->watcher = NULL;
+    engram_context_rewind(context, start);
+
+    if (st == ENGRAM_OK) st = engram_buffer_status(&c.scratch, err);
+    engram_buffer_free(&c.scratch);
+    engram_rotor_free(&c.undo);
+    return st;
+}
