@@ -1,0 +1,122 @@
+#include "store/documents.h"
+
+#include "store/sql.h"
+
+#define SELECT_DOCUMENTS                                                                           \
+    "SELECT id, name, space, title, metadata, origin, device, digest, n_bytes, modified,"          \
+    " (SELECT max(ordinal) + 1 FROM passages WHERE document = d.id)"                               \
+    " FROM documents d WHERE (?1 IS NULL OR space = ?1)"
+
+#define SELECT_PASSAGES                                                                            \
+    "SELECT p.id, document, ordinal, first_line, last_line, p.digest, name, space, title,"         \
+    " metadata, text FROM passages p CROSS JOIN documents d ON d.id = document"
+
+static engram_status visit_documents(sql_rows rows, engram_stored_document_fn *visit, void *user,
+                                     engram_error *err)
+{
+    engram_status st = ENGRAM_OK;
+    while (st == ENGRAM_OK && engram_sql_next(&rows)) {
+        const char *origin = sql_column_text(&rows, 5);
+        engram_stored_document document = {
+            .id = sql_column_int(&rows, 0),
+            .name = sql_column_text(&rows, 1),
+            .space = sql_column_text(&rows, 2),
+            .title = sql_column_text(&rows, 3),
+            .metadata = sql_column_text(&rows, 4),
+            .origin = *origin ? origin : NULL,
+            .device = sql_column_size(&rows, 6),
+            .digest = sql_column_digest(&rows, 7),
+            .n_bytes = sql_column_size(&rows, 8),
+            .modified = sql_column_int(&rows, 9),
+            .n_passages = sql_column_size(&rows, 10),
+        };
+        st = visit(&document, user, err);
+    }
+    return engram_sql_end(&rows, st, err);
+}
+
+static engram_status visit_passages(sql_rows rows, engram_stored_passage_fn *visit, void *user,
+                                    engram_error *err)
+{
+    engram_status st = ENGRAM_OK;
+    while (st == ENGRAM_OK && engram_sql_next(&rows)) {
+        engram_stored_passage passage = {
+            .id = sql_column_int(&rows, 0),
+            .document = sql_column_int(&rows, 1),
+            .ordinal = sql_column_size(&rows, 2),
+            .first_line = sql_column_size(&rows, 3),
+            .last_line = sql_column_size(&rows, 4),
+            .digest = sql_column_digest(&rows, 5),
+            .name = sql_column_text(&rows, 6),
+            .space = sql_column_text(&rows, 7),
+            .title = sql_column_text(&rows, 8),
+            .metadata = sql_column_text(&rows, 9),
+            .text = sql_column_text(&rows, 10),
+        };
+        passage.size = strlen(passage.text);
+        st = visit(&passage, user, err);
+    }
+    return engram_sql_end(&rows, st, err);
+}
+
+engram_status engram_store_each_document(engram_store *store, const char *space,
+                                         engram_stored_document_fn *visit, void *user,
+                                         engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store, SELECT_DOCUMENTS " ORDER BY space, name",
+                                     SQL_ARGS(sql_text(space)));
+    return visit_documents(rows, visit, user, err);
+}
+
+engram_status engram_store_each_named(engram_store *store, const char *name, const char *space,
+                                      engram_stored_document_fn *visit, void *user,
+                                      engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store, SELECT_DOCUMENTS " AND name = ?2 ORDER BY space",
+                                     SQL_ARGS(sql_text(space), sql_text(name)));
+    return visit_documents(rows, visit, user, err);
+}
+
+engram_status engram_store_each_under(engram_store *store, const char *path, const char *space,
+                                      engram_stored_document_fn *visit, void *user,
+                                      engram_error *err)
+{
+    /* '0' follows '/', so the range holds all that is under the path, and the index can find it. */
+    size_t n = strcmp(path, "/") == 0 ? 0 : strlen(path);
+    sql_rows rows = engram_sql_query(store,
+                                     SELECT_DOCUMENTS " AND origin >= ?2 AND origin < ?2 || '0'"
+                                                      " AND (origin = ?2 OR origin >= ?2 || '/')"
+                                                      " ORDER BY origin",
+                                     SQL_ARGS(sql_text(space), sql_chars(path, n)));
+    return visit_documents(rows, visit, user, err);
+}
+
+engram_status engram_store_each_passage(engram_store *store, int64_t document,
+                                        engram_stored_passage_fn *visit, void *user,
+                                        engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store, SELECT_PASSAGES " WHERE document = ?1 ORDER BY ordinal",
+                                     SQL_ARGS(sql_int(document)));
+    return visit_passages(rows, visit, user, err);
+}
+
+engram_status engram_store_get_passage(engram_store *store, int64_t id,
+                                       engram_stored_passage_fn *visit, void *user,
+                                       engram_error *err)
+{
+    sql_rows rows =
+        engram_sql_query(store, SELECT_PASSAGES " WHERE p.id = ?1", SQL_ARGS(sql_int(id)));
+    return visit_passages(rows, visit, user, err);
+}
+
+engram_status engram_store_next_unread(engram_store *store, int64_t reader, int64_t after,
+                                       engram_stored_passage_fn *visit, void *user,
+                                       engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store,
+                                     SELECT_PASSAGES " WHERE p.id > ?2 AND NOT EXISTS (SELECT 1"
+                                                     " FROM readings WHERE passage = p.digest AND"
+                                                     " reader = ?1) ORDER BY p.id LIMIT 1",
+                                     SQL_ARGS(sql_int(reader), sql_int(after)));
+    return visit_passages(rows, visit, user, err);
+}

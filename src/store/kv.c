@@ -1,0 +1,137 @@
+#include "store/kv_internal.h"
+
+#include "store/blobs.h"
+
+engram_status engram_kv_delete(engram_store *store, const char *sql, const sql_value *args,
+                               uint64_t *n_freed, engram_error *err)
+{
+    engram_status st = ENGRAM_OK;
+    sql_rows rows = engram_sql_query(store, sql, args);
+    while (st == ENGRAM_OK && engram_sql_next(&rows)) {
+        engram_digest key = sql_column_digest(&rows, 0);
+        st = engram_blob_remove(store->folder, &key, err);
+        if (n_freed) *n_freed += sql_column_size(&rows, 1);
+    }
+    return engram_sql_end(&rows, st, err);
+}
+
+engram_status engram_store_get_kv(engram_store *store, const engram_digest *key,
+                                  engram_mapping *out, double *cost_ms, engram_error *err)
+{
+    sql_rows rows =
+        engram_sql_query(store, "SELECT cost_us FROM kv WHERE key = ?1", SQL_ARGS(sql_digest(key)));
+    bool known = engram_sql_next(&rows);
+    *out = (engram_mapping){0};
+    *cost_ms = known ? (double)sql_column_int(&rows, 0) / 1e3 : 0;
+    engram_status st = engram_sql_end(&rows, ENGRAM_OK, err);
+    if (st != ENGRAM_OK) return st;
+    if (!known) return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "no such KV is stored");
+
+    engram_error cause;
+    st = engram_blob_map(store->folder, key, out, &cause);
+    if (st == ENGRAM_OK) return st;
+    return engram_fail(err, ENGRAM_ERR_CORRUPT, "stored KV: %s",
+                       st == ENGRAM_ERR_NOT_FOUND ? "its file is missing" : cause.message);
+}
+
+static engram_status link_document(engram_store *store, const engram_kv_entry *entry,
+                                   engram_error *err)
+{
+    if (entry->document == 0) return ENGRAM_OK;
+    return engram_sql_run(
+        store,
+        "INSERT INTO sources SELECT id, key, ?3 FROM documents, kv"
+        " WHERE id = ?1 AND key = ?2 ON CONFLICT DO UPDATE SET used = ?3",
+        SQL_ARGS(sql_int(entry->document), sql_digest(&entry->key), sql_int(entry->time)), err);
+}
+
+static engram_status insert(engram_store *store, const engram_kv_entry *entry, engram_kv_kind kind,
+                            size_t size, engram_error *err)
+{
+    engram_status st =
+        engram_sql_run(store,
+                       "INSERT INTO kv VALUES(?1, ?2, ?3, ?4, ?5, ?6, 0, ?7) ON CONFLICT DO UPDATE "
+                       "SET cost_us = ?6",
+                       SQL_ARGS(sql_digest(&entry->key), sql_int(kind), sql_digest(&entry->maker),
+                                sql_digest(entry->passage), sql_size(size),
+                                sql_int((int64_t)(entry->cost_ms * 1e3)), sql_int(entry->time)),
+                       err);
+    return st == ENGRAM_OK ? link_document(store, entry, err) : st;
+}
+
+engram_status engram_store_put_kv(engram_store *store, const engram_kv_entry *entry,
+                                  const engram_buffer *bytes, bool *kept, engram_error *err)
+{
+    sql_rows rows = engram_sql_query(
+        store,
+        "SELECT (?1 IS NULL OR EXISTS (SELECT 1 FROM passages WHERE digest = ?1))"
+        " AND (?2 = 0 OR EXISTS (SELECT 1 FROM documents WHERE id = ?2)),"
+        " EXISTS (SELECT 1 FROM kv WHERE key = ?3)",
+        SQL_ARGS(sql_digest(entry->passage), sql_int(entry->document), sql_digest(&entry->key)));
+    bool wanted = engram_sql_next(&rows) && sql_column_int(&rows, 0);
+    bool replaces = wanted && sql_column_int(&rows, 1);
+    engram_status st = engram_sql_end(&rows, ENGRAM_OK, err);
+    *kept = true;
+    if (st != ENGRAM_OK || !wanted) return st;
+
+    engram_kv_kind kind = entry->passage ? ENGRAM_KV_PASSAGE : ENGRAM_KV_PREFIX;
+    if (!replaces) st = engram_kv_admit(store, kind, entry->time, bytes->size, kept, err);
+    if (st != ENGRAM_OK || !*kept) return st;
+    st = engram_blob_put(store->folder, &entry->key, bytes->data, bytes->size, err);
+    *kept = st == ENGRAM_OK;
+    if (st == ENGRAM_ERR_FULL) return ENGRAM_OK;
+    return st == ENGRAM_OK ? insert(store, entry, kind, bytes->size, err) : st;
+}
+
+/* Worth is the time of the last use, plus an hour for each use up to a day's. */
+engram_status engram_store_use_kv(engram_store *store, const engram_kv_entry *entry,
+                                  engram_error *err)
+{
+    engram_status st =
+        engram_sql_run(store,
+                       "UPDATE kv SET n_uses = n_uses + 1,"
+                       " worth = ?2 + min(n_uses + 1, 24) * 3600000000 WHERE key = ?1",
+                       SQL_ARGS(sql_digest(&entry->key), sql_int(entry->time)), err);
+    return st == ENGRAM_OK ? link_document(store, entry, err) : st;
+}
+
+#define UNLINKED                                                                                   \
+    " FROM sources s WHERE s.document = ?1 AND"                                                    \
+    " (?2 IS NULL OR (s.used < ?3 AND (SELECT maker FROM kv WHERE key = s.key) = ?2))"
+
+engram_status engram_store_unlink_prefixes(engram_store *store, int64_t document,
+                                           const engram_kv_entry *spared, uint64_t *n_freed,
+                                           engram_error *err)
+{
+    const sql_value *args = SQL_ARGS(sql_int(document), sql_digest(spared ? &spared->maker : NULL),
+                                     sql_int(spared ? spared->time : 0));
+    engram_status st = engram_kv_delete(store,
+                                        "DELETE FROM kv WHERE key IN (SELECT s.key" UNLINKED
+                                        " AND NOT EXISTS (SELECT 1 FROM sources"
+                                        "   WHERE key = s.key AND document != ?1))" RETURNING_KV,
+                                        args, n_freed, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_sql_run(
+        store, "DELETE FROM sources WHERE document = ?1 AND key IN (SELECT s.key" UNLINKED ")",
+        args, err);
+}
+
+static engram_status judge_blob(const engram_digest *key, uint64_t size, bool *keep, void *store,
+                                engram_error *err)
+{
+    engram_status st = engram_sql_run(
+        store, "INSERT OR IGNORE INTO present SELECT key FROM kv WHERE key = ?1 AND n_bytes = ?2",
+        SQL_ARGS(sql_digest(key), sql_size(size)), err);
+    *keep = sqlite3_changes(((engram_store *)store)->db) > 0;
+    return st;
+}
+
+engram_status engram_store_weed(engram_store *store, uint64_t *n_freed, engram_error *err)
+{
+    engram_status st = engram_sql_script(
+        store, "CREATE TEMP TABLE IF NOT EXISTS present(key BLOB PRIMARY KEY); DELETE FROM present",
+        err);
+    if (st == ENGRAM_OK) st = engram_blob_weed(store->folder, judge_blob, store, n_freed, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_sql_run(store, "DELETE FROM kv WHERE key NOT IN present", NULL, err);
+}

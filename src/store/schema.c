@@ -1,0 +1,117 @@
+#include "store/schema.h"
+
+#include "store/sql.h"
+
+#define APPLICATION_ID 0x456E6772 /* "Engr" */
+
+/* Step i takes a catalogue from version i to i + 1. Released steps never change. */
+static const char *const steps[] = {
+    "PRAGMA application_id = 0x456E6772;"
+    "CREATE TABLE settings(name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;"
+    "INSERT INTO settings VALUES('generation', 0);"
+
+    /* The truth. A document's text is its passages, in order. `origin` is the file that it came
+     * from, and `device` the one that held that file. Ids are never used twice, since a search may
+     * still be holding one. */
+    "CREATE TABLE documents(id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL,"
+    "  space TEXT NOT NULL, origin TEXT, device INTEGER NOT NULL, digest BLOB NOT NULL,"
+    "  n_bytes INTEGER NOT NULL, modified INTEGER NOT NULL, title TEXT NOT NULL,"
+    "  metadata TEXT NOT NULL, UNIQUE(name, space));"
+    "CREATE INDEX documents_by_origin ON documents(origin) WHERE origin IS NOT NULL;"
+    "CREATE TABLE passages(id INTEGER PRIMARY KEY, document INTEGER NOT NULL,"
+    "  ordinal INTEGER NOT NULL, first_line INTEGER NOT NULL, last_line INTEGER NOT NULL,"
+    "  digest BLOB NOT NULL, text TEXT NOT NULL);"
+    "CREATE UNIQUE INDEX passages_by_document ON passages(document, ordinal);"
+    "CREATE INDEX passages_by_digest ON passages(digest);"
+
+    /* Indexes of the truth. A field is 'KEY=VALUE'. */
+    "CREATE TABLE fields(document INTEGER, field TEXT, PRIMARY KEY(document, field)) WITHOUT ROWID;"
+    "CREATE VIEW titled_passages AS SELECT p.id, p.document, d.title, p.text"
+    "  FROM passages p JOIN documents d ON d.id = p.document;"
+    "CREATE VIRTUAL TABLE words USING fts5(title, text, content = titled_passages,"
+    "  content_rowid = id, tokenize = 'porter unicode61 remove_diacritics 2');"
+
+    /* What models have made of it, tied to passages by the digests of their text. `orphans` are the
+     * digests of removed passages, whose readings a moved or edited file may yet claim. */
+    "CREATE TABLE readers(id INTEGER PRIMARY KEY, maker BLOB NOT NULL UNIQUE, profile BLOB NOT "
+    "NULL);"
+    "CREATE TABLE readings(id INTEGER PRIMARY KEY, passage BLOB NOT NULL, reader INTEGER NOT NULL,"
+    "  n_tokens INTEGER NOT NULL, keys BLOB NOT NULL, UNIQUE(passage, reader));"
+    "CREATE TABLE orphans(passage BLOB PRIMARY KEY) WITHOUT ROWID;"
+
+    /* The files under kv/. Kind 0 is a passage's, and kind 1 a chunk of a prefix, whose documents
+     * are in `sources`. */
+    "CREATE TABLE kv(key BLOB PRIMARY KEY, kind INTEGER NOT NULL, maker BLOB NOT NULL, passage "
+    "BLOB,"
+    "  n_bytes INTEGER NOT NULL, cost_us INTEGER NOT NULL, n_uses INTEGER NOT NULL,"
+    "  worth INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE INDEX kv_by_worth ON kv(kind, worth);"
+    "CREATE INDEX kv_by_passage ON kv(passage) WHERE passage IS NOT NULL;"
+    "CREATE TABLE sources(document INTEGER, key BLOB, used INTEGER NOT NULL,"
+    "  PRIMARY KEY(document, key)) WITHOUT ROWID;"
+    "CREATE INDEX sources_by_key ON sources(key);"
+    "CREATE TABLE kv_usage(kind INTEGER PRIMARY KEY, n_bytes INTEGER NOT NULL);"
+    "INSERT INTO kv_usage VALUES(0, 0), (1, 0);"
+    "CREATE TRIGGER kv_added AFTER INSERT ON kv BEGIN"
+    "  UPDATE kv_usage SET n_bytes = n_bytes + new.n_bytes WHERE kind = new.kind; END;"
+    "CREATE TRIGGER kv_removed AFTER DELETE ON kv BEGIN"
+    "  UPDATE kv_usage SET n_bytes = n_bytes - old.n_bytes WHERE kind = old.kind;"
+    "  DELETE FROM sources WHERE key = old.key; END;"
+    "PRAGMA user_version = 1;",
+};
+
+static engram_status read_version(engram_store *store, size_t *version, engram_error *err)
+{
+    sql_rows rows =
+        engram_sql_query(store,
+                         "SELECT application_id, user_version, schema_version FROM"
+                         " pragma_application_id, pragma_user_version, pragma_schema_version",
+                         NULL);
+    bool ours = true;
+    *version = 0;
+    if (engram_sql_next(&rows)) {
+        ours = sql_column_int(&rows, 0) == APPLICATION_ID || sql_column_int(&rows, 2) == 0;
+        *version = sql_column_size(&rows, 1);
+    }
+    engram_status st = engram_sql_end(&rows, ENGRAM_OK, err);
+    if (st != ENGRAM_OK) return st;
+    if (!ours) return engram_fail(err, ENGRAM_ERR_INVALID, "%s: not an Engram store", store->path);
+    if (*version > ENGRAM_COUNT(steps))
+        return engram_fail(
+            err, ENGRAM_ERR_UNSUPPORTED,
+            "%s: made by a newer Engram (store version %zu; this one reads up to %zu)", store->path,
+            *version, ENGRAM_COUNT(steps));
+    return ENGRAM_OK;
+}
+
+/* Changing the journal needs the file to itself, and SQLite will not wait for that. */
+static engram_status use_wal(engram_store *store, engram_error *err)
+{
+    enum {
+        MAX_TRIES = 500,
+        PAUSE_MS = 10
+    };
+    int code = SQLITE_BUSY;
+    for (int tries = 0; code == SQLITE_BUSY && tries < MAX_TRIES; tries++) {
+        if (tries > 0) sqlite3_sleep(PAUSE_MS);
+        code = sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
+    }
+    return code == SQLITE_OK ? ENGRAM_OK : engram_sql_fail(store, code, err);
+}
+
+engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err)
+{
+    size_t version = 0;
+    engram_status st = read_version(store, &version, err);
+    if (st != ENGRAM_OK || version == ENGRAM_COUNT(steps)) return st;
+    if (version == 0 && !create)
+        return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
+
+    st = use_wal(store, err);
+    if (st == ENGRAM_OK) st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    st = read_version(store, &version, err); /* another process may have got there first */
+    for (; st == ENGRAM_OK && version < ENGRAM_COUNT(steps); version++)
+        st = engram_sql_script(store, steps[version], err);
+    return engram_store_end(store, st, err);
+}

@@ -1,0 +1,10 @@
+#ifndef ENGRAM_STORE_SCHEMA_H
+#define ENGRAM_STORE_SCHEMA_H
+
+#include "store/store.h"
+
+/* Brings the catalogue to the current version. One that is newer, or is not Engram's, is refused
+ * untouched; one that is still blank is ENGRAM_ERR_NOT_FOUND unless `create`. */
+engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err);
+
+#endif

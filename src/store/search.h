@@ -1,0 +1,43 @@
+/* What a search needs from the catalogue: where words occur, and search keys. */
+#ifndef ENGRAM_STORE_SEARCH_H
+#define ENGRAM_STORE_SEARCH_H
+
+#include "store/store.h"
+
+/* The passages to search among. */
+typedef struct {
+    const char *space;        /* NULL for all */
+    const char *const *where; /* "KEY=VALUE" */
+    size_t n_where;
+} engram_scope;
+
+typedef struct {
+    int64_t passage;
+    uint32_t term;   /* an index into the query's terms */
+    uint32_t count;  /* of the term in the passage */
+    uint32_t length; /* of the passage, in words */
+} engram_posting;
+
+typedef struct {
+    engram_buffer list;  /* of engram_posting, in order of passage */
+    uint64_t n_passages; /* in the scope; set only if the list is not empty */
+    double mean_length;
+} engram_postings;
+
+/* Finds every occurrence in the scope of n_terms >= 1 words, which follow one another in `terms`,
+ * each with its NUL. A word is only ever a word, whatever characters it holds. */
+engram_status engram_store_match(engram_store *store, const engram_scope *scope, const char *terms,
+                                 size_t n_terms, engram_postings *out, engram_error *err);
+
+/* `keys` is NULL for a passage that the reader has not read. */
+typedef engram_status engram_keys_fn(int64_t passage, const engram_digest *digest, const void *keys,
+                                     size_t size, void *user, engram_error *err);
+
+/* Visits every passage of the scope, in order of id. */
+engram_status engram_store_each_keys(engram_store *store, const engram_scope *scope, int64_t reader,
+                                     engram_keys_fn *visit, void *user, engram_error *err);
+
+engram_status engram_store_scope_is_empty(engram_store *store, const engram_scope *scope, bool *out,
+                                          engram_error *err);
+
+#endif

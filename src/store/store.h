@@ -1,0 +1,51 @@
+/* A store: a catalogue in SQLite, beside a folder of KV. No SQL leaves store/.
+ *
+ * The catalogue holds the text, and a committed change to it survives a power cut. All else is a
+ * cache that names its maker and carries a checksum. One thread at a time may use a store. */
+#ifndef ENGRAM_STORE_STORE_H
+#define ENGRAM_STORE_STORE_H
+
+#include "base/buffer.h"
+#include "base/digest.h"
+
+typedef struct engram_store engram_store;
+
+/* Unless `create`, a folder without a store is ENGRAM_ERR_NOT_FOUND and is left alone. Borrows the
+ * observer, whose cancellation ends a wait for another process. */
+engram_status engram_store_open(const char *folder, bool create, const engram_observer *observer,
+                                engram_store **out, engram_error *err);
+void engram_store_close(engram_store *store);
+
+/* Whether a store's folder followed by `rest`, which starts with a slash, is one of its files. */
+bool engram_store_owns(const char *rest);
+
+typedef enum {
+    ENGRAM_TO_READ,     /* one unchanging view */
+    ENGRAM_TO_WRITE,    /* waits for any other writer */
+    ENGRAM_TO_WRITE_NOW /* waits only a moment: for what is not worth delaying an answer */
+} engram_access;
+
+/* Every change happens between these two. Transactions nest, and an inner one can fail alone. */
+engram_status engram_store_begin(engram_store *store, engram_access access, engram_error *err);
+
+/* Keeps the changes if `outcome` is ENGRAM_OK and undoes them otherwise. Returns the first failure.
+ * Call it only if engram_store_begin() succeeded. */
+engram_status engram_store_end(engram_store *store, engram_status outcome, engram_error *err);
+
+/* The store remembers the model that last read in it, and that model's number as a reader. Getting
+ * appends nothing if there is none. */
+engram_status engram_store_get_model(engram_store *store, engram_buffer *name, engram_error *err);
+engram_status engram_store_set_model(engram_store *store, const char *name, int64_t reader,
+                                     engram_error *err);
+
+/* A number that changes whenever passages or search keys do, in any process. */
+engram_status engram_store_generation(engram_store *store, int64_t *out, engram_error *err);
+
+/* Fills in the counts. Those of reading are for the store's model. */
+engram_status engram_store_count(engram_store *store, engram_stats *stats, engram_error *err);
+
+/* Merges the word index and returns free pages to the disk, outside any transaction. Adds what that
+ * saved to *n_freed. */
+engram_status engram_store_compact(engram_store *store, uint64_t *n_freed, engram_error *err);
+
+#endif
