@@ -1,0 +1,17 @@
+/* Ranking by words: BM25 over the word index. */
+#ifndef ENGRAM_RECALL_WORDS_H
+#define ENGRAM_RECALL_WORDS_H
+
+#include "store/search.h"
+
+typedef struct {
+    int64_t passage;
+    float score;
+} engram_scored;
+
+/* Appends an engram_scored for each passage of the scope that has any of the query's words, in
+ * order of passage. */
+engram_status engram_score_words(engram_store *store, const engram_scope *scope, const char *query,
+                                 engram_buffer *scored, engram_error *err);
+
+#endif
