@@ -32,6 +32,7 @@ add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE "ENGRAM_VERSION=\"${PROJECT
 # No fused multiply-adds unless written, so that every kernel rounds as the scalar one does.
 add_compile_options(-ffp-contract=off -fno-math-errno
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla -Wundef
+    -Wno-missing-field-initializers
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
     "$<$<BOOL:${ENGRAM_DEVELOP}>:-Werror>")
 if(ENGRAM_SANITIZE)
@@ -44,9 +45,6 @@ endif()
 # Only files named for an instruction set may use it; they are chosen at run time.
 function(engram_part name folder)
     file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c" "${folder}/*.cpp")
-    if(NOT sources) # TEMP
-        return() # TEMP
-    endif() # TEMP
     foreach(source ${sources})
         if(NOT source MATCHES "_(avx2|avx512)\\.c$")
             continue()
@@ -76,6 +74,31 @@ engram_part(sketch src/sketch engram_vec engram_kv)
 engram_part(store src/store engram_base PkgConfig::sqlite3)
 engram_part(recall src/recall engram_text engram_sketch engram_store)
 engram_part(memory src/memory engram_recall engram_model engram_fetch)
+engram_part(ops app/ops engram_memory)
+engram_part(cli app/cli engram_ops)
+target_include_directories(engram_ops PUBLIC app)
+
+# The public API is all in memory/; the linker takes what that needs from the parts below.
+add_library(engram SHARED $<TARGET_OBJECTS:engram_memory>)
+target_link_libraries(engram PRIVATE engram_memory)
+set_target_properties(engram PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+add_executable(engram_program app/main.c)
+target_link_libraries(engram_program PRIVATE engram_cli)
+set_target_properties(engram_program PROPERTIES OUTPUT_NAME engram)
+
+if(APPLE)
+    set(origin "@loader_path")
+else()
+    set(origin "$ORIGIN")
+endif()
+file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_target_properties(engram PROPERTIES INSTALL_RPATH "${origin}/engram")
+set_target_properties(engram_program PROPERTIES INSTALL_RPATH "${origin}/${bin_to_lib}/engram")
+install(TARGETS engram engram_program)
+install(FILES include/engram.h TYPE INCLUDE)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 
 if(ENGRAM_DEVELOP)
     enable_testing()

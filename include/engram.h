@@ -98,8 +98,8 @@ ENGRAM_API void engram_close(engram *memory);
  * is kept. Safe from any thread and from a signal handler. */
 ENGRAM_API void engram_cancel(engram *memory);
 
-/* Fetches a model unless it is already here. *path, if asked for, is the GGUF file, and is borrowed
- * until the next call on the handle. */
+/* Fetches a model, or if NULL the handle's, unless it is already here. *path, if asked for, is the
+ * GGUF file, and is borrowed until the next call on the handle. */
 ENGRAM_API engram_status engram_pull(engram *memory, const char *model, const char **path,
                                      engram_error *err);
 

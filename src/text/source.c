@@ -65,7 +65,7 @@ static engram_status read_plain(source *in, engram_error *err)
 
     engram_source_document document = {NULL, "", "{}", engram_buffer_text(&in->text),
                                        in->text.size};
-    if (engram_space_trim(document.text, document.size) == 0) return skip("empty", err);
+    if (engram_space_trim(document.text, document.size) == 0) return skip(ENGRAM_SOURCE_EMPTY, err);
     return in->visit(&document, in->user, err);
 }
 
@@ -128,7 +128,7 @@ static engram_status read_rows(source *in, engram_error *err)
         if (st != ENGRAM_OK) return st;
         in->next += length + 1;
     }
-    return in->n_rows > 0 ? ENGRAM_OK : skip("empty", err);
+    return in->n_rows > 0 ? ENGRAM_OK : skip(ENGRAM_SOURCE_EMPTY, err);
 }
 
 /* ---- Which of the two? ---------------------------------------------------------------------- */

@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+#define ENGRAM_SOURCE_EMPTY "empty"
+
 /* Every string is in the form of text/decode.h, and ends with a NUL. */
 typedef struct {
     const char *id;       /* NULL when the whole input is one document, which the caller names */
@@ -23,8 +25,8 @@ typedef engram_status engram_source_fn(const engram_source_document *document, v
  * its first line is a row with a text and an id.
  *
  * ENGRAM_ERR_UNSUPPORTED means that the input is not meant to be added; it comes before any visit,
- * and its message is the bare reason, such as "binary" or "empty". Other errors name the input, and
- * may follow visits to the rows above the fault. */
+ * and its message is the bare reason, such as "binary" or ENGRAM_SOURCE_EMPTY. Other errors name
+ * the input, and may follow visits to the rows above the fault. */
 engram_status engram_source_read(int fd, const char *name, uint64_t max_document_bytes,
                                  engram_source_fn *visit, void *user, engram_error *err);
 

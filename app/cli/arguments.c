@@ -1,0 +1,183 @@
+#include "cli/arguments.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define MAX_BYTES 0x1p62
+
+static bool is_word(const char *word, const char *text, size_t n)
+{
+    return strlen(word) == n && strncmp(word, text, n) == 0;
+}
+
+static bool is_choice(const char *choices, const char *text)
+{
+    for (size_t n = 0;; choices += n + 1) {
+        n = strcspn(choices, "|");
+        if (is_word(text, choices, n)) return true;
+        if (choices[n] == '\0') return false;
+    }
+}
+
+/* Returns what follows the number, or NULL if there is none. */
+static const char *read_number(const char *text, double *value)
+{
+    char *rest = NULL;
+    *value = strtod(text, &rest);
+    bool plain = rest > text && (size_t)(rest - text) == strspn(text, "0123456789.");
+    return plain && isfinite(*value) ? rest : NULL;
+}
+
+/* "10G", "10GB" and "10GiB" are all the same. */
+static json_t *to_bytes(const char *text)
+{
+    static const char units[] = "KMGT";
+    double value = 0;
+    const char *rest = read_number(text, &value);
+    const char *unit = rest && *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    if (unit) {
+        value *= pow(1024, (double)(unit - units + 1));
+        rest += strncasecmp(rest + 1, "iB", 2) == 0 ? 2 : 1;
+    }
+    bool ok = rest && (*rest == '\0' || strcasecmp(rest, "B") == 0) && value < MAX_BYTES;
+    return ok ? json_integer((json_int_t)value) : NULL;
+}
+
+/* NULL if the text is not of the type; *expected then says what is. */
+static json_t *convert(const engram_param *param, const char *text, const char **expected)
+{
+    double value = 0;
+    const char *rest = read_number(text, &value);
+    bool number = rest && *rest == '\0';
+    *expected = param->value;
+    switch (param->type) {
+    case ENGRAM_PARAM_FLAG: return json_true();
+    case ENGRAM_PARAM_TEXT:
+    case ENGRAM_PARAM_TEXTS: return json_string_nocheck(text); /* a path need not be UTF-8 */
+    case ENGRAM_PARAM_PAIRS: return strchr(text, '=') ? json_string_nocheck(text) : NULL;
+    case ENGRAM_PARAM_CHOICE: return is_choice(param->value, text) ? json_string(text) : NULL;
+    case ENGRAM_PARAM_COUNT:
+        *expected = "a whole number from 1 to 2147483647";
+        if (!number || value < 1 || value > INT32_MAX || value != floor(value)) return NULL;
+        return json_integer((json_int_t)value);
+    case ENGRAM_PARAM_BYTES: *expected = "a size such as 500M or 10G"; return to_bytes(text);
+    case ENGRAM_PARAM_NUMBER:
+        *expected = "a number from 0";
+        return number ? json_real(value) : NULL;
+    }
+    return NULL;
+}
+
+static engram_status take(json_t *args, const engram_param *param, const char *text,
+                          engram_error *err)
+{
+    const char *expected = NULL;
+    json_t *value = convert(param, text, &expected);
+    if (!value)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s%s takes %s, not \"%s\"",
+                           engram_dashes(param), param->name, expected, text);
+    if (param->type != ENGRAM_PARAM_TEXTS && param->type != ENGRAM_PARAM_PAIRS)
+        return json_object_set_new(args, param->name, value) == 0 ? ENGRAM_OK
+                                                                  : engram_fail_nomem(err);
+    if (!json_object_get(args, param->name)) json_object_set_new(args, param->name, json_array());
+    json_t *list = json_object_get(args, param->name);
+    return json_array_append_new(list, value) == 0 ? ENGRAM_OK : engram_fail_nomem(err);
+}
+
+static const engram_param *find_param(const engram_param *params, const char *name, size_t n)
+{
+    for (; params && params->name; params++)
+        if (is_word(params->name, name, n)) return params;
+    return NULL;
+}
+
+/* Takes "--name value", "--name=value", "-k 3" or "-k3", and sets *n_used. */
+static engram_status take_option(engram_invocation *in, const char *word, const char *next,
+                                 size_t *n_used, engram_error *err)
+{
+    if (strcmp(word, "-h") == 0) word = "--help";
+    bool is_long = word[1] == '-';
+    const char *name = word + 1 + is_long;
+    size_t n = is_long ? strcspn(name, "=") : 1;
+    const engram_param *param = find_param(engram_global_params, name, n);
+    if (!param && in->command) param = find_param(in->command->op->params, name, n);
+    if (!param)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "unknown option %s%s", word,
+                           strchr(word, ' ') ? "; put -- before text that starts with a dash" : "");
+
+    const char *attached = name[n] == '\0' ? NULL : name + n + (name[n] == '=');
+    bool flag = param->type == ENGRAM_PARAM_FLAG;
+    if (flag ? attached != NULL : !attached && !next)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s%s %s", engram_dashes(param), param->name,
+                           flag ? "takes no value" : "needs a value");
+    *n_used = flag || attached ? 1 : 2;
+    return take(in->args, param, attached ? attached : flag ? "" : next, err);
+}
+
+static engram_status take_command(engram_invocation *in, const char *word, engram_error *err)
+{
+    if (strcmp(word, "help") == 0) return take_option(in, "--help", NULL, &(size_t){0}, err);
+    for (const engram_command *command = engram_commands; command->op; command++)
+        if (strcmp(command->op->name, word) == 0) in->command = command;
+    if (in->command) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID, "unknown command \"%s\"", word);
+}
+
+static engram_status take_operand(engram_invocation *in, const char *word, engram_error *err)
+{
+    const engram_op *op = in->command->op;
+    if (!op->operand.name)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s takes no argument, but was given \"%s\"",
+                           op->name, word);
+    if (op->operand.type == ENGRAM_PARAM_TEXT && json_object_get(in->args, op->operand.name))
+        return engram_fail(err, ENGRAM_ERR_INVALID,
+                           "%s takes one %s; if it has spaces, put it in quotes", op->name,
+                           op->operand.value);
+    return take(in->args, &op->operand, word, err);
+}
+
+static bool has(const engram_invocation *in, const char *name)
+{
+    return name && json_object_get(in->args, name);
+}
+
+static engram_status check_complete(const engram_invocation *in, engram_error *err)
+{
+    if (has(in, "help") || has(in, "version")) return ENGRAM_OK;
+    if (!in->command) return engram_fail(err, ENGRAM_ERR_INVALID, "no command was given");
+
+    const engram_op *op = in->command->op;
+    bool given = has(in, op->operand.name), replaced = has(in, op->operand.excludes);
+    if (given && replaced)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s takes %s or --%s, not both", op->name,
+                           op->operand.value, op->operand.excludes);
+    if (op->operand.name && !op->operand_optional && !given && !replaced)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s needs %s", op->name, op->operand.value);
+    for (const engram_param *param = op->params; param && param->name; param++)
+        if (has(in, param->name) && has(in, param->excludes))
+            return engram_fail(err, ENGRAM_ERR_INVALID, "--%s cannot be used with --%s",
+                               param->name, param->excludes);
+    return ENGRAM_OK;
+}
+
+engram_status engram_arguments_parse(char *const *words, size_t n, engram_invocation *out,
+                                     engram_error *err)
+{
+    *out = (engram_invocation){.args = json_object()};
+    engram_status st = out->args ? ENGRAM_OK : engram_fail_nomem(err);
+    bool options_ended = false;
+    for (size_t i = 0, n_used = 1; st == ENGRAM_OK && i < n; i += n_used) {
+        const char *word = words[i];
+        n_used = 1;
+        if (options_ended || word[0] != '-' || word[1] == '\0')
+            st = out->command ? take_operand(out, word, err) : take_command(out, word, err);
+        else if (strcmp(word, "--") == 0)
+            options_ended = true;
+        else
+            st = take_option(out, word, i + 1 < n ? words[i + 1] : NULL, &n_used, err);
+    }
+    return st == ENGRAM_OK ? check_complete(out, err) : st;
+}

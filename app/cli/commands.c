@@ -1,0 +1,52 @@
+#include "cli/commands.h"
+
+#include "cli/render.h"
+
+const engram_command engram_commands[] = {
+    {&engram_op_add, engram_render_add},
+    {&engram_op_read, engram_render_read},
+    {&engram_op_search, engram_render_search},
+    {&engram_op_ask, engram_render_answer},
+    {&engram_op_list, engram_render_listing},
+    {&engram_op_show, engram_render_document},
+    {&engram_op_forget, engram_render_forget},
+    {&engram_op_stats, engram_render_stats},
+    {&engram_op_gc, engram_render_gc},
+    {&engram_op_pull, engram_render_pull},
+    {0},
+};
+
+const engram_param engram_global_params[] = {
+    {"store", ENGRAM_PARAM_TEXT, "DIR", "default: $ENGRAM_STORE, or ~/.local/share/engram"},
+    {"model", ENGRAM_PARAM_TEXT, "NAME|FILE", "default: the store's, or smollm2-360m"},
+    {"threads", ENGRAM_PARAM_COUNT, "N", "default: one for each core"},
+    {"context", ENGRAM_PARAM_COUNT, "N", "the most tokens in a prompt and its answer"},
+    {"kv-budget", ENGRAM_PARAM_BYTES, "SIZE", "the most KV to keep on disk, such as 10G"},
+    {"max-document", ENGRAM_PARAM_BYTES, "SIZE", "the largest document (default: 256M)"},
+    {"max-query", ENGRAM_PARAM_BYTES, "SIZE", "the longest query (default: 64K)"},
+    {"json", ENGRAM_PARAM_FLAG, NULL, "print one JSON object per line"},
+    {"help", ENGRAM_PARAM_FLAG, NULL, "print help"},
+    {"version", ENGRAM_PARAM_FLAG, NULL, "print the version"},
+    {0},
+};
+
+/* To the library, 0 means the default. One byte holds just as little. */
+static uint64_t size_of(const json_t *args, const char *name)
+{
+    const json_t *given = json_object_get(args, name);
+    return given && json_integer_value(given) == 0 ? 1 : (uint64_t)json_integer_value(given);
+}
+
+engram_options engram_global_options(const json_t *args)
+{
+    return (engram_options){
+        .size = sizeof(engram_options),
+        .store = json_string_value(json_object_get(args, "store")),
+        .model = json_string_value(json_object_get(args, "model")),
+        .n_threads = (uint32_t)json_integer_value(json_object_get(args, "threads")),
+        .n_context = (uint32_t)json_integer_value(json_object_get(args, "context")),
+        .kv_budget = size_of(args, "kv-budget"),
+        .max_document_bytes = size_of(args, "max-document"),
+        .max_query_bytes = size_of(args, "max-query"),
+    };
+}

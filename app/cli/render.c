@@ -1,0 +1,183 @@
+#include "cli/render.h"
+
+#include "cli/terminal.h"
+
+#include <stdbool.h>
+#include <unistd.h>
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static long long count_of(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static double number_of(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static void print_count(long long n, const char *noun)
+{
+    printf("%lld %s%s", n, noun, n == 1 ? "" : "s");
+}
+
+static void print_size(const json_t *object, const char *key)
+{
+    engram_label size = engram_size_label(number_of(object, key));
+    fputs(size.text, stdout);
+}
+
+void engram_render_read(const json_t *record)
+{
+    fputs("Read ", stdout);
+    print_count(count_of(record, "passages_read"), "passage");
+    puts(".");
+}
+
+void engram_render_add(const json_t *record)
+{
+    static const char *const others[] = {"updated", "unchanged", "removed", "skipped", "failed"};
+    fputs("Added ", stdout);
+    print_count(count_of(record, "added"), "document");
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (count_of(record, others[i]) > 0)
+            printf(", %lld %s", count_of(record, others[i]), others[i]);
+    if (count_of(record, "passages_read") > 0) {
+        fputs(". ", stdout);
+        engram_render_read(record);
+    } else {
+        puts(".");
+    }
+}
+
+static void print_source(const json_t *hit)
+{
+    const json_t *lines = json_object_get(hit, "lines");
+    long long first = json_integer_value(json_array_get(lines, 0));
+    long long last = json_integer_value(json_array_get(lines, 1));
+    engram_print_id(stdout, text_of(hit, "id"));
+    printf(":%lld", first);
+    if (last > first) printf("-%lld", last);
+    if (*text_of(hit, "title") != '\0') fputs("  ", stdout);
+    engram_print_line(stdout, text_of(hit, "title"));
+}
+
+void engram_render_search(const json_t *record)
+{
+    const json_t *hits = json_object_get(record, "hits");
+    if (json_object_get(record, "query_id")) {
+        fputs("# ", stdout);
+        engram_print_line(stdout, text_of(record, "query_id"));
+        putchar('\n');
+    }
+    if (json_array_size(hits) == 0) fputs("No passage matches.\n", stderr);
+    for (size_t i = 0; i < json_array_size(hits); i++) {
+        const json_t *hit = json_array_get(hits, i);
+        print_source(hit);
+        printf("  (%.2f)\n    ", number_of(hit, "score"));
+        engram_print_line(stdout, text_of(hit, "snippet"));
+        putchar('\n');
+    }
+}
+
+static void print_cost(const json_t *tokens, const json_t *ms)
+{
+    engram_label first = engram_time_label(number_of(ms, "first_token"));
+    engram_label saved = engram_time_label(number_of(ms, "reading"));
+    fflush(stdout);
+    fprintf(stderr, "First token in %s: %lld tokens evaluated", first.text,
+            count_of(tokens, "evaluated"));
+    if (count_of(tokens, "restored") > 0)
+        fprintf(stderr, ", %lld restored, saving %s of reading", count_of(tokens, "restored"),
+                saved.text);
+    fputs(".\n", stderr);
+}
+
+void engram_render_answer(const json_t *record)
+{
+    const json_t *sources = json_object_get(record, "sources");
+    if (json_is_true(json_object_get(record, "truncated"))) fputs(" [cut off]", stdout);
+    puts("\n\nSources:");
+    for (size_t i = 0; i < json_array_size(sources); i++) {
+        fputs("  ", stdout);
+        print_source(json_array_get(sources, i));
+        putchar('\n');
+    }
+    print_cost(json_object_get(record, "tokens"), json_object_get(record, "ms"));
+}
+
+void engram_render_listing(const json_t *record)
+{
+    engram_label size = engram_size_label(number_of(record, "bytes"));
+    long long n = count_of(record, "passages");
+    engram_print_line(stdout, text_of(record, "space"));
+    printf("\t%9s %5lld passage%c  ", size.text, n, n == 1 ? ' ' : 's');
+    engram_print_id(stdout, text_of(record, "id"));
+    putchar('\n');
+}
+
+/* Into a file or a pipe go the very bytes, since this is how a lost file is got back. */
+static void print_verbatim(const char *text)
+{
+    if (isatty(STDOUT_FILENO))
+        engram_print_text(stdout, text);
+    else
+        fputs(text, stdout);
+}
+
+void engram_render_document(const json_t *record)
+{
+    const char *text = text_of(record, "text");
+    size_t n = json_string_length(json_object_get(record, "text"));
+    print_verbatim(text);
+    if (isatty(STDOUT_FILENO) && n > 0 && text[n - 1] != '\n') putchar('\n');
+}
+
+void engram_render_forget(const json_t *record)
+{
+    fputs("Forgot ", stdout);
+    print_count(count_of(record, "removed"), "document");
+    puts(".");
+}
+
+void engram_render_stats(const json_t *record)
+{
+    const json_t *bytes = json_object_get(record, "bytes");
+    const char *model = text_of(record, "model");
+    fputs("Store        ", stdout);
+    engram_print_line(stdout, text_of(record, "store"));
+    fputs("\nModel        ", stdout);
+    engram_print_line(stdout, *model ? model : "none yet");
+    printf("\nDocuments    %lld, ", count_of(record, "documents"));
+    print_size(bytes, "text");
+    printf("\nPassages     %lld, of which %lld unread\nSearch keys  ", count_of(record, "passages"),
+           count_of(record, "unread"));
+    print_size(bytes, "search_keys");
+    printf(" for %lld tokens\nPassage KV   ", count_of(record, "tokens"));
+    print_size(bytes, "passage_kv");
+    fputs(" for ", stdout);
+    print_count(count_of(record, "passages_with_kv"), "passage");
+    fputs("\nPrefix KV    ", stdout);
+    print_size(bytes, "prefix_kv");
+    fputs("\nKV budget    ", stdout);
+    print_size(bytes, "kv_budget");
+    putchar('\n');
+}
+
+void engram_render_gc(const json_t *record)
+{
+    fputs("Freed ", stdout);
+    print_size(record, "bytes_freed");
+    puts(".");
+}
+
+void engram_render_pull(const json_t *record)
+{
+    print_verbatim(text_of(record, "path"));
+    putchar('\n');
+}

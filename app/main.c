@@ -1,0 +1,119 @@
+#include "cli/arguments.h"
+#include "cli/events.h"
+#include "cli/help.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static _Atomic(engram *) running;
+static volatile sig_atomic_t caught;
+
+static void on_signal(int number)
+{
+    int saved = errno;
+    caught = number;
+    engram *memory = running;
+    if (memory) engram_cancel(memory);
+    /* Ends any wait for standard input. */
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing > STDIN_FILENO) {
+        dup2(nothing, STDIN_FILENO);
+        close(nothing);
+    }
+    errno = saved;
+}
+
+/* The first signal stops the work cleanly, and a second stops the process. */
+static void catch_signals(void)
+{
+    struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like any other */
+}
+
+typedef struct {
+    const engram_command *command;
+    engram_display display;
+    bool json;
+} output;
+
+static void print_record(const json_t *record, void *user)
+{
+    output *out = user;
+    engram_display_clear(&out->display);
+    if (out->json) {
+        json_dumpf(record, stdout, JSON_REAL_PRECISION(15));
+        putchar('\n');
+    } else {
+        out->command->render(record);
+    }
+}
+
+static engram_status run(const engram_invocation *invocation, engram_error *err)
+{
+    bool json = json_object_get(invocation->args, "json");
+    output out = {invocation->command, {.stream_answer = !json}, json};
+    engram_options options = engram_global_options(invocation->args);
+    options.on_event = engram_display_event;
+    options.user = &out.display;
+
+    engram_call call = {
+        .args = invocation->args, .input = STDIN_FILENO, .emit = print_record, .user = &out};
+    engram_status st = engram_open(&options, &call.memory, err);
+    if (st != ENGRAM_OK) return st;
+    running = call.memory;
+    catch_signals();
+    st = invocation->command->op->run(&call, err);
+    running = NULL;
+    engram_close(call.memory);
+    engram_display_clear(&out.display);
+    return st;
+}
+
+static void print_error(const engram_error *err)
+{
+    fputs("engram: ", stderr);
+    engram_print_line(stderr, err->message);
+    fputc('\n', stderr);
+}
+
+int main(int argc, char **argv)
+{
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    engram_error err;
+    engram_invocation invocation;
+    if (engram_arguments_parse(argv + 1, argc > 0 ? (size_t)argc - 1 : 0, &invocation, &err) !=
+        ENGRAM_OK) {
+        const engram_command *command = invocation.command;
+        print_error(&err);
+        fprintf(stderr, "Try `engram %s%s--help`.\n", command ? command->op->name : "",
+                command ? " " : "");
+        json_decref(invocation.args);
+        return EXIT_USAGE;
+    }
+
+    engram_status st = ENGRAM_OK;
+    if (json_object_get(invocation.args, "help"))
+        engram_print_help(invocation.command);
+    else if (json_object_get(invocation.args, "version"))
+        printf("engram %s\n", engram_version());
+    else
+        st = run(&invocation, &err);
+    json_decref(invocation.args);
+
+    if ((fflush(stdout) != 0 || ferror(stdout)) && st == ENGRAM_OK)
+        st = engram_fail_errno(&err, "standard output");
+    if (st != ENGRAM_OK) print_error(&err);
+    if (caught) raise(caught); /* so that a shell's loop stops too */
+    return st == ENGRAM_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}

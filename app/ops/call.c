@@ -1,0 +1,45 @@
+#include "ops/call.h"
+
+#include "base/utf8.h"
+
+void engram_put_strings(engram_buffer *pointers, const json_t *array)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        engram_buffer_put(pointers, &text, sizeof text);
+    }
+}
+
+engram_status engram_emit(const engram_call *call, json_t *record, engram_error *err)
+{
+    if (!record) return engram_fail_nomem(err);
+    call->emit(record, call->user);
+    json_decref(record);
+    return ENGRAM_OK;
+}
+
+json_t *engram_json_path(const char *path)
+{
+    engram_buffer copy = {0};
+    engram_buffer_puts(&copy, path);
+    engram_utf8_scrub(copy.data, copy.size);
+    json_t *string = json_string(copy.data);
+    engram_buffer_free(&copy);
+    return string;
+}
+
+json_t *engram_json_metadata(const char *metadata)
+{
+    return json_loads(metadata, 0, NULL);
+}
+
+json_t *engram_json_tally(const engram_tally *tally)
+{
+    const engram_tally *t = tally;
+    return json_pack("{sI sI sI sI sI sI sI sI sI}", "added", (json_int_t)t->n_added, "updated",
+                     (json_int_t)t->n_updated, "unchanged", (json_int_t)t->n_unchanged, "removed",
+                     (json_int_t)t->n_removed, "skipped", (json_int_t)t->n_skipped, "failed",
+                     (json_int_t)t->n_failed, "passages_read", (json_int_t)t->n_passages_read,
+                     "tokens_read", (json_int_t)t->n_tokens_read, "bytes_freed",
+                     (json_int_t)t->n_bytes_freed);
+}

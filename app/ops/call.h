@@ -1,0 +1,43 @@
+/* What the operations share: reading arguments and writing records. */
+#ifndef ENGRAM_OPS_CALL_H
+#define ENGRAM_OPS_CALL_H
+
+#include "base/buffer.h"
+#include "ops/ops.h"
+
+/* An argument that was not given is NULL, 0 or false. */
+static inline const char *engram_arg_text(const engram_call *call, const char *name)
+{
+    return json_string_value(json_object_get(call->args, name));
+}
+
+static inline uint32_t engram_arg_count(const engram_call *call, const char *name)
+{
+    return (uint32_t)json_integer_value(json_object_get(call->args, name));
+}
+
+static inline bool engram_arg_flag(const engram_call *call, const char *name)
+{
+    return json_is_true(json_object_get(call->args, name));
+}
+
+/* Appends a `const char *` for each string of an array, or of NULL. They are borrowed from it. */
+void engram_put_strings(engram_buffer *pointers, const json_t *array);
+
+static inline size_t engram_n_strings(const engram_buffer *pointers)
+{
+    return pointers->size / sizeof(const char *);
+}
+
+/* Sends a record and releases it. NULL is taken to mean that building it ran out of memory. */
+engram_status engram_emit(const engram_call *call, json_t *record, engram_error *err);
+
+/* A string from a path, which need not be UTF-8. */
+json_t *engram_json_path(const char *path);
+
+/* An object from a document's metadata. */
+json_t *engram_json_metadata(const char *metadata);
+
+json_t *engram_json_tally(const engram_tally *tally);
+
+#endif

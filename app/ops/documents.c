@@ -1,0 +1,80 @@
+/* list, show and forget. */
+#include "ops/call.h"
+
+typedef struct {
+    const engram_call *call;
+    engram_error *err;
+    engram_status status;
+} sender;
+
+static bool send_document(const engram_document *d, void *user)
+{
+    sender *s = user;
+    json_t *record = json_pack(
+        "{ss ss ss so sI sI sI ss*}", "id", d->id, "space", d->space, "title", d->title, "metadata",
+        engram_json_metadata(d->metadata), "bytes", (json_int_t)d->n_bytes, "passages",
+        (json_int_t)d->n_passages, "modified", (json_int_t)d->modified, "text", d->text);
+    s->status = engram_emit(s->call, record, s->err);
+    return s->status == ENGRAM_OK;
+}
+
+static engram_status run_list(const engram_call *call, engram_error *err)
+{
+    sender s = {call, err, ENGRAM_OK};
+    engram_status st =
+        engram_list(call->memory, engram_arg_text(call, "space"), send_document, &s, err);
+    return st == ENGRAM_OK ? s.status : st;
+}
+
+const engram_op engram_op_list = {
+    .name = "list",
+    .summary = "List the stored documents",
+    .details = "Shows each document's space, size, number of passages and id.",
+    .example = "list --space work",
+    .params =
+        (const engram_param[]){{"space", ENGRAM_PARAM_TEXT, "NAME", "list only this space"}, {0}},
+    .run = run_list,
+};
+
+static const engram_param which_space[] = {
+    {"space", ENGRAM_PARAM_TEXT, "NAME", "which space, if the document is in several"},
+    {0},
+};
+
+static engram_status run_show(const engram_call *call, engram_error *err)
+{
+    sender s = {call, err, ENGRAM_OK};
+    engram_status st = engram_show(call->memory, engram_arg_text(call, "document"),
+                                   engram_arg_text(call, "space"), send_document, &s, err);
+    return st == ENGRAM_OK ? s.status : st;
+}
+
+const engram_op engram_op_show = {
+    .name = "show",
+    .summary = "Print a stored document",
+    .details = "DOCUMENT is an id, or any path to a file that was added. The file need not exist.",
+    .example = "show notes/ferry.md",
+    .operand = {"document", ENGRAM_PARAM_TEXT, "DOCUMENT"},
+    .params = which_space,
+    .run = run_show,
+};
+
+static engram_status run_forget(const engram_call *call, engram_error *err)
+{
+    engram_tally tally = {.size = sizeof tally};
+    engram_status st = engram_forget(call->memory, engram_arg_text(call, "document"),
+                                     engram_arg_text(call, "space"), &tally, err);
+    return st == ENGRAM_OK ? engram_emit(call, engram_json_tally(&tally), err) : st;
+}
+
+const engram_op engram_op_forget = {
+    .name = "forget",
+    .summary = "Remove a document, and all that was made from it",
+    .details =
+        "DOCUMENT is an id, or the path of a file or folder, which stands for everything that\n"
+        "came from it. Your own files are not touched.",
+    .example = "forget ~/notes/drafts",
+    .operand = {"document", ENGRAM_PARAM_TEXT, "DOCUMENT"},
+    .params = which_space,
+    .run = run_forget,
+};

@@ -1,0 +1,49 @@
+/* Each operation, once: arguments in as a JSON object, results out as JSON records.
+ *
+ * The descriptions are data, from which a front end makes its parsing and its help. */
+#ifndef ENGRAM_OPS_OPS_H
+#define ENGRAM_OPS_OPS_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+typedef enum {
+    ENGRAM_PARAM_FLAG,   /* true */
+    ENGRAM_PARAM_TEXT,   /* a string */
+    ENGRAM_PARAM_TEXTS,  /* an array of strings */
+    ENGRAM_PARAM_PAIRS,  /* an array of "KEY=VALUE" */
+    ENGRAM_PARAM_CHOICE, /* one of the strings that `value` separates with '|' */
+    ENGRAM_PARAM_COUNT,  /* an integer from 1 to INT32_MAX */
+    ENGRAM_PARAM_BYTES,  /* an integer from 0 */
+    ENGRAM_PARAM_NUMBER  /* a real from 0 */
+} engram_param_type;
+
+typedef struct {
+    const char *name; /* NULL ends a list */
+    engram_param_type type;
+    const char *value; /* what the help calls it */
+    const char *help;
+    const char *excludes; /* a parameter that cannot be given with this one, and can stand for it */
+} engram_param;
+
+typedef struct {
+    engram *memory;
+    const json_t *args; /* by name, and of the right types */
+    int input;          /* the descriptor that the path "-" stands for */
+    void (*emit)(const json_t *record, void *user);
+    void *user;
+} engram_call;
+
+typedef struct {
+    const char *name, *summary, *details, *example;
+    engram_param operand; /* given without its name; it may have none */
+    bool operand_optional;
+    const engram_param *params;
+    engram_status (*run)(const engram_call *call, engram_error *err);
+} engram_op;
+
+extern const engram_op engram_op_add, engram_op_read, engram_op_search, engram_op_ask,
+    engram_op_list, engram_op_show, engram_op_forget, engram_op_stats, engram_op_gc, engram_op_pull;
+
+#endif

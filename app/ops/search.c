@@ -1,0 +1,202 @@
+/* search and ask. */
+#include "base/file.h"
+#include "ops/call.h"
+#include "ops/queries.h"
+#include "ops/snippet.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_QUERIES_FILE = 256 << 20
+};
+
+// clang-format off
+#define SEARCH_PARAMS                                                                              \
+    {"space", ENGRAM_PARAM_TEXT, "NAME", "look only in this space"},                               \
+    {"where", ENGRAM_PARAM_PAIRS, "KEY=VALUE", "only documents with this metadata; repeatable"},   \
+    {"by", ENGRAM_PARAM_CHOICE, "auto|words|attention", "what to rank by (default: auto, both)"}
+// clang-format on
+
+/* The options borrow from `where`, which gains the call's conditions. */
+static engram_search_options search_options(const engram_call *call, engram_buffer *where)
+{
+    const char *by = engram_arg_text(call, "by");
+    engram_put_strings(where, json_object_get(call->args, "where"));
+    engram_search_options options = {
+        .size = sizeof options,
+        .space = engram_arg_text(call, "space"),
+        .where = where->data,
+        .n_where = engram_n_strings(where),
+        .k = engram_arg_count(call, "k"),
+    };
+    if (by && strcmp(by, "words") == 0) options.by = ENGRAM_BY_WORDS;
+    if (by && strcmp(by, "attention") == 0) options.by = ENGRAM_BY_ATTENTION;
+    return options;
+}
+
+static double tidy(double number)
+{
+    return round(number * 1e4) / 1e4;
+}
+
+static json_t *json_hits(const engram_result *result, const char *query)
+{
+    json_t *hits = json_array();
+    for (size_t i = 0; hits && i < result->n_hits; i++) {
+        const engram_hit *h = result->hits[i];
+        engram_buffer snippet = {0};
+        engram_snippet(h->text, query, &snippet);
+        json_t *hit = json_pack(
+            "{ss sf ss s[II] ss ss ss so}", "id", h->id, "score", tidy(h->score), "text", h->text,
+            "lines", (json_int_t)h->first_line, (json_int_t)h->last_line, "snippet", snippet.data,
+            "space", h->space, "title", h->title, "metadata", engram_json_metadata(h->metadata));
+        engram_buffer_free(&snippet);
+        if (json_array_append_new(hits, hit) == 0) continue;
+        json_decref(hits);
+        hits = NULL;
+    }
+    return hits;
+}
+
+static const char *confidence_of(const engram_result *result)
+{
+    static const char *const names[] = {"low", "medium", "high"};
+    return names[result->confidence];
+}
+
+static json_t *json_signals(const engram_result *result)
+{
+    return json_pack("[s*s*]", result->by_words ? "words" : NULL,
+                     result->by_attention ? "attention" : NULL);
+}
+
+static engram_status search_one(const engram_call *call, const char *id, const char *query,
+                                const json_t *own_conditions, engram_error *err)
+{
+    engram_buffer where = {0};
+    engram_put_strings(&where, own_conditions);
+    engram_search_options options = search_options(call, &where);
+    engram_result *r = NULL;
+    engram_status st = engram_buffer_status(&where, err);
+    if (st == ENGRAM_OK) st = engram_search(call->memory, query, &options, &r, err);
+    if (st == ENGRAM_OK)
+        st = engram_emit(call,
+                         json_pack("{ss* ss so so s{sf sf sf}}", "query_id", id, "confidence",
+                                   confidence_of(r), "by", json_signals(r), "hits",
+                                   json_hits(r, query), "ms", "load", tidy(r->load_ms), "search",
+                                   tidy(r->search_ms), "total", tidy(r->total_ms)),
+                         err);
+    engram_result_free(r);
+    engram_buffer_free(&where);
+    return st;
+}
+
+static engram_status search_file(const engram_call *call, const char *path, engram_error *err)
+{
+    engram_buffer bytes = {0};
+    json_t *queries = NULL;
+    engram_status st = strcmp(path, "-") == 0
+                           ? engram_fd_read(call->input, path, MAX_QUERIES_FILE, &bytes, err)
+                           : engram_file_read(path, MAX_QUERIES_FILE, &bytes, err);
+    if (st == ENGRAM_OK) {
+        st = engram_queries_parse(bytes.data, bytes.size, &queries, err);
+        if (st != ENGRAM_OK) engram_error_prefix(err, "%s", path);
+    }
+    for (size_t i = 0; st == ENGRAM_OK && i < json_array_size(queries); i++) {
+        const json_t *query = json_array_get(queries, i);
+        const char *id = json_string_value(json_object_get(query, "id"));
+        st = search_one(call, id, json_string_value(json_object_get(query, "text")),
+                        json_object_get(query, "where"), err);
+        if (st != ENGRAM_OK) engram_error_prefix(err, "query %s", id);
+    }
+    json_decref(queries);
+    engram_buffer_free(&bytes);
+    return st;
+}
+
+static engram_status run_search(const engram_call *call, engram_error *err)
+{
+    const char *path = engram_arg_text(call, "queries");
+    if (path) return search_file(call, path, err);
+    return search_one(call, NULL, engram_arg_text(call, "query"), NULL, err);
+}
+
+const engram_op engram_op_search = {
+    .name = "search",
+    .summary = "Find passages",
+    .details =
+        "Ranks passages by their words (BM25) and by the attention that the model gives them.\n"
+        "A query is plain text: it has no operators. --by words needs no model.",
+    .example = "search \"when does the ferry leave?\" -k 3",
+    .operand = {"query", ENGRAM_PARAM_TEXT, "QUERY", .excludes = "queries"},
+    .params =
+        (const engram_param[]){
+            {"k", ENGRAM_PARAM_COUNT, "N", "the most passages to show (default: 10)"},
+            SEARCH_PARAMS,
+            {"queries", ENGRAM_PARAM_TEXT, "FILE",
+             "run each row {\"_id\", \"text\", \"where\"} of JSON Lines"},
+            {0},
+        },
+    .run = run_search,
+};
+
+static json_t *json_answer(const engram_result *r, const char *question)
+{
+    return json_pack("{ss sb ss so so s{sI sI sI} s{sf sf sf sf sf}}", "answer", r->answer,
+                     "truncated", r->truncated, "confidence", confidence_of(r), "by",
+                     json_signals(r), "sources", json_hits(r, question), "tokens", "restored",
+                     (json_int_t)r->n_restored, "evaluated", (json_int_t)r->n_evaluated,
+                     "generated", (json_int_t)r->n_generated, "ms", "load", tidy(r->load_ms),
+                     "search", tidy(r->search_ms), "first_token", tidy(r->first_token_ms), "total",
+                     tidy(r->total_ms), "reading", tidy(r->reading_ms));
+}
+
+static engram_status run_ask(const engram_call *call, engram_error *err)
+{
+    const char *question = engram_arg_text(call, "question");
+    engram_buffer where = {0};
+    engram_search_options search = search_options(call, &where);
+    engram_ask_options options = {
+        .size = sizeof options,
+        .search = &search,
+        .document = engram_arg_text(call, "in"),
+        .max_tokens = engram_arg_count(call, "max-tokens"),
+        .temperature = (float)json_number_value(json_object_get(call->args, "temperature")),
+        .seed = engram_arg_count(call, "seed"),
+        .reread = engram_arg_flag(call, "reread"),
+        .think = engram_arg_flag(call, "think"),
+    };
+    engram_result *result = NULL;
+    engram_status st = engram_buffer_status(&where, err);
+    if (st == ENGRAM_OK) st = engram_ask(call->memory, question, &options, &result, err);
+    if (st == ENGRAM_OK) st = engram_emit(call, json_answer(result, question), err);
+    engram_result_free(result);
+    engram_buffer_free(&where);
+    return st;
+}
+
+const engram_op engram_op_ask = {
+    .name = "ask",
+    .summary = "Answer a question from what is stored",
+    .details =
+        "Finds the best passages, restores their KV, and evaluates only the question. With\n"
+        "--in, answers over one whole document: the model reads it the first time, and it is\n"
+        "restored ever after.",
+    .example = "ask \"What is the notice period?\" --in contract.txt",
+    .operand = {"question", ENGRAM_PARAM_TEXT, "QUESTION"},
+    .params =
+        (const engram_param[]){
+            {"k", ENGRAM_PARAM_COUNT, "N", "the most passages to use (default: 4)"},
+            SEARCH_PARAMS,
+            {"in", ENGRAM_PARAM_TEXT, "DOCUMENT", "use all of this document, and do not search",
+             "where"},
+            {"reread", ENGRAM_PARAM_FLAG, NULL, "evaluate the text instead of restoring its KV"},
+            {"max-tokens", ENGRAM_PARAM_COUNT, "N", "the longest answer (default: 256)"},
+            {"temperature", ENGRAM_PARAM_NUMBER, "T", "0, the default, takes the likeliest words"},
+            {"seed", ENGRAM_PARAM_COUNT, "N", "for sampling (default: random)"},
+            {"think", ENGRAM_PARAM_FLAG, NULL, "let a thinking model think, for up to 2048 tokens"},
+            {0},
+        },
+    .run = run_ask,
+};

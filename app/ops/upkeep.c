@@ -1,0 +1,62 @@
+/* stats, gc and pull. */
+#include "ops/call.h"
+
+static engram_status run_stats(const engram_call *call, engram_error *err)
+{
+    engram_stats s = {.size = sizeof s};
+    engram_status st = engram_get_stats(call->memory, &s, err);
+    if (st != ENGRAM_OK) return st;
+    json_t *record = json_pack(
+        "{so so sI sI sI sI sI s{sI sI sI sI sI}}", "store", engram_json_path(s.store), "model",
+        *s.model ? engram_json_path(s.model) : json_null(), "documents", (json_int_t)s.n_documents,
+        "passages", (json_int_t)s.n_passages, "unread", (json_int_t)s.n_unread, "tokens",
+        (json_int_t)s.n_tokens, "passages_with_kv", (json_int_t)s.n_passage_kv, "bytes", "text",
+        (json_int_t)s.n_text_bytes, "search_keys", (json_int_t)s.n_key_bytes, "passage_kv",
+        (json_int_t)s.n_passage_kv_bytes, "prefix_kv", (json_int_t)s.n_prefix_kv_bytes, "kv_budget",
+        (json_int_t)s.kv_budget);
+    return engram_emit(call, record, err);
+}
+
+const engram_op engram_op_stats = {
+    .name = "stats",
+    .summary = "Show what the store holds, and the room it takes",
+    .details = "Counts of reading are for the store's model. KV is counted for all models.",
+    .example = "stats --json",
+    .run = run_stats,
+};
+
+static engram_status run_gc(const engram_call *call, engram_error *err)
+{
+    engram_tally tally = {.size = sizeof tally};
+    engram_status st = engram_gc(call->memory, &tally, err);
+    return st == ENGRAM_OK ? engram_emit(call, engram_json_tally(&tally), err) : st;
+}
+
+const engram_op engram_op_gc = {
+    .name = "gc",
+    .summary = "Trim KV to its budget, and compact the store",
+    .details = "Never removes text. With --kv-budget, the store keeps that budget from now on.",
+    .example = "gc --kv-budget 10G",
+    .run = run_gc,
+};
+
+static engram_status run_pull(const engram_call *call, engram_error *err)
+{
+    const char *path = NULL;
+    engram_status st = engram_pull(call->memory, engram_arg_text(call, "name"), &path, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_emit(call, json_pack("{so}", "path", engram_json_path(path)), err);
+}
+
+const engram_op engram_op_pull = {
+    .name = "pull",
+    .summary = "Fetch a model, and print where it is",
+    .details =
+        "MODEL is smollm2-135m, smollm2-360m, smollm2-1.7b, or a Hugging Face repository as\n"
+        "OWNER/NAME[:QUANT]. An interrupted download resumes. Other commands fetch their\n"
+        "model when they first need it.",
+    .example = "pull smollm2-360m",
+    .operand = {"name", ENGRAM_PARAM_TEXT, "MODEL"},
+    .operand_optional = true,
+    .run = run_pull,
+};

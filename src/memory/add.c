@@ -1,0 +1,216 @@
+/* engram_add_paths(), _stream() and _text(): from what the caller names to inputs. */
+#include "base/utf8.h"
+#include "memory/ingest.h"
+#include "text/decode.h"
+#include "text/walk.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    engram_ingest ingest;
+    engram_add_options options;
+    engram_observer relay; /* counts the events on their way to the caller */
+    engram_error first_failure;
+    bool passed_store;
+} adder;
+
+static void count_event(const engram_event *event, void *user)
+{
+    adder *a = user;
+    engram *memory = a->ingest.memory;
+    if (event->kind == ENGRAM_EVENT_SKIPPED) memory->tally.n_skipped++;
+    if (event->kind == ENGRAM_EVENT_FAILED && memory->tally.n_failed++ == 0 &&
+        !a->first_failure.code)
+        engram_error_set(&a->first_failure, ENGRAM_ERR_IO, "%s", event->text);
+    engram_notify(&memory->observer, event->kind, event->subject, event->text);
+    if (engram_cancelled(&memory->observer)) a->relay.cancelled = true;
+}
+
+static engram_status check_name(const char *what, const char *name, engram_error *err)
+{
+    if (name && *name != '\0' && engram_utf8_valid(name)) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID, "%s must be UTF-8, and not empty", what);
+}
+
+static engram_status start(adder *a, engram *memory, const engram_add_options *options,
+                           engram_error *err)
+{
+    *a = (adder){.ingest.memory = memory, .relay = {.on_event = count_event, .user = a}};
+    engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = engram_take_options(&a->options, sizeof a->options, options, err);
+    a->ingest.space = a->options.space ? a->options.space : "default";
+    return st == ENGRAM_OK ? check_name("a space's name", a->ingest.space, err) : st;
+}
+
+static engram_status finish(adder *a, engram_status outcome, engram_tally *tally, engram_error *err)
+{
+    engram *memory = a->ingest.memory;
+    const engram_tally *t = &memory->tally;
+    engram_status st = engram_ingest_finish(&a->ingest, outcome, err);
+    if (st == ENGRAM_OK && t->n_failed > 0)
+        st = engram_fail(err, a->first_failure.code, "%s", a->first_failure.message);
+    if (st == ENGRAM_OK && t->n_added + t->n_updated + t->n_unchanged + t->n_removed == 0)
+        st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "there was no text to add");
+    return engram_leave(memory, st, tally);
+}
+
+/* Turns what befell one input into an event. Only the store's troubles stop the others. */
+static engram_status report(adder *a, const char *subject, engram_status outcome,
+                            const engram_error *cause, engram_error *err)
+{
+    if (outcome == ENGRAM_OK) return ENGRAM_OK;
+    if (a->ingest.store_failed || outcome == ENGRAM_ERR_CANCELLED || outcome == ENGRAM_ERR_NOMEM)
+        return engram_fail(err, outcome, "%s", cause->message);
+    bool skipped = outcome == ENGRAM_ERR_UNSUPPORTED;
+    if (!skipped && !a->first_failure.code) a->first_failure = *cause;
+    engram_notify(&a->relay, skipped ? ENGRAM_EVENT_SKIPPED : ENGRAM_EVENT_FAILED, subject,
+                  cause->message);
+    return engram_poll(&a->ingest.memory->observer, err);
+}
+
+/* `path` is NULL for a stream. */
+static engram_status add_input(adder *a, int fd, const char *path, engram_error *err)
+{
+    engram_ingest *in = &a->ingest;
+    engram_error cause = {0};
+    engram_status st = engram_source_read(fd, path, in->memory->max_document_bytes,
+                                          engram_ingest_document, in, &cause);
+    /* A file that has been emptied is skipped, and what it held goes. */
+    bool emptied = st == ENGRAM_ERR_UNSUPPORTED && strcmp(cause.message, ENGRAM_SOURCE_EMPTY) == 0;
+    if (emptied)
+        engram_notify(&a->relay, ENGRAM_EVENT_SKIPPED, path ? path : "standard input",
+                      cause.message);
+    st = engram_ingest_end_input(in, emptied ? ENGRAM_OK : st, &cause);
+    return report(a, path ? path : "standard input", st, &cause, err);
+}
+
+/* Besides being pointless, opening and closing the catalogue would drop SQLite's locks on it. */
+static bool is_in_store(const engram *memory, const char *path)
+{
+    char *real = realpath(path, NULL);
+    size_t n = strlen(memory->folder);
+    bool inside = real && strncmp(real, memory->folder, n) == 0 && engram_store_owns(real + n);
+    free(real);
+    return inside;
+}
+
+static engram_status add_file(const char *path, void *user, engram_error *err)
+{
+    adder *a = user;
+    engram *memory = a->ingest.memory;
+    if (is_in_store(memory, path)) {
+        if (!a->passed_store)
+            engram_notify(&a->relay, ENGRAM_EVENT_SKIPPED, memory->folder, "the store itself");
+        a->passed_store = true;
+        return ENGRAM_OK;
+    }
+
+    engram_error cause;
+    struct stat info;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    engram_status st = ENGRAM_OK;
+    if (fd < 0 || fstat(fd, &info) != 0) {
+        st = report(a, path, engram_fail_errno(&cause, path), &cause, err);
+    } else {
+        a->ingest.name = a->ingest.origin = path;
+        a->ingest.device = (uint64_t)info.st_dev;
+        st = add_input(a, fd, path, err);
+    }
+    if (fd >= 0) close(fd);
+    return st;
+}
+
+static engram_status examine(const char *given, char **path, bool *is_folder, engram_error *err)
+{
+    struct stat info;
+    if (stat(given, &info) != 0) return engram_fail_errno(err, given);
+    *is_folder = S_ISDIR(info.st_mode);
+    if (!*is_folder && !S_ISREG(info.st_mode))
+        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "not a regular file");
+    /* A link to a file keeps its own name, as it does when it is met in a folder. */
+    engram_status st = engram_path_resolve(given, *is_folder, path, err);
+    if (st == ENGRAM_OK && !engram_utf8_valid(*path))
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s: the name is not UTF-8", given);
+    return st;
+}
+
+static engram_status add_path(adder *a, const char *given, engram_error *err)
+{
+    char *path = NULL;
+    bool is_folder = false;
+    engram_error cause;
+    engram_status st = examine(given, &path, &is_folder, &cause);
+    if (st != ENGRAM_OK) {
+        st = report(a, given, st, &cause, err);
+    } else if (is_folder) {
+        st = engram_walk(path, &a->relay, add_file, a, err);
+        if (st == ENGRAM_OK) st = engram_ingest_drop_deleted(&a->ingest, path, err);
+    } else {
+        st = add_file(path, a, err);
+    }
+    free(path);
+    return st;
+}
+
+engram_status engram_add_paths(engram *memory, const char *const *paths, size_t n_paths,
+                               const engram_add_options *options, engram_tally *tally,
+                               engram_error *err)
+{
+    adder a;
+    engram_status st = start(&a, memory, options, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < n_paths; i++) st = add_path(&a, paths[i], err);
+    return finish(&a, st, tally, err);
+}
+
+engram_status engram_add_stream(engram *memory, int fd, const char *id,
+                                const engram_add_options *options, engram_tally *tally,
+                                engram_error *err)
+{
+    adder a;
+    engram_status st = start(&a, memory, options, err);
+    if (st == ENGRAM_OK && id) st = check_name("a document's id", id, err);
+    a.ingest.name = id;
+    if (st == ENGRAM_OK) st = add_input(&a, fd, NULL, err);
+    return finish(&a, st, tally, err);
+}
+
+static engram_status add_text(adder *a, const char *id, const char *text, engram_error *err)
+{
+    uint64_t limit = a->ingest.memory->max_document_bytes;
+    const char *given_title = a->options.title ? a->options.title : "";
+    size_t n = text ? strlen(text) : 0;
+    if (n > limit)
+        return engram_fail(err, ENGRAM_ERR_LIMIT, "%s: larger than the limit of %llu bytes", id,
+                           (unsigned long long)limit);
+    if (n == 0 || text[strspn(text, " \t\r\n")] == '\0')
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s: the text is empty", id);
+
+    engram_buffer clean = {0}, title = {0}, metadata = {0};
+    engram_status st = engram_text_normalise(text, n, &clean, err);
+    if (st == ENGRAM_OK) st = engram_text_normalise(given_title, strlen(given_title), &title, err);
+    if (st == ENGRAM_OK) st = engram_metadata_normalise(a->options.metadata, &metadata, err);
+    if (st == ENGRAM_OK) {
+        engram_source_document document = {id, engram_buffer_text(&title), metadata.data,
+                                           clean.data, clean.size};
+        st = engram_ingest_end_input(&a->ingest, engram_ingest_document(&document, &a->ingest, err),
+                                     err);
+    }
+    engram_buffer_free(&clean);
+    engram_buffer_free(&title);
+    engram_buffer_free(&metadata);
+    return st;
+}
+
+engram_status engram_add_text(engram *memory, const char *id, const char *text,
+                              const engram_add_options *options, engram_tally *tally,
+                              engram_error *err)
+{
+    adder a;
+    engram_status st = start(&a, memory, options, err);
+    if (st == ENGRAM_OK) st = check_name("a document's id", id, err);
+    if (st == ENGRAM_OK) st = add_text(&a, id, text, err);
+    return finish(&a, st, tally, err);
+}

@@ -1,0 +1,66 @@
+/* engram_ask(). */
+#include "base/clock.h"
+#include "base/number.h"
+#include "memory/question.h"
+#include "memory/result.h"
+#include "memory/search.h"
+#include "model/generate.h"
+
+/* A guess that spares most questions a second context. */
+enum {
+    USUAL_PASSAGE_TOKENS = 384
+};
+
+/* One context serves the search and the answer, so it is made before the passages are known. */
+static engram_status make_context(engram_question *q, size_t n_more, engram_error *err)
+{
+    engram_context *context = NULL;
+    engram_purpose purpose = q->options.reread ? ENGRAM_FOR_READING : ENGRAM_FOR_ANSWERING;
+    return engram_need_context(q->memory, purpose, engram_question_cells(q, n_more), &context, err);
+}
+
+static engram_status find_sources(engram_question *q, engram_error *err)
+{
+    if (q->options.document) {
+        double start = engram_now_ms();
+        engram_status st = engram_question_take_document(q, err);
+        q->result->search_ms = engram_now_ms() - start;
+        return st == ENGRAM_OK ? make_context(q, 0, err) : st;
+    }
+    engram_status st = make_context(q, (size_t)q->search.k * USUAL_PASSAGE_TOKENS, err);
+    return st == ENGRAM_OK ? engram_find(q->memory, q->text.data, &q->search, q->result, err) : st;
+}
+
+static engram_status answer(engram_question *q, engram_error *err)
+{
+    double start = engram_now_ms();
+    engram_context *context = NULL;
+    engram_status st = q->document ? ENGRAM_OK : engram_question_take_hits(q, err);
+    if (st == ENGRAM_OK) st = engram_question_pose(q, &context, err);
+    if (st != ENGRAM_OK) return st;
+
+    size_t room = q->memory->engine.max_tokens - engram_context_position(context);
+    engram_sampling sampling = {engram_min(q->options.max_tokens, room), q->options.temperature,
+                                q->options.seed};
+    engram_reply reply = {0};
+    st = engram_generate(context, &sampling, &reply, err);
+    engram_result_set_answer(q->result, &reply.text);
+    q->result->truncated = reply.truncated;
+    q->result->n_generated = (uint32_t)reply.n_tokens;
+    q->result->first_token_ms = reply.first_token_at - start;
+    engram_question_settle(q);
+    return st;
+}
+
+engram_status engram_ask(engram *memory, const char *question, const engram_ask_options *options,
+                         engram_result **out, engram_error *err)
+{
+    double start = engram_now_ms();
+    engram_question q = {.memory = memory, .result = engram_result_create()};
+    engram_status st = q.result ? engram_enter(memory, err) : engram_fail_nomem(err);
+    if (st == ENGRAM_OK) st = engram_question_start(&q, question, options, err);
+    if (st == ENGRAM_OK) st = find_sources(&q, err);
+    if (st == ENGRAM_OK) st = answer(&q, err);
+    engram_question_free(&q);
+    return engram_deliver(memory, st, start, q.result, out);
+}

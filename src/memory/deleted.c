@@ -1,0 +1,36 @@
+#include "memory/deleted.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_gone(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+static bool is_empty_folder(const char *path)
+{
+    DIR *folder = opendir(path);
+    int n_entries = 0;
+    while (folder && n_entries <= 2 && readdir(folder)) n_entries++;
+    if (folder) closedir(folder);
+    return n_entries <= 2;
+}
+
+/* A disk that is not mounted leaves an empty folder behind, on some other device. */
+bool engram_file_was_deleted(const char *file, uint64_t device)
+{
+    char *path = is_gone(file) ? strdup(file) : NULL, *above = path;
+    if (!path) return false;
+    while (is_gone(above)) above = dirname(above);
+    struct stat info;
+    bool deleted =
+        stat(above, &info) == 0 && ((uint64_t)info.st_dev == device || !is_empty_folder(above));
+    free(path);
+    return deleted;
+}

@@ -1,0 +1,148 @@
+#include "memory/handle.h"
+
+#include "base/cpu.h"
+#include "base/number.h"
+#include "model/fetch/locate.h"
+
+#include <stdlib.h>
+
+enum {
+    DEFAULT_MAX_DOCUMENT = 256 << 20,
+    DEFAULT_MAX_QUERY = 64 << 10,
+    MAX_THREADS = 512
+};
+
+const char *engram_version(void)
+{
+    return ENGRAM_VERSION;
+}
+
+engram_status engram_take_options(void *ours, size_t size, const void *theirs, engram_error *err)
+{
+    memset(ours, 0, size);
+    if (!theirs) return ENGRAM_OK;
+    size_t their_size = *(const size_t *)theirs;
+    if (their_size < sizeof their_size)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the options' size field is not set");
+    for (size_t i = size; i < their_size; i++)
+        if (((const uint8_t *)theirs)[i] != 0)
+            return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
+                               "an option is set that Engram " ENGRAM_VERSION " does not have");
+    memcpy(ours, theirs, engram_min(size, their_size));
+    return ENGRAM_OK;
+}
+
+static engram_status configure(engram *memory, const engram_options *o, engram_error *err)
+{
+    if (o->n_threads > MAX_THREADS)
+        return engram_fail(err, ENGRAM_ERR_LIMIT, "%u threads are more than the limit of %d",
+                           o->n_threads, MAX_THREADS);
+    if ((o->store && !*o->store) || (o->model && !*o->model))
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the name of the store or the model is empty");
+    memory->observer.on_event = o->on_event;
+    memory->observer.user = o->user;
+    memory->n_threads = o->n_threads ? o->n_threads : engram_cpu_count();
+    memory->n_context = o->n_context;
+    memory->kv_budget = o->kv_budget;
+    memory->max_document_bytes =
+        o->max_document_bytes ? o->max_document_bytes : DEFAULT_MAX_DOCUMENT;
+    memory->max_query_bytes = o->max_query_bytes ? o->max_query_bytes : DEFAULT_MAX_QUERY;
+    memory->chosen_model = o->model ? strdup(o->model) : NULL;
+    if (o->model && !memory->chosen_model) return engram_fail_nomem(err);
+
+    const char *folder = o->store ? o->store : getenv("ENGRAM_STORE");
+    if (!folder || !*folder) return engram_data_path(&memory->folder, err);
+    if (strstr(folder, "://"))
+        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "%s: a store must be a local folder",
+                           folder);
+    return engram_path_resolve(folder, true, &memory->folder, err);
+}
+
+engram_status engram_open(const engram_options *options, engram **out, engram_error *err)
+{
+    *out = NULL;
+    engram *memory = calloc(1, sizeof *memory);
+    if (!memory) return engram_fail_nomem(err);
+    engram_options o;
+    engram_status st = engram_take_options(&o, sizeof o, options, err);
+    if (st == ENGRAM_OK) st = configure(memory, &o, err);
+    if (st == ENGRAM_OK)
+        *out = memory;
+    else
+        engram_close(memory);
+    return st;
+}
+
+void engram_close(engram *memory)
+{
+    if (!memory) return;
+    engram_shelf_free(&memory->shelf);
+    engram_engine_free(&memory->engine);
+    engram_store_close(memory->store);
+    engram_buffer_free(&memory->lent);
+    free(memory->folder);
+    free(memory->chosen_model);
+    free(memory);
+}
+
+void engram_cancel(engram *memory)
+{
+    memory->observer.cancelled = true;
+}
+
+engram_status engram_enter(engram *memory, engram_error *err)
+{
+    memory->tally = (engram_tally){0};
+    memory->load_ms = 0;
+    memory->warned_of_unstored = false;
+    return engram_poll(&memory->observer, err);
+}
+
+engram_status engram_leave(engram *memory, engram_status outcome, engram_tally *tally)
+{
+    if (outcome == ENGRAM_ERR_CANCELLED) memory->observer.cancelled = false;
+    if (tally) engram_tally_add(tally, engram_min(tally->size, sizeof *tally), &memory->tally);
+    return outcome;
+}
+
+void engram_tally_add(engram_tally *total, size_t size, const engram_tally *more)
+{
+    for (size_t at = offsetof(engram_tally, n_added); at + sizeof(uint64_t) <= size;
+         at += sizeof(uint64_t))
+        *(uint64_t *)((char *)total + at) += *(const uint64_t *)((const char *)more + at);
+}
+
+engram_status engram_fail_empty(const engram *memory, engram_error *err)
+{
+    return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "the store in %s is empty: add something first",
+                       memory->folder);
+}
+
+engram_status engram_need_store(engram *memory, bool create, engram_error *err)
+{
+    if (memory->store) return ENGRAM_OK;
+    engram_status st =
+        engram_store_open(memory->folder, create, &memory->observer, &memory->store, err);
+    if (st == ENGRAM_OK) engram_store_set_budget(memory->store, memory->kv_budget);
+    return st == ENGRAM_ERR_NOT_FOUND && !create ? engram_fail_empty(memory, err) : st;
+}
+
+engram_status engram_pull(engram *memory, const char *model, const char **path, engram_error *err)
+{
+    char *located = NULL;
+    engram_buffer name = {0};
+    engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK && !model) st = engram_model_name(memory, &name, err);
+    if (st == ENGRAM_OK)
+        st = engram_model_locate(model ? model : name.data, &memory->observer, &located, err);
+
+    engram_buffer_free(&memory->lent);
+    if (st == ENGRAM_OK) {
+        engram_buffer_puts(&memory->lent, located);
+        st = engram_buffer_status(&memory->lent, err);
+    }
+    if (path) *path = st == ENGRAM_OK ? memory->lent.data : NULL;
+    engram_buffer_free(&name);
+    free(located);
+    return engram_leave(memory, st, NULL);
+}

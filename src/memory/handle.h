@@ -1,0 +1,45 @@
+/* The handle behind engram.h, and what every public call does on its way in and out. */
+#ifndef ENGRAM_MEMORY_HANDLE_H
+#define ENGRAM_MEMORY_HANDLE_H
+
+#include "memory/engine.h"
+#include "recall/shelf.h"
+
+struct engram {
+    engram_observer observer;
+    char *folder;
+    char *chosen_model; /* NULL leaves the choice to the store */
+    uint32_t n_threads, n_context;
+    uint64_t kv_budget, max_document_bytes, max_query_bytes;
+
+    /* Each of these is set up by the first call that needs it. */
+    engram_store *store;
+    engram_engine engine;
+    engram_shelf shelf;
+    engram_buffer lent; /* a string that the caller has borrowed */
+
+    /* Of the call in progress. */
+    engram_tally tally;
+    double load_ms;
+    bool warned_of_unstored;
+};
+
+/* Starts a public call. */
+engram_status engram_enter(engram *memory, engram_error *err);
+
+/* Ends one: adds the call's counts to `tally`, which may be NULL, and returns `outcome`. */
+engram_status engram_leave(engram *memory, engram_status outcome, engram_tally *tally);
+
+/* Adds the counts that lie within the first `size` bytes. */
+void engram_tally_add(engram_tally *total, size_t size, const engram_tally *more);
+
+/* Copies a caller's size-tagged struct, or NULL, into this version's, with zero in the fields that
+ * the caller's lacks. Fields that this version lacks must be zero. */
+engram_status engram_take_options(void *ours, size_t size, const void *theirs, engram_error *err);
+
+/* Opens the store if it is not open. Unless `create`, having none is ENGRAM_ERR_NOT_FOUND. */
+engram_status engram_need_store(engram *memory, bool create, engram_error *err);
+
+engram_status engram_fail_empty(const engram *memory, engram_error *err);
+
+#endif

@@ -1,0 +1,103 @@
+#include "memory/held.h"
+
+#include "memory/handle.h"
+
+#include <stdlib.h>
+
+engram_status engram_held_list_init(engram_held_list *list, size_t n, engram_error *err)
+{
+    list->items = calloc(n + 1, sizeof *list->items);
+    list->n = list->items ? n : 0;
+    return list->items ? ENGRAM_OK : engram_fail_nomem(err);
+}
+
+void engram_held_list_free(engram_held_list *list)
+{
+    for (size_t i = 0; i < list->n; i++) {
+        engram_file_unmap(&list->items[i].stored);
+        engram_buffer_free(&list->items[i].made);
+    }
+    free(list->items);
+    *list = (engram_held_list){0};
+}
+
+engram_status engram_held_fetch(engram *memory, const engram_codec *codec, engram_held *held,
+                                engram_error *err)
+{
+    engram_error cause;
+    engram_kv_entry *entry = &held->entry;
+    engram_status st =
+        engram_store_get_kv(memory->store, &entry->key, &held->stored, &entry->cost_ms, &cause);
+    if (st == ENGRAM_OK)
+        st = engram_piece_open(codec, &memory->engine.geometry, &entry->key, held->stored.bytes,
+                               held->stored.size, &held->piece, &cause);
+    if (st == ENGRAM_OK) return st;
+
+    engram_file_unmap(&held->stored);
+    if (st == ENGRAM_ERR_CORRUPT)
+        engram_warn(&memory->observer, "%s; reading its text again", cause.message);
+    else if (st != ENGRAM_ERR_NOT_FOUND)
+        return engram_fail(err, st, "%s", cause.message);
+    return ENGRAM_OK;
+}
+
+engram_status engram_held_make(engram *memory, const engram_codec *codec, const engram_state *state,
+                               engram_held *held, engram_error *err)
+{
+    engram_status st = engram_piece_encode(codec, state, &held->entry.key, &held->made, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_piece_open(codec, &memory->engine.geometry, &held->entry.key, held->made.data,
+                             held->made.size, &held->piece, err);
+}
+
+engram_status engram_held_put(engram *memory, const engram_held *held, engram_error *err)
+{
+    bool kept = false;
+    engram_status st = engram_store_put_kv(memory->store, &held->entry, &held->made, &kept, err);
+    if (st == ENGRAM_OK && !kept && !memory->warned_of_unstored) {
+        memory->warned_of_unstored = true;
+        engram_warn(&memory->observer, "the KV budget or the disk is full; what does not fit will "
+                                       "be read again when it is needed");
+    }
+    return st;
+}
+
+void engram_held_keep(engram *memory, const engram_held *held, size_t n)
+{
+    engram_error err;
+    bool any_made = false;
+    for (size_t i = 0; i < n; i++) any_made |= held[i].made.size > 0;
+
+    engram_status st = engram_store_begin(memory->store, ENGRAM_TO_WRITE_NOW, &err);
+    if (st == ENGRAM_OK) {
+        for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
+            if (held[i].made.size > 0) st = engram_held_put(memory, &held[i], &err);
+            if (st == ENGRAM_OK) st = engram_store_use_kv(memory->store, &held[i].entry, &err);
+        }
+        st = engram_store_end(memory->store, st, &err);
+    }
+    if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED && any_made && !memory->warned_of_unstored) {
+        memory->warned_of_unstored = true;
+        engram_warn(&memory->observer, "new KV was not stored: %s", err.message);
+    }
+}
+
+engram_status engram_held_restore(engram *memory, engram_context *context,
+                                  const engram_held_list *first, const engram_held_list *second,
+                                  engram_error *err)
+{
+    size_t n = first->n + (second ? second->n : 0);
+    engram_piece *pieces = calloc(n, sizeof *pieces);
+    if (!pieces) return engram_fail_nomem(err);
+    for (size_t i = 0; i < first->n; i++) pieces[i] = first->items[i].piece;
+    for (size_t i = first->n; second && i < n; i++) pieces[i] = second->items[i - first->n].piece;
+
+    engram_state state;
+    engram_status st =
+        engram_splice(pieces, n, &memory->engine.geometry, engram_context_transposed(context),
+                      memory->n_threads, &state, err);
+    if (st == ENGRAM_OK) st = engram_context_restore(context, &state, err);
+    engram_state_free(&state);
+    free(pieces);
+    return st;
+}

@@ -1,0 +1,219 @@
+#include "memory/ingest.h"
+
+#include "base/clock.h"
+#include "memory/deleted.h"
+#include "memory/prompt.h"
+#include "store/documents.h"
+#include "store/readings.h"
+#include "text/passage.h"
+
+#include <stdio.h>
+
+enum {
+    BATCH_MS = 1000
+};
+
+static engram_status begin_batch(engram_ingest *in, bool create, engram_error *err)
+{
+    if (in->in_batch) return ENGRAM_OK;
+    engram_status st = engram_need_store(in->memory, create, err);
+    if (st == ENGRAM_OK) st = engram_store_begin(in->memory->store, ENGRAM_TO_WRITE, err);
+    in->in_batch = st == ENGRAM_OK;
+    in->batch_started = engram_now_ms();
+    return st;
+}
+
+static engram_status end_batch(engram_ingest *in, engram_status outcome, engram_error *err)
+{
+    if (!in->in_batch) return outcome;
+    engram_status st = engram_store_end(in->memory->store, outcome, err);
+    if (st == ENGRAM_OK) engram_tally_add(&in->memory->tally, sizeof(engram_tally), &in->of_batch);
+    in->of_batch = (engram_tally){0};
+    in->in_batch = false;
+    return st;
+}
+
+static engram_status begin_input(engram_ingest *in, bool create, engram_error *err)
+{
+    if (in->in_input) return ENGRAM_OK;
+    engram_status st = begin_batch(in, create, err);
+    if (st == ENGRAM_OK) st = engram_store_begin(in->memory->store, ENGRAM_TO_WRITE, err);
+    in->in_input = st == ENGRAM_OK;
+    in->of_input = (engram_tally){0};
+    return st == ENGRAM_OK ? engram_store_start_roll(in->memory->store, err) : st;
+}
+
+typedef struct {
+    engram_stored_document *next;
+    bool unchanged;
+} succession;
+
+/* Two files that both number their rows from 1 would otherwise wipe each other out. */
+static engram_status succeed(const engram_stored_document *old, void *user, engram_error *err)
+{
+    succession *s = user;
+    const char *origin = s->next->origin;
+    s->next->id = old->id;
+    s->unchanged = engram_digest_equal(&old->digest, &s->next->digest);
+    if (s->unchanged || !origin || !old->origin || strcmp(origin, old->origin) == 0 ||
+        engram_file_was_deleted(old->origin, old->device))
+        return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID,
+                       "%s: the id \"%s\" belongs to a different document, from %s; add one of the "
+                       "files to another space",
+                       origin, old->name, old->origin);
+}
+
+static engram_status put_passages(engram *memory, int64_t id,
+                                  const engram_source_document *document, engram_error *err)
+{
+    engram_splitter splitter = engram_splitter_start(document->text, document->size);
+    engram_passage cut = {"", 0, 1, 1};
+    engram_buffer shown = {0};
+    engram_status st = ENGRAM_OK;
+    /* A row with no text still gets a passage, so that its title can be found. */
+    for (uint64_t n = 0; st == ENGRAM_OK && (engram_splitter_next(&splitter, &cut) || n == 0);
+         n++) {
+        engram_prompt_passage(document->title, cut.text, cut.size, &shown);
+        engram_stored_passage passage = {
+            .document = id,
+            .ordinal = n,
+            .first_line = cut.first_line,
+            .last_line = cut.last_line,
+            .digest = engram_digest_of(shown.data, shown.size),
+            .title = document->title,
+            .text = cut.text,
+            .size = cut.size,
+        };
+        st = shown.failed ? engram_fail_nomem(err) : engram_poll(&memory->observer, err);
+        if (st == ENGRAM_OK) st = engram_store_put_passage(memory->store, &passage, err);
+    }
+    engram_buffer_free(&shown);
+    return st;
+}
+
+static engram_digest digest_of(const engram_source_document *document)
+{
+    engram_digest digest = engram_digest_of(document->text, document->size);
+    digest = engram_digest_chain(&digest, document->title, strlen(document->title));
+    return engram_digest_chain(&digest, document->metadata, strlen(document->metadata));
+}
+
+static engram_status put(engram_ingest *in, engram_stored_document *stored,
+                         const engram_source_document *document, engram_error *err)
+{
+    engram_store *store = in->memory->store;
+    succession s = {.next = stored};
+    engram_status st = engram_store_each_named(store, stored->name, in->space, succeed, &s, err);
+    if (st != ENGRAM_OK) return st;
+
+    bool again = false;
+    if (stored->id) st = engram_store_enrol(store, stored->id, &again, err);
+    if (st != ENGRAM_OK || (again && s.unchanged)) return st;
+    if (again)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s: two different rows have the id \"%s\"",
+                           in->origin ? in->origin : "standard input", stored->name);
+    if (s.unchanged) {
+        in->of_input.n_unchanged++;
+        return engram_store_put_origin(store, stored, err);
+    }
+
+    ++*(stored->id ? &in->of_input.n_updated : &in->of_input.n_added);
+    st = engram_store_put_document(store, stored, err);
+    if (st == ENGRAM_OK) st = engram_store_enrol(store, stored->id, &again, err);
+    return st == ENGRAM_OK ? put_passages(in->memory, stored->id, document, err) : st;
+}
+
+engram_status engram_ingest_document(const engram_source_document *document, void *user,
+                                     engram_error *err)
+{
+    engram_ingest *in = user;
+    engram_stored_document stored = {
+        .name = document->id ? document->id : in->name,
+        .space = in->space,
+        .title = document->title,
+        .metadata = document->metadata,
+        .origin = in->origin,
+        .device = in->device,
+        .digest = digest_of(document),
+        .n_bytes = document->size,
+        .modified = engram_epoch_us() / 1000000,
+    };
+    engram_hex hex = engram_digest_hex(&stored.digest);
+    char made_up[sizeof "stdin-" + 12];
+    snprintf(made_up, sizeof made_up, "stdin-%.12s", hex.text);
+    if (!stored.name) stored.name = made_up;
+
+    engram_status st = engram_poll(&in->memory->observer, err);
+    if (st == ENGRAM_OK) st = begin_input(in, true, err);
+    in->store_failed = st != ENGRAM_OK;
+    if (st == ENGRAM_OK) st = put(in, &stored, document, err);
+    in->store_failed |= st != ENGRAM_OK && st != ENGRAM_ERR_INVALID;
+    return st;
+}
+
+static engram_status drop_absentees(engram_ingest *in, engram_error *err)
+{
+    engram_status st = begin_input(in, false, err);
+    if (st == ENGRAM_ERR_NOT_FOUND) return ENGRAM_OK; /* no store, so nothing to drop */
+    engram_buffer ids = {0};
+    if (st == ENGRAM_OK)
+        st = engram_store_absentees(in->memory->store, in->origin, in->space, &ids, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_remove_documents(in->memory->store, &ids, &in->of_input, err);
+    engram_buffer_free(&ids);
+    return st;
+}
+
+engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outcome,
+                                      engram_error *err)
+{
+    engram_ingest *in = ingest;
+    engram_status st = outcome == ENGRAM_OK && in->origin ? drop_absentees(in, err) : outcome;
+    if (in->in_input) {
+        st = engram_store_end(in->memory->store, st, err);
+        if (st == ENGRAM_OK) engram_tally_add(&in->of_batch, sizeof(engram_tally), &in->of_input);
+        in->in_input = false;
+    }
+    if (st == ENGRAM_OK && engram_now_ms() - in->batch_started > BATCH_MS)
+        st = end_batch(in, st, err);
+    in->store_failed |= outcome == ENGRAM_OK && st != ENGRAM_OK;
+    return st;
+}
+
+static engram_status note_if_deleted(const engram_stored_document *document, void *ids,
+                                     engram_error *err)
+{
+    if (engram_file_was_deleted(document->origin, document->device))
+        engram_buffer_put(ids, &document->id, sizeof document->id);
+    return engram_buffer_status(ids, err);
+}
+
+engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *folder,
+                                         engram_error *err)
+{
+    engram_status st = begin_batch(ingest, false, err);
+    if (st == ENGRAM_ERR_NOT_FOUND) return ENGRAM_OK;
+    if (st == ENGRAM_OK) st = engram_store_begin(ingest->memory->store, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    engram_buffer ids = {0};
+    st = engram_store_each_under(ingest->memory->store, folder, ingest->space, note_if_deleted,
+                                 &ids, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_remove_documents(ingest->memory->store, &ids, &ingest->of_batch, err);
+    engram_buffer_free(&ids);
+    return engram_store_end(ingest->memory->store, st, err);
+}
+
+engram_status engram_ingest_finish(engram_ingest *ingest, engram_status outcome, engram_error *err)
+{
+    if (outcome != ENGRAM_OK) {
+        end_batch(ingest, ENGRAM_OK, NULL);
+        return outcome;
+    }
+    if (!ingest->memory->store) return ENGRAM_OK;
+    engram_status st = begin_batch(ingest, false, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_sweep(ingest->memory->store, &ingest->of_batch.n_bytes_freed, err);
+    return end_batch(ingest, st, err);
+}

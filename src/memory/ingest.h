@@ -1,0 +1,44 @@
+/* Putting documents into the store.
+ *
+ * An input, which is a file or a stream, goes in whole or not at all. Inputs share a transaction
+ * for up to a second, because a commit waits for the disk. */
+#ifndef ENGRAM_MEMORY_INGEST_H
+#define ENGRAM_MEMORY_INGEST_H
+
+#include "memory/handle.h"
+#include "text/source.h"
+
+/* Start from {memory, space}. */
+typedef struct {
+    engram *memory;
+    const char *space;
+
+    /* The caller describes each input before its first document. */
+    const char *name;   /* for a document that has no id of its own; if NULL, one is made up */
+    const char *origin; /* the file, or NULL */
+    uint64_t device;
+
+    bool store_failed; /* the last failure was the store's, so no other input will fare better */
+    bool in_batch, in_input;
+    double batch_started;
+    engram_tally of_input, of_batch;
+} engram_ingest;
+
+/* An engram_source_fn, whose user is the ingest. */
+engram_status engram_ingest_document(const engram_source_document *document, void *user,
+                                     engram_error *err);
+
+/* Ends an input. If `outcome` is ENGRAM_OK, drops what its file used to hold and no longer does;
+ * otherwise undoes it. Returns the first failure. */
+engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outcome,
+                                      engram_error *err);
+
+/* Drops the documents of files that are gone from under a folder. */
+engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *folder,
+                                         engram_error *err);
+
+/* Commits the inputs that were ended. If `outcome` is ENGRAM_OK, also removes the readings that no
+ * passage has claimed. Returns the first failure. */
+engram_status engram_ingest_finish(engram_ingest *ingest, engram_status outcome, engram_error *err);
+
+#endif

@@ -1,0 +1,76 @@
+#include "memory/lookup.h"
+
+#include <stdlib.h>
+
+typedef engram_status finder_fn(engram_store *store, const char *name, const char *space,
+                                engram_stored_document_fn *visit, void *user, engram_error *err);
+
+typedef struct {
+    const char *name;
+    engram_buffer space; /* of the first that was found */
+} census;
+
+static engram_status check_space(const engram_stored_document *document, void *user,
+                                 engram_error *err)
+{
+    census *c = user;
+    if (c->space.size == 0) engram_buffer_puts(&c->space, document->space);
+    if (c->space.failed) return engram_fail_nomem(err);
+    if (strcmp(c->space.data, document->space) == 0) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID, "%s is in the spaces \"%s\" and \"%s\": say which",
+                       c->name, (const char *)c->space.data, document->space);
+}
+
+engram_status engram_look_up(engram *memory, const char *name, const char *space, bool or_under,
+                             engram_stored_document_fn *visit, void *user, engram_error *err)
+{
+    if (!name || *name == '\0')
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the document's id is empty");
+    /* A name that is no path at all can still be an id. */
+    char *link = NULL, *target = NULL;
+    engram_path_resolve(name, false, &link, NULL);
+    engram_path_resolve(name, true, &target, NULL);
+    finder_fn *by_path = or_under ? engram_store_each_under : engram_store_each_named;
+    const struct {
+        finder_fn *find;
+        const char *name;
+    } tries[] = {{engram_store_each_named, name}, {by_path, link}, {by_path, target}};
+
+    census c = {.name = name};
+    engram_status st = ENGRAM_OK;
+    for (size_t i = 0; st == ENGRAM_OK && c.space.size == 0 && i < ENGRAM_COUNT(tries); i++) {
+        if (!tries[i].name) continue;
+        st = tries[i].find(memory->store, tries[i].name, space, check_space, &c, err);
+        if (st == ENGRAM_OK)
+            st = tries[i].find(memory->store, tries[i].name, space, visit, user, err);
+    }
+    if (st == ENGRAM_OK && c.space.size == 0)
+        st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: no such document in %s", name,
+                         space ? "that space" : "the store");
+    engram_buffer_free(&c.space);
+    free(link);
+    free(target);
+    return st;
+}
+
+typedef struct {
+    engram_buffer *text;
+    uint64_t last_line;
+} gathering;
+
+static engram_status gather(const engram_stored_passage *passage, void *user, engram_error *err)
+{
+    gathering *g = user;
+    g->last_line = passage->last_line;
+    engram_buffer_put(g->text, passage->text, passage->size);
+    return engram_buffer_status(g->text, err);
+}
+
+engram_status engram_document_text(engram_store *store, int64_t document, engram_buffer *text,
+                                   uint64_t *last_line, engram_error *err)
+{
+    gathering g = {text, 1};
+    engram_status st = engram_store_each_passage(store, document, gather, &g, err);
+    if (last_line) *last_line = g.last_line;
+    return st;
+}

@@ -1,0 +1,85 @@
+#include "memory/result.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The public part comes first in both, so a pointer to it is a pointer to the whole. */
+typedef struct {
+    engram_result public;
+    engram_buffer hits, answer;
+} whole_result;
+
+typedef struct {
+    engram_hit public;
+    engram_digest digest;
+    char strings[];
+} whole_hit;
+
+engram_result *engram_result_create(void)
+{
+    return calloc(1, sizeof(whole_result));
+}
+
+void engram_result_free(engram_result *result)
+{
+    if (!result) return;
+    whole_result *whole = (whole_result *)result;
+    for (size_t i = 0; i < result->n_hits; i++) free((void *)result->hits[i]);
+    engram_buffer_free(&whole->hits);
+    engram_buffer_free(&whole->answer);
+    free(whole);
+}
+
+engram_status engram_result_add(engram_result *result, const engram_stored_passage *passage,
+                                double score, engram_error *err)
+{
+    const char *from[] = {passage->name, passage->space, passage->title, passage->metadata,
+                          passage->text};
+    size_t size = sizeof(whole_hit);
+    for (size_t i = 0; i < ENGRAM_COUNT(from); i++) size += strlen(from[i]) + 1;
+
+    engram_buffer *hits = &((whole_result *)result)->hits;
+    whole_hit *hit = malloc(size);
+    engram_hit **slot = hit ? engram_buffer_extend(hits, sizeof(engram_hit *)) : NULL;
+    if (!slot) {
+        free(hit);
+        return engram_fail_nomem(err);
+    }
+
+    engram_hit *h = *slot = &hit->public;
+    *h = (engram_hit){
+        .first_line = passage->first_line, .last_line = passage->last_line, .score = score};
+    hit->digest = passage->digest;
+    const char **to[] = {&h->id, &h->space, &h->title, &h->metadata, &h->text};
+    char *next = hit->strings;
+    for (size_t i = 0; i < ENGRAM_COUNT(from); i++) {
+        *to[i] = next;
+        next = stpcpy(next, from[i]) + 1;
+    }
+    result->hits = hits->data;
+    result->n_hits++;
+    return ENGRAM_OK;
+}
+
+const engram_digest *engram_hit_digest(const engram_hit *hit)
+{
+    return &((const whole_hit *)hit)->digest;
+}
+
+void engram_result_remove(engram_result *result, size_t index)
+{
+    engram_buffer *list = &((whole_result *)result)->hits;
+    engram_hit **hits = list->data;
+    free(hits[index]);
+    result->n_hits--;
+    for (size_t i = index; i < result->n_hits; i++) hits[i] = hits[i + 1];
+    engram_buffer_truncate(list, result->n_hits * sizeof(engram_hit *));
+}
+
+void engram_result_set_answer(engram_result *result, engram_buffer *answer)
+{
+    whole_result *whole = (whole_result *)result;
+    whole->answer = *answer;
+    *answer = (engram_buffer){0};
+    result->answer = engram_buffer_text(&whole->answer);
+}

@@ -1,0 +1,23 @@
+/* Building an engram_result. */
+#ifndef ENGRAM_MEMORY_RESULT_H
+#define ENGRAM_MEMORY_RESULT_H
+
+#include "store/documents.h"
+
+/* NULL if out of memory. */
+engram_result *engram_result_create(void);
+
+/* Copies a passage in as the next hit. */
+engram_status engram_result_add(engram_result *result, const engram_stored_passage *passage,
+                                double score, engram_error *err);
+
+/* The digest of a hit's passage, borrowed from the result. */
+const engram_digest *engram_hit_digest(const engram_hit *hit);
+
+/* Takes a hit out, and moves up those after it. */
+void engram_result_remove(engram_result *result, size_t index);
+
+/* Takes over the buffer's contents. */
+void engram_result_set_answer(engram_result *result, engram_buffer *answer);
+
+#endif

@@ -1,0 +1,24 @@
+/* The parts of engram_search() that engram_ask() also needs. */
+#ifndef ENGRAM_MEMORY_SEARCH_H
+#define ENGRAM_MEMORY_SEARCH_H
+
+#include "memory/handle.h"
+
+/* Checks a query or a question, and appends it in the form of the stored text. */
+engram_status engram_clean_query(const engram *memory, const char *query, engram_buffer *out,
+                                 engram_error *err);
+
+/* Checks a caller's options, and that the store has something to search. */
+engram_status engram_prepare_search(engram *memory, const engram_search_options *given,
+                                    uint32_t default_k, engram_search_options *out,
+                                    engram_error *err);
+
+/* Gives the result its hits, confidence, signals and search_ms. */
+engram_status engram_find(engram *memory, const char *query, const engram_search_options *options,
+                          engram_result *result, engram_error *err);
+
+/* Ends a public call that began at `started`: hands over the result, or on failure frees it. */
+engram_status engram_deliver(engram *memory, engram_status outcome, double started,
+                             engram_result *result, engram_result **out);
+
+#endif

@@ -1,0 +1,96 @@
+#include "memory/study.h"
+
+#include "memory/batch.h"
+#include "memory/handle.h"
+#include "memory/prefix.h"
+#include "memory/prompt.h"
+#include "sketch/survey.h"
+
+/* Sound splices measure a hundred times less than this, and broken ones ten times more. */
+#define MAX_DIVERGENCE 0.05
+
+typedef struct {
+    engram *memory;
+    engram_survey *survey;
+    engram_buffer passages[ENGRAM_N_SAMPLES], sentences[ENGRAM_N_SAMPLES];
+    size_t n_done, n_tokens;
+} study;
+
+static void advance(study *s, size_t n_tokens)
+{
+    s->n_done += n_tokens;
+    engram_progress(&s->memory->observer, "studying the model, once", "tokens", s->n_done,
+                    s->n_tokens);
+}
+
+static engram_status tokenise_samples(study *s, engram_error *err)
+{
+    const engram_model *model = s->memory->engine.model;
+    engram_status st = ENGRAM_OK;
+    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_N_SAMPLES; i++) {
+        const engram_sample *sample = &engram_samples[i];
+        engram_model_tokenise(model, sample->sentence, strlen(sample->sentence), SIZE_MAX,
+                              &s->sentences[i]);
+        st = engram_prompt_tokens(model, "", sample->passage, SIZE_MAX, &s->passages[i], err);
+        if (st == ENGRAM_OK) st = engram_buffer_status(&s->sentences[i], err);
+        s->n_tokens += engram_n_tokens(&s->passages[i]) + engram_n_tokens(&s->sentences[i]);
+    }
+    return st;
+}
+
+static engram_status note_passage(size_t index, const engram_state *state, double cost_ms,
+                                  void *user, engram_error *err)
+{
+    (void)index, (void)cost_ms;
+    study *s = user;
+    advance(s, state->n_tokens);
+    return engram_survey_add_passage(s->survey, state, err);
+}
+
+static engram_status try_sentence(study *s, size_t index, engram_error *err)
+{
+    const engram_geometry *geometry = &s->memory->engine.geometry;
+    engram_queries queries = {.n_tokens = engram_n_tokens(&s->sentences[index])};
+    engram_context *context = NULL;
+    engram_status st =
+        engram_open_context(s->memory, ENGRAM_FOR_READING, queries.n_tokens, &context, err);
+    for (size_t layer = 0; st == ENGRAM_OK && layer < geometry->n_layers; layer++)
+        if (!engram_queries_want(&queries, geometry, layer)) st = engram_fail_nomem(err);
+
+    if (st == ENGRAM_OK)
+        st = engram_context_queries(context, s->sentences[index].data, &queries, err);
+    if (st == ENGRAM_OK)
+        st = engram_survey_add_sentence(s->survey, index, &queries, s->memory->n_threads, err);
+    if (st == ENGRAM_OK) advance(s, queries.n_tokens);
+    engram_queries_free(&queries);
+    return st;
+}
+
+static engram_status find_heads(engram *memory, engram_profile *profile, engram_error *err)
+{
+    study s = {.memory = memory, .survey = engram_survey_create(&memory->engine.geometry)};
+    engram_status st = s.survey ? tokenise_samples(&s, err) : engram_fail_nomem(err);
+    engram_run runs[ENGRAM_N_SAMPLES];
+    for (size_t i = 0; i < ENGRAM_N_SAMPLES; i++) runs[i] = engram_run_of(&s.passages[i]);
+
+    if (st == ENGRAM_OK) advance(&s, 0);
+    if (st == ENGRAM_OK)
+        st = engram_read_alone(memory, runs, ENGRAM_N_SAMPLES, note_passage, &s, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_N_SAMPLES; i++) st = try_sentence(&s, i, err);
+    if (st == ENGRAM_OK) engram_survey_choose(s.survey, profile);
+
+    for (size_t i = 0; i < ENGRAM_N_SAMPLES; i++) {
+        engram_buffer_free(&s.passages[i]);
+        engram_buffer_free(&s.sentences[i]);
+    }
+    engram_survey_free(s.survey);
+    return st;
+}
+
+engram_status engram_study_model(engram *memory, engram_profile *out, engram_error *err)
+{
+    double divergence = 0;
+    engram_status st = engram_measure_splice(memory, &divergence, err);
+    *out = (engram_profile){.splices = st == ENGRAM_OK && divergence <= MAX_DIVERGENCE};
+    return out->splices ? find_heads(memory, out, err) : st;
+}

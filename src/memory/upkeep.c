@@ -1,0 +1,50 @@
+/* engram_get_stats() and engram_gc(). */
+#include "base/number.h"
+#include "memory/handle.h"
+#include "store/readings.h"
+
+static engram_status count(engram *memory, engram_stats *stats, engram_error *err)
+{
+    engram_buffer_free(&memory->lent);
+    engram_status st = engram_need_store(memory, false, err);
+    if (st == ENGRAM_OK) st = engram_store_get_model(memory->store, &memory->lent, err);
+    if (st == ENGRAM_OK) st = engram_store_count(memory->store, stats, err);
+    if (st == ENGRAM_OK) st = engram_store_budget(memory->store, &stats->kv_budget, err);
+    stats->store = memory->folder;
+    stats->model = engram_buffer_text(&memory->lent);
+    return st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st;
+}
+
+engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err)
+{
+    if (stats->size < sizeof stats->size)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the stats' size field is not set");
+    engram_stats ours = {.size = stats->size};
+    engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = count(memory, &ours, err);
+    if (st == ENGRAM_OK) memcpy(stats, &ours, engram_min(stats->size, sizeof ours));
+    return engram_leave(memory, st, NULL);
+}
+
+static engram_status collect(engram_store *store, uint64_t *n_freed, engram_error *err)
+{
+    engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    st = engram_store_keep_budget(store, err);
+    if (st == ENGRAM_OK) st = engram_store_sweep(store, n_freed, err);
+    if (st == ENGRAM_OK) st = engram_store_weed(store, n_freed, err);
+    if (st == ENGRAM_OK) st = engram_store_trim(store, n_freed, err);
+    st = engram_store_end(store, st, err);
+    return st == ENGRAM_OK ? engram_store_compact(store, n_freed, err) : st;
+}
+
+engram_status engram_gc(engram *memory, engram_tally *tally, engram_error *err)
+{
+    engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = engram_need_store(memory, memory->kv_budget != 0, err);
+    if (st == ENGRAM_OK)
+        st = collect(memory->store, &memory->tally.n_bytes_freed, err);
+    else if (st == ENGRAM_ERR_NOT_FOUND)
+        st = ENGRAM_OK;
+    return engram_leave(memory, st, tally);
+}
