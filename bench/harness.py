@@ -1,0 +1,106 @@
+"""What the benchmarks share: running Engram, reading data sets, and printing tables."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import numpy as np
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished process."""
+
+    output: str
+    seconds: float
+    peak_bytes: int
+
+    @property
+    def records(self) -> list[Record]:
+        return [json.loads(line) for line in self.output.splitlines()]
+
+
+def run(command: Sequence[str | Path]) -> Run:
+    """Run a command to its successful end. Its stderr is shown only if it fails."""
+    with TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            errors.seek(0)
+            raise SystemExit(f"{command[0]} failed:\n{errors.read().decode(errors='replace')}")
+    return Run(output, seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where things are, and how Engram is to be run."""
+
+    build: Path
+    data: Path
+    work: Path
+    model: str
+    threads: int
+
+    def engram(self, store: str, *arguments: str | Path) -> Run:
+        options = ["--json", "--model", self.model, "--threads", str(self.threads)]
+        return run([self.build / "engram", "--store", self.work / store, *options, *arguments])
+
+    def tool(self, name: str, store: str, *arguments: str | Path) -> list[Record]:
+        """Run one of the C programs beside this file."""
+        common: list[str | Path] = [self.work / store, self.model, str(self.threads)]
+        return run([self.build / "bench" / name, *common, *arguments]).records
+
+    def write_rows(self, name: str, rows: Iterable[Record]) -> Path:
+        path = self.work / name
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+        return path
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """A retrieval set in BEIR's layout."""
+
+    corpus: list[Record]
+    queries: list[Record]
+    relevant: dict[str, set[str]]
+
+    @staticmethod
+    def load(folder: Path) -> "DataSet":
+        def lines(name: str) -> list[str]:
+            return (folder / name).read_text(encoding="utf-8").strip().split("\n")
+
+        relevant: dict[str, set[str]] = {}
+        for line in lines("qrels.tsv")[1:]:
+            query, document, _ = line.split("\t")
+            relevant.setdefault(query, set()).add(document)
+        corpus, queries = (
+            [json.loads(line) for line in lines(name)] for name in ("corpus.jsonl", "queries.jsonl")
+        )
+        return DataSet(corpus, queries, relevant)
+
+
+def mean_and_margin(values: Sequence[float]) -> str:
+    """The mean, with the half-width of its 95% confidence interval."""
+    margin = 1.96 * np.std(values, ddof=1) / np.sqrt(len(values))
+    return f"{np.mean(values):+.3f} ± {margin:.3f}"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
