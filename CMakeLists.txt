@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(engram VERSION 0.1.0 LANGUAGES C CXX)
 
-option(ENGRAM_DEVELOP "Also build tests and benchmarks, and treat warnings as errors" OFF)
+option(ENGRAM_DEVELOP "Also build the tests and benchmarks" OFF)
+option(ENGRAM_WERROR "Treat warnings as errors" OFF)
 option(ENGRAM_SANITIZE "Build with ASan and UBSan, and build the fuzzers; needs Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -22,7 +23,13 @@ include(cmake/Llama.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package sqlite3 libcurl jansson libxxhash libcrypto libutf8proc)
+if(APPLE) # Homebrew keeps these apart from the system's older copies
+    foreach(brew /opt/homebrew /usr/local)
+        list(APPEND CMAKE_PREFIX_PATH "${brew}/opt/sqlite" "${brew}/opt/curl" "${brew}/opt/openssl")
+    endforeach()
+endif()
+pkg_check_modules(sqlite3 REQUIRED QUIET IMPORTED_TARGET sqlite3>=3.37)
+foreach(package libcurl jansson libxxhash libcrypto libutf8proc)
     pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
 endforeach()
 find_package(Iconv REQUIRED)
@@ -34,7 +41,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla -Wundef
     -Wno-missing-field-initializers
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
-    "$<$<BOOL:${ENGRAM_DEVELOP}>:-Werror>")
+    "$<$<BOOL:${ENGRAM_WERROR}>:-Werror>")
 if(ENGRAM_SANITIZE)
     add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
         -fno-omit-frame-pointer)
@@ -91,6 +98,7 @@ if(APPLE)
     set(origin "@loader_path")
 else()
     set(origin "$ORIGIN")
+    target_link_options(engram PRIVATE LINKER:--exclude-libs,ALL)
 endif()
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(engram PROPERTIES INSTALL_RPATH "${origin}/engram")
@@ -103,6 +111,7 @@ install(DIRECTORY docs TYPE DOC)
 if(ENGRAM_DEVELOP)
     enable_testing()
     add_subdirectory(tests)
+    add_subdirectory(bench)
 endif()
 if(ENGRAM_SANITIZE)
     add_subdirectory(fuzz)

@@ -13,3 +13,9 @@ endforeach()
 add_library(test_support STATIC unit/support.c)
 target_link_libraries(test_support PUBLIC engram_base PkgConfig::cmocka)
 target_compile_definitions(test_support PUBLIC "GOLDEN_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}/golden\"")
+
+# The AVX-512 kernel once more, on SIMDe's portable intrinsics, so that any machine checks its logic.
+find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
+target_sources(test_vec_scan PRIVATE unit/emulated_avx512.c)
+target_include_directories(test_vec_scan SYSTEM PRIVATE "${SIMDE_INCLUDE_DIR}")
+set_property(SOURCE unit/emulated_avx512.c PROPERTY COMPILE_OPTIONS -Wno-psabi -O1)

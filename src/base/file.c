@@ -143,7 +143,10 @@ engram_status engram_path_resolve(const char *path, bool follow, char **out, eng
     /* Finds the longest start that exists, dropping a part at a time. */
     char *known = NULL;
     size_t n = end;
-    for (bool skip = !follow && end > 1; !known; skip = false) {
+    size_t dots = 0;
+    while (dots < 2 && dots < end && path[end - 1 - dots] == '.') dots++;
+    bool names_folder = dots > 0 && (dots == end || path[end - 1 - dots] == '/');
+    for (bool skip = !follow && !names_folder && strspn(path, "/") < end; !known; skip = false) {
         char *start = n > 0 ? strndup(path, n) : strdup(".");
         known = start && !skip ? realpath(start, NULL) : NULL;
         free(start);

@@ -6,9 +6,6 @@
 #include "memory/prompt.h"
 #include "sketch/survey.h"
 
-/* Sound splices measure a hundred times less than this, and broken ones ten times more. */
-#define MAX_DIVERGENCE 0.05
-
 typedef struct {
     engram *memory;
     engram_survey *survey;
@@ -91,6 +88,6 @@ engram_status engram_study_model(engram *memory, engram_profile *out, engram_err
 {
     double divergence = 0;
     engram_status st = engram_measure_splice(memory, &divergence, err);
-    *out = (engram_profile){.splices = st == ENGRAM_OK && divergence <= MAX_DIVERGENCE};
+    *out = (engram_profile){.splices = st == ENGRAM_OK && divergence <= ENGRAM_MAX_DIVERGENCE};
     return out->splices ? find_heads(memory, out, err) : st;
 }

@@ -58,7 +58,7 @@ engram_status engram_context_restore(engram_context *context, const engram_state
                        engram_backend_error());
 }
 
-/* Copies out a sequence other than the main one, and ends it. */
+/* Copies out a sequence, and ends it unless it is the main one. */
 static engram_status take(engram_context *context, llama_seq_id sequence, engram_state *out,
                           engram_error *err)
 {
@@ -66,7 +66,7 @@ static engram_status take(engram_context *context, llama_seq_id sequence, engram
     size_t size = llama_state_seq_get_size(context->llama, sequence);
     uint8_t *bytes = malloc(size);
     if (bytes) size = llama_state_seq_get_data(context->llama, bytes, size, sequence);
-    llama_memory_seq_rm(context->cache, sequence, ALL, ALL);
+    if (sequence != ENGRAM_MAIN_SEQUENCE) llama_memory_seq_rm(context->cache, sequence, ALL, ALL);
     if (!bytes) return engram_fail_nomem(err);
     return engram_state_parse(out, engram_context_geometry(context), bytes, size, err);
 }
@@ -74,6 +74,7 @@ static engram_status take(engram_context *context, llama_seq_id sequence, engram
 engram_status engram_context_save(engram_context *context, size_t first, engram_state *out,
                                   engram_error *err)
 {
+    if (first == 0) return take(context, ENGRAM_MAIN_SEQUENCE, out, err);
     /* Sequences share cells, so this copies nothing: it only picks out the range. */
     llama_memory_seq_cp(context->cache, ENGRAM_MAIN_SEQUENCE, SPARE_SEQUENCE, (llama_pos)first,
                         ALL);

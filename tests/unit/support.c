@@ -72,6 +72,30 @@ void test_write(const char *folder, const char *name, const void *bytes, size_t 
     assert_ok(engram_file_replace(test_path(folder, name), bytes, n, &test_error));
 }
 
+void test_golden(const char *name, const engram_buffer *fresh, engram_buffer *out)
+{
+    if (getenv("ENGRAM_NEW_GOLDEN") && access(test_path(GOLDEN_DIR, name), F_OK) != 0)
+        test_write(GOLDEN_DIR, name, fresh->data, fresh->size);
+    assert_ok(engram_file_read(test_path(GOLDEN_DIR, name), SIZE_MAX, out, &test_error));
+}
+
+static const char *under(const char *variable, const char *name)
+{
+    const char *folder = getenv(variable);
+    if (!folder) test_abandon(__FILE__, __LINE__, variable, "is not set; use `make test`");
+    return test_path(folder, name);
+}
+
+const char *test_tiny_model(const char *name)
+{
+    return under("ENGRAM_TINY_MODELS", name);
+}
+
+const char *test_llama_file(const char *name)
+{
+    return under("LLAMA_SOURCE", name);
+}
+
 float test_gaussian(uint64_t *seed)
 {
     double radius = (double)((engram_random(seed) >> 11) + 1) * 0x1p-53;

@@ -42,6 +42,14 @@ const char *test_path(const char *folder, const char *name);
 /* Writes a file, making the folders above it. */
 void test_write(const char *folder, const char *name, const void *bytes, size_t n);
 
+/* Appends a file of tests/golden. A released format's file never changes; for a new one, set
+ * ENGRAM_NEW_GOLDEN, and a missing file is first written from `fresh`. */
+void test_golden(const char *name, const engram_buffer *fresh, engram_buffer *out);
+
+/* The path of a tiny model, or of a file in llama.cpp's source, as `make test` provides them. */
+const char *test_tiny_model(const char *name);
+const char *test_llama_file(const char *name);
+
 /* A standard normal number. */
 float test_gaussian(uint64_t *seed);
 

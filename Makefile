@@ -1,0 +1,63 @@
+# A thin front for CMake. `make help` lists the targets.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+
+SANITIZED := $(BUILD)-sanitize
+CONFIGURE = cmake -S . --log-level=WARNING $(if $(CI),-DENGRAM_WERROR=ON) $(CMAKE_FLAGS)
+COMPILE = MAKEFLAGS=--no-print-directory cmake --build
+
+.PHONY: all demo install test test-full lint format bench clean help develop sanitized
+.NOTPARALLEL:
+
+all: ## build build/engram and libengram
+	@scripts/install-packages.sh build
+	@$(CONFIGURE) -B $(BUILD)
+	@$(COMPILE) $(BUILD) --parallel $(JOBS) --target engram engram_program
+
+demo: all ## read Engram's own docs, and answer questions about them
+	@scripts/demo.sh $(BUILD)
+
+# Does not build again, since under sudo that would build llama.cpp again too.
+install: $(if $(wildcard $(BUILD)/engram),,all) ## install under PREFIX
+	@cmake --install $(BUILD) --prefix $(PREFIX)
+
+test: develop ## run the tests
+	@scripts/test.sh $(BUILD)
+
+test-full: develop sanitized ## the slow tests (sanitizers, fuzzers and installing)
+	@scripts/test.sh $(BUILD) --slow
+	@scripts/test.sh $(SANITIZED) --tiny
+	@scripts/fuzz.sh $(SANITIZED)
+
+lint: develop ## check format, layers, types and static analysis
+	@scripts/install-packages.sh lint
+	@scripts/lint.sh $(BUILD)
+
+format: ## format the C and Python
+	@scripts/install-packages.sh lint
+	@scripts/lint.sh --format
+
+bench: develop ## run the benchmarks on the data in DATA; see docs/benchmarks.md
+	$(if $(DATA),,$(error set DATA to a folder of benchmark data; see docs/benchmarks.md))
+	@"$$(scripts/python-tools.sh)/python" bench/run.py $(DATA) --build $(BUILD) $(BENCH_FLAGS)
+
+clean: ## remove the build folders, but not the cached llama.cpp
+	rm -rf $(BUILD) $(SANITIZED)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-10s %s\n", $$1, $$2 }'
+
+develop:
+	@scripts/install-packages.sh build
+	@scripts/install-packages.sh test
+	@$(CONFIGURE) -B $(BUILD) -DENGRAM_DEVELOP=ON
+	@$(COMPILE) $(BUILD) --parallel $(JOBS)
+
+sanitized:
+	@scripts/install-packages.sh sanitize
+	@CC=clang CXX=clang++ $(CONFIGURE) -B $(SANITIZED) -DENGRAM_DEVELOP=ON -DENGRAM_SANITIZE=ON \
+		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
+	@$(COMPILE) $(SANITIZED) --parallel $(JOBS)

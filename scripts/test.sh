@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs the tests of a finished build.
+#
+#   test.sh BUILD          the C tests, and the end-to-end tests that are not slow
+#   test.sh BUILD --slow   the slow end-to-end tests
+#   test.sh BUILD --tiny   the first, less the end-to-end tests that need the real model
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build=$(cd "$1" && pwd)
+tools=$(scripts/python-tools.sh)
+LLAMA_SOURCE=$(scripts/build-llama.sh --source)
+export LLAMA_SOURCE ENGRAM_BIN=$build/engram ENGRAM_TINY_MODELS=$build/tiny-models
+
+"$ENGRAM_BIN" pull smollm2-135m >/dev/null
+if [ "${2:-}" = --slow ]; then
+    exec "$tools/pytest" -q -m slow
+fi
+
+"$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"
+ctest --test-dir "$build" --output-on-failure --no-tests=error
+"$tools/pytest" -q -m "not slow${2:+ and not real}"

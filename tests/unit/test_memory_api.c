@@ -1,0 +1,145 @@
+/* What the C API promises beyond what the command line shows. */
+#include "with_model.h"
+
+#include <math.h>
+
+static void add(engram *memory, const char *id, const char *text)
+{
+    assert_ok(engram_add_text(memory, id, text, NULL, NULL, &test_error));
+}
+
+static engram_result *search(engram *memory, const char *query, engram_signal by)
+{
+    engram_search_options options = {.size = sizeof options, .by = by};
+    engram_result *result = NULL;
+    assert_ok(engram_search(memory, query, &options, &result, &test_error));
+    return result;
+}
+
+static void structs_of_other_versions_are_understood(void **folder)
+{
+    struct {
+        engram_options known;
+        uint64_t unknown;
+    } newer = {{.size = sizeof newer, .store = *folder}, 1};
+    engram *memory = NULL;
+    assert_fails(engram_open(&newer.known, &memory, &test_error), ENGRAM_ERR_UNSUPPORTED,
+                 "does not have");
+    assert_fails(engram_open(&(engram_options){0}, &memory, &test_error), ENGRAM_ERR_INVALID,
+                 "size");
+    newer.unknown = 0;
+    assert_ok(engram_open(&newer.known, &memory, &test_error));
+
+    /* What lies past an older struct's size is neither read nor written. */
+    engram_add_options older = {.size = offsetof(engram_add_options, metadata),
+                                .metadata = "not JSON"};
+    engram_tally tally = {.size = offsetof(engram_tally, n_updated)};
+    assert_ok(engram_add_text(memory, "a", "one", &older, &tally, &test_error));
+    assert_ok(engram_add_text(memory, "a", "two", &older, &tally, &test_error));
+    assert_ok(engram_add_text(memory, "b", "three", &older, &tally, &test_error));
+    assert_int_equal(tally.n_added, 2);
+    assert_int_equal(tally.n_updated, 0);
+    engram_stats stats = {.size = offsetof(engram_stats, n_passages)};
+    assert_ok(engram_get_stats(memory, &stats, &test_error));
+    assert_int_equal(stats.n_documents, 2);
+    assert_int_equal(stats.n_passages, 0);
+    engram_close(memory);
+}
+
+static void failures_need_no_error_struct(void **folder)
+{
+    engram *memory = open_with_model(*folder, "llama.gguf");
+    engram_result *result = NULL;
+    assert_int_equal(engram_search(memory, "x", NULL, &result, NULL), ENGRAM_ERR_NOT_FOUND);
+    assert_int_equal(
+        engram_add_paths(memory, (const char *[]){"no/such/file"}, 1, NULL, NULL, NULL),
+        ENGRAM_ERR_NOT_FOUND);
+    assert_int_equal(engram_add_text(memory, "id", "\xFF", NULL, NULL, NULL), ENGRAM_ERR_INVALID);
+    assert_int_equal(engram_ask(memory, " ", NULL, &result, NULL), ENGRAM_ERR_INVALID);
+    assert_int_equal(engram_forget(memory, "id", NULL, NULL, NULL), ENGRAM_ERR_NOT_FOUND);
+    assert_null(result);
+    engram_close(memory);
+}
+
+static void words_are_scored_by_bm25(void **folder)
+{
+    engram *memory = open_with_model(*folder, "llama.gguf");
+    add(memory, "a", "ferries ferry harbour");
+    add(memory, "b", "ferry");
+    add(memory, "c", "harbour wall");
+    engram_result *result = search(memory, "The ferry?", ENGRAM_BY_WORDS);
+    engram_close(memory); /* which the result outlives */
+
+    double rarity = log(1 + (3 - 2 + 0.5) / (2 + 0.5));
+    require(result->n_hits == 2);
+    assert_string_equal(result->hits[0]->id, "a");
+    assert_true(fabs(result->hits[0]->score - rarity * 2 / (2 + 0.9 * (0.6 + 0.4 * 3 / 2))) < 1e-6);
+    assert_true(fabs(result->hits[1]->score - rarity * 1 / (1 + 0.9 * (0.6 + 0.4 * 1 / 2))) < 1e-6);
+    engram_result_free(result);
+}
+
+static size_t count_by_attention(engram *memory)
+{
+    engram_result *result = search(memory, "anything", ENGRAM_BY_ATTENTION);
+    size_t n = result->n_hits;
+    engram_result_free(result);
+    return n;
+}
+
+static void a_handle_sees_what_others_change(void **folder)
+{
+    engram *reader = open_with_model(*folder, "llama.gguf"),
+           *writer = open_with_model(*folder, "llama.gguf");
+    add(writer, "a", "The first text.");
+    assert_ok(engram_read(writer, NULL, &test_error));
+    assert_int_equal(count_by_attention(reader), 1);
+    add(writer, "b", "The second text.");
+    assert_ok(engram_read(writer, NULL, &test_error));
+    assert_int_equal(count_by_attention(reader), 2);
+    assert_ok(engram_forget(reader, "a", NULL, NULL, &test_error));
+    assert_int_equal(count_by_attention(reader), 1);
+    engram_close(reader);
+    engram_close(writer);
+}
+
+static void cancel_midway(const engram_event *event, void *memory)
+{
+    bool reading = event->kind == ENGRAM_EVENT_PROGRESS && strcmp(event->text, "reading") == 0;
+    if (event->kind == ENGRAM_EVENT_ANSWER || (reading && event->done > 0)) engram_cancel(memory);
+}
+
+static void a_cancelled_handle_carries_on(void **folder)
+{
+    engram *memory = open_with_model(*folder, "llama.gguf");
+    for (size_t i = 0; i < 20; i++)
+        add(memory, engram_samples[i].sentence, engram_samples[i].passage);
+    engram_tally tally = {.size = sizeof tally};
+    engram_result *result = NULL;
+
+    memory->observer = (engram_observer){.on_event = cancel_midway, .user = memory};
+    assert_fails(engram_read(memory, &tally, &test_error), ENGRAM_ERR_CANCELLED, "interrupted");
+    assert_in_range(tally.n_passages_read, 1, 19);
+    assert_fails(engram_ask(memory, "Why?", NULL, &result, &test_error), ENGRAM_ERR_CANCELLED,
+                 "interrupted");
+
+    memory->observer.on_event = NULL;
+    assert_ok(engram_read(memory, &tally, &test_error));
+    assert_int_equal(tally.n_passages_read, 20);
+    engram_ask_options options = {.size = sizeof options, .max_tokens = 2};
+    assert_ok(engram_ask(memory, "Why?", &options, &result, &test_error));
+    assert_true(result->n_restored > result->n_evaluated);
+    engram_result_free(result);
+    engram_close(memory);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        test_in_folder(structs_of_other_versions_are_understood),
+        test_in_folder(failures_need_no_error_struct),
+        test_in_folder(words_are_scored_by_bm25),
+        test_in_folder(a_handle_sees_what_others_change),
+        test_in_folder(a_cancelled_handle_carries_on),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

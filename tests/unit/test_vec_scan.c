@@ -1,0 +1,193 @@
+#include "support.h"
+
+#include "base/cpu.h"
+#include "vec/best.h"
+#include "vec/scan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+extern const engram_vec_kernels engram_vec_kernels_emulated;
+
+enum {
+    MAX_BLOCKS = 5,
+    MAX_ROWS = MAX_BLOCKS * ENGRAM_VEC_BLOCK
+};
+
+static void fill_gaussian(float *x, size_t n, uint64_t *seed)
+{
+    for (size_t i = 0; i < n; i++) x[i] = test_gaussian(seed);
+}
+
+static float dot(const float *a, const float *b, size_t n)
+{
+    float sum = 0;
+    for (size_t i = 0; i < n; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+/* Every buffer is used from its second byte, so none is aligned. */
+static void compare_once(const engram_vec_kernels *kernels, size_t dim, size_t n_blocks,
+                         bool extreme, uint64_t *seed)
+{
+    uint8_t codes[1 + MAX_ROWS * ENGRAM_VEC_MAX_DIM / 2];
+    uint8_t want[1 + MAX_ROWS * ENGRAM_VEC_MAX_DIM] = {0}, got[sizeof want] = {0};
+    float scales[1 + MAX_ROWS];
+    engram_vec_query query = {0};
+    for (size_t i = 0; i < sizeof codes; i++)
+        codes[i] = extreme ? 0xFF : (uint8_t)engram_random(seed);
+    for (size_t i = 0; i <= MAX_ROWS; i++)
+        scales[i] = i % 7 == 3 ? NAN : fabsf(test_gaussian(seed));
+    for (size_t i = 0; i < dim; i++) {
+        query.weights[i] = (int8_t)(extreme ? 63 : (int)(engram_random(seed) % 127) - 63);
+        query.bias += query.weights[i] * ENGRAM_VEC_LEVEL_OFFSET;
+    }
+
+    engram_vec_kernels_scalar.unpack(codes + 1, n_blocks * dim / 8, want + 1);
+    kernels->unpack(codes + 1, n_blocks * dim / 8, got + 1);
+    assert_memory_equal(got, want, sizeof want);
+
+    const float floors[] = {-INFINITY, 0, 5000, INFINITY};
+    engram_tile tile = {want + 1, scales + 1, n_blocks, dim / ENGRAM_VEC_WORD, 1000};
+    for (size_t i = 0; i < ENGRAM_COUNT(floors); i++) {
+        engram_match wanted[MAX_ROWS] = {0}, found[MAX_ROWS] = {0};
+        size_t n = engram_vec_kernels_scalar.score(&tile, &query, floors[i], wanted);
+        assert_int_equal(kernels->score(&tile, &query, floors[i], found), n);
+        assert_memory_equal(found, wanted, sizeof wanted);
+    }
+}
+
+static void compare(const engram_vec_kernels *kernels, const char *how)
+{
+    print_message("%s kernels, %s\n", kernels->name, how);
+    uint64_t seed = 1;
+    for (size_t dim = ENGRAM_VEC_PADDING; dim <= ENGRAM_VEC_MAX_DIM; dim += ENGRAM_VEC_PADDING)
+        for (size_t n_blocks = 0; n_blocks <= MAX_BLOCKS; n_blocks++)
+            for (int round = 0; round < 5; round++)
+                compare_once(kernels, dim, n_blocks, round == 0, &seed);
+}
+
+static void every_kernel_agrees_with_the_scalar_one(void **state)
+{
+    (void)state;
+    compare(&engram_vec_kernels_emulated, "emulated");
+#ifdef __x86_64__
+    if (engram_cpu_has_avx2()) compare(&engram_vec_kernels_avx2, "on this CPU");
+    if (engram_cpu_has_avx512()) compare(&engram_vec_kernels_avx512, "on this CPU");
+    assert_int_equal(engram_vec_kernels_get() == &engram_vec_kernels_scalar,
+                     !engram_cpu_has_avx2());
+#endif
+}
+
+/* Half of the energy is in one dimension, which only a good rotation survives. */
+static float *make_rows(const engram_quantiser *q, size_t n, engram_codes *codes, uint64_t *seed)
+{
+    float *rows = calloc(n * q->dim, sizeof *rows);
+    require(rows);
+    *codes = (engram_codes){.padded = q->padded};
+    for (float *row = rows; row < rows + n * q->dim; row += q->dim) {
+        uint8_t code[ENGRAM_VEC_MAX_DIM / 2];
+        fill_gaussian(row, q->dim, seed);
+        row[0] *= sqrtf((float)q->dim);
+        float scale = engram_quantiser_encode(q, row, code);
+        require(engram_codes_append(codes, code, scale));
+    }
+    return rows;
+}
+
+static void inner_products_are_as_good_as_four_bits_allow(void **state)
+{
+    (void)state;
+    enum {
+        N = 500
+    };
+    const size_t dims[] = {1, 7, 28, 32, 38, 64, 96, 128};
+    uint64_t seed = 2;
+    for (size_t d = 0; d < ENGRAM_COUNT(dims); d++) {
+        engram_quantiser q;
+        engram_codes codes;
+        engram_quantiser_init(&q, dims[d], 42);
+        float *rows = make_rows(&q, N, &codes, &seed), x[ENGRAM_VEC_MAX_DIM];
+        engram_vec_query query;
+        engram_match found[N];
+        fill_gaussian(x, q.dim, &seed);
+        engram_quantiser_query(&q, x, &query);
+        require(engram_codes_scan(&codes, &query, 1, N, 1, found));
+
+        /* Lloyd-Max leaves 0.0095 of the energy; uneven blocks lose a little more. */
+        float error = 0, bound = 0;
+        for (size_t i = 0; i < N; i++) {
+            const float *row = rows + found[i].row * q.dim;
+            error += powf(found[i].score - dot(row, x, q.dim), 2);
+            bound += 0.016F * dot(row, row, q.dim) * dot(x, x, q.dim) / (float)q.dim;
+        }
+        assert_true(error < bound);
+        engram_codes_free(&codes);
+        free(rows);
+    }
+}
+
+static void a_scan_finds_the_best_rows_with_any_number_of_threads(void **state)
+{
+    (void)state;
+    enum {
+        N = 9001,
+        N_QUERIES = 70,
+        K = 37
+    };
+    static engram_vec_query queries[N_QUERIES];
+    static engram_match all[N], one[N_QUERIES * K], many[N_QUERIES * K];
+    uint64_t seed = 3;
+    engram_quantiser q;
+    engram_codes codes;
+    engram_quantiser_init(&q, 28, 42);
+    float *rows = make_rows(&q, N, &codes, &seed);
+    for (size_t i = 0; i < N_QUERIES; i++)
+        engram_quantiser_query(&q, rows + i * q.dim, &queries[i]);
+
+    require(engram_codes_scan(&codes, queries, N_QUERIES, K, 1, one));
+    require(engram_codes_scan(&codes, queries, N_QUERIES, K, 3, many));
+    assert_memory_equal(one, many, sizeof one);
+    for (size_t i = 0; i < N_QUERIES; i++) {
+        require(engram_codes_scan(&codes, &queries[i], 1, N, 1, all));
+        engram_best_sort(all, N, N);
+        engram_best_sort(one + i * K, K, K);
+        assert_memory_equal(one + i * K, all, K * sizeof *all);
+    }
+    engram_codes_free(&codes);
+    free(rows);
+}
+
+static void ties_go_to_the_lower_row(void **state)
+{
+    (void)state;
+    engram_match matches[] = {{1, 4}, {2, 3}, {1, 0}, {-1, 1}, {1, 2}};
+    assert_int_equal(engram_best_sort(matches, 5, 3), 3);
+    assert_memory_equal(matches, ((engram_match[]){{2, 3}, {1, 0}, {1, 2}}), 3 * sizeof *matches);
+}
+
+static void vectors_without_a_direction_score_zero(void **state)
+{
+    (void)state;
+    const float vectors[][2] = {{0, 0}, {NAN, 1}, {1, INFINITY}, {1e30F, 1}};
+    engram_quantiser q;
+    engram_quantiser_init(&q, 2, 42);
+    for (size_t i = 0; i < ENGRAM_COUNT(vectors); i++) {
+        uint8_t code[ENGRAM_VEC_PADDING / 2];
+        engram_vec_query query;
+        engram_quantiser_query(&q, vectors[i], &query);
+        assert_true(engram_quantiser_encode(&q, vectors[i], code) == 0 && query.scale == 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_kernel_agrees_with_the_scalar_one),
+        cmocka_unit_test(inner_products_are_as_good_as_four_bits_allow),
+        cmocka_unit_test(a_scan_finds_the_best_rows_with_any_number_of_threads),
+        cmocka_unit_test(ties_go_to_the_lower_row),
+        cmocka_unit_test(vectors_without_a_direction_score_zero),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
