@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
 import time
@@ -29,20 +31,26 @@ class Run:
         return [json.loads(line) for line in self.output.splitlines()]
 
 
-def run(command: Sequence[str | Path]) -> Run:
-    """Run a command to its successful end. Its stderr is shown only if it fails."""
-    with TemporaryFile() as errors:
+def run(command: Sequence[str | Path], interrupt_at: str = "") -> Run:
+    """Run a command to its successful end, or until a line of its stderr matches a pattern."""
+    with TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
-        assert process.stdout is not None
-        output = process.stdout.read()
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, text=True)
+        errors = ""
+        for line in process.stderr or ():
+            errors += line
+            if interrupt_at and re.match(interrupt_at, line):
+                os.kill(process.pid, signal.SIGINT)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            errors.seek(0)
-            raise SystemExit(f"{command[0]} failed:\n{errors.read().decode(errors='replace')}")
-    return Run(output, seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+        # A warning means that something other than the intended path was measured.
+        if process.returncode != (-signal.SIGINT if interrupt_at else 0) or "warning:" in errors:
+            raise SystemExit(f"{command[0]} failed:\n{errors}")
+        output.seek(0)
+        return Run(
+            output.read(), seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        )
 
 
 @dataclass(frozen=True)
@@ -55,9 +63,10 @@ class Bench:
     model: str
     threads: int
 
-    def engram(self, store: str, *arguments: str | Path) -> Run:
+    def engram(self, store: str, *arguments: str | Path, interrupt_at: str = "") -> Run:
         options = ["--json", "--model", self.model, "--threads", str(self.threads)]
-        return run([self.build / "engram", "--store", self.work / store, *options, *arguments])
+        program = self.build / "engram"
+        return run([program, "--store", self.work / store, *options, *arguments], interrupt_at)
 
     def tool(self, name: str, store: str, *arguments: str | Path) -> list[Record]:
         """Run one of the C programs beside this file."""

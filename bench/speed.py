@@ -1,0 +1,91 @@
+"""The first token, against rereading and against the floor; reading and generating speed."""
+
+import json
+from statistics import median
+
+from harness import Bench, Record, Run, print_table
+
+QUESTION = (
+    "What does the narrator say about the weather, and how do the other people "
+    "there respond to it?"
+)  # 20 tokens
+N_PASSAGES, PASSAGE_TOKENS = 4, 256
+DOCUMENT_TOKENS = (1024, 4096, 7680)
+ROUNDS = 5
+THROUGHPUT_ROUNDS = 3
+
+
+def excerpt(bench: Bench, index: int, n_tokens: int) -> str:
+    """A stretch of a novel, with its lines unwrapped."""
+    book = (bench.data / "books/great-expectations.txt").read_text(encoding="utf-8")
+    source = bench.work / "excerpt.txt"
+    source.write_text(" ".join(book[50_000 * (index + 1) :][:50_000].split()), encoding="utf-8")
+    return str(bench.tool("excerpt", "none", source, str(n_tokens))[0]["text"])
+
+
+def first_token_ms(run: Run) -> float:
+    return float(run.records[0]["ms"]["first_token"])
+
+
+def compare(bench: Bench, store: str, document: str, reread_rounds: int) -> list[str]:
+    """Every figure is from a new process, and is the median of its rounds."""
+    ask = ["ask", QUESTION, "--max-tokens", "1", *(["--in", document] if document else [])]
+    bench.engram(store, *ask)  # the first use of a document stores its prefix
+    restored: list[Run] = []
+    reread: list[Run] = []
+    floors: list[Record] = []
+    for turn in range(ROUNDS):
+        restored.append(bench.engram(store, *ask))
+        floors += bench.tool("floor", store, QUESTION, document)
+        if turn < reread_rounds:
+            reread.append(bench.engram(store, *ask, "--reread"))
+
+    tokens = restored[0].records[0]["tokens"]
+    ours, theirs = (median(map(first_token_ms, runs)) for runs in (restored, reread))
+    our_wall, their_wall = (median(run.seconds for run in runs) for runs in (restored, reread))
+    floor = median(row["live"] + row["copy"] for row in floors)
+    one_token = median(row["one_token"] for row in floors)
+    return [
+        "`ask --in`" if document else "`ask`",
+        f"{tokens['restored']} + {tokens['evaluated']}",
+        f"{ours:.0f} ms",
+        f"{theirs / 1e3:.1f} s",
+        f"{theirs / ours:.0f}x",
+        f"{theirs / one_token:.0f}x",
+        f"{our_wall:.2f} s, {their_wall / our_wall:.1f}x",
+        f"{ours / floor:.2f}x",
+    ]
+
+
+def first_token(bench: Bench) -> None:
+    passages = ({"_id": i, "text": excerpt(bench, i, PASSAGE_TOKENS)} for i in range(N_PASSAGES))
+    bench.engram("passages", "add", bench.write_rows("passages.jsonl", passages))
+    rows = [compare(bench, "passages", "", 3)]
+
+    documents = ({"_id": n, "text": excerpt(bench, i, n)} for i, n in enumerate(DOCUMENT_TOKENS))
+    bench.engram("documents", "add", "--no-read", bench.write_rows("documents.jsonl", documents))
+    rows += [compare(bench, "documents", str(n), 3 if n < 2048 else 1) for n in DOCUMENT_TOKENS]
+    header = ["Command", "Restored + evaluated", "First token", "`--reread`", "Sooner"]
+    print_table("First token", [*header, "With one new token", "Whole process", "Of floor"], rows)
+
+
+def throughput(bench: Bench) -> None:
+    passages = bench.work / "throughput.json"
+    passages.write_text(json.dumps([excerpt(bench, i, 160 + 16 * i) for i in range(6)]))
+    rounds = bench.tool("throughput", "throughput", passages, str(THROUGHPUT_ROUNDS))
+
+    def row(name: str, key: str) -> list[str]:
+        ours, theirs = (median(r[key][who] for r in rounds) for who in ("engram", "llama"))
+        return [
+            name.format(**rounds[0][key]),
+            f"{ours:.1f}",
+            f"{theirs:.1f}",
+            f"{ours / theirs:.2f}x",
+        ]
+
+    generating = "Generating after {context} tokens"
+    print_table(
+        "Tokens per second",
+        ["Job", "Engram", "llama.cpp", "Ratio"],
+        [row("Reading", "read"), row(generating, "short"), row(generating, "long")],
+    )
