@@ -20,7 +20,7 @@ static bool is_clean(const char *text)
 static engram_status check(const engram_source_document *document, void *user, engram_error *err)
 {
     (void)user;
-    REQUIRE(!document->id || (document->id[0] != '\0' && is_clean(document->id)));
+    REQUIRE(!document->id || is_clean(document->id));
     REQUIRE(is_clean(document->title) && is_clean(document->text));
     REQUIRE(strlen(document->text) == document->size);
 

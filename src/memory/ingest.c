@@ -142,7 +142,7 @@ engram_status engram_ingest_document(const engram_source_document *document, voi
     engram_hex hex = engram_digest_hex(&stored.digest);
     char made_up[sizeof "stdin-" + 12];
     snprintf(made_up, sizeof made_up, "stdin-%.12s", hex.text);
-    if (!stored.name) stored.name = made_up;
+    if (!stored.name || *stored.name == '\0') stored.name = made_up;
 
     engram_status st = engram_poll(&in->memory->observer, err);
     if (st == ENGRAM_OK) st = begin_input(in, true, err);

@@ -14,7 +14,7 @@ typedef struct {
     const char *space;
 
     /* The caller describes each input before its first document. */
-    const char *name;   /* for a document that has no id of its own; if NULL, one is made up */
+    const char *name;   /* for an input that is one document; if NULL, one is made up */
     const char *origin; /* the file, or NULL */
     uint64_t device;
 

@@ -10,6 +10,7 @@
 
 typedef struct {
     const char *name;
+    bool is_stream;
     uint64_t limit;
     engram_source_fn *visit;
     void *user;
@@ -98,11 +99,12 @@ static engram_status visit_line(source *in, const char *line, size_t n, engram_e
     if (st != ENGRAM_OK) return st;
 
     engram_row *row = &in->row;
-    if (row->id.size == 0) engram_buffer_printf(&row->id, "%s#%" PRIu64, in->name, in->line);
+    if (row->id.size == 0 && !in->is_stream)
+        engram_buffer_printf(&row->id, "%s#%" PRIu64, in->name, in->line);
     if (row->id.failed) return engram_fail_nomem(err);
-    engram_source_document document = {row->id.data, engram_buffer_text(&row->title),
-                                       row->metadata.data, engram_buffer_text(&row->text),
-                                       row->text.size};
+    engram_source_document document = {engram_buffer_text(&row->id),
+                                       engram_buffer_text(&row->title), row->metadata.data,
+                                       engram_buffer_text(&row->text), row->text.size};
     in->n_rows++;
     return in->visit(&document, in->user, err);
 }
@@ -159,6 +161,7 @@ engram_status engram_source_read(int fd, const char *name, uint64_t max_document
                                  engram_source_fn *visit, void *user, engram_error *err)
 {
     source in = {.name = name ? name : "standard input",
+                 .is_stream = !name,
                  .limit = max_document_bytes,
                  .visit = visit,
                  .user = user};

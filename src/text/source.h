@@ -6,7 +6,8 @@
 
 #define ENGRAM_SOURCE_EMPTY "empty"
 
-/* Every string is in the form of text/decode.h, and ends with a NUL. */
+/* Every string is in the form of text/decode.h, and ends with a NUL. A row that has no id is
+ * PATH#LINE in a file. In a stream its id is "", since the next stream has the same lines. */
 typedef struct {
     const char *id;       /* NULL when the whole input is one document, which the caller names */
     const char *title;    /* "" if none */

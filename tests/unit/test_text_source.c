@@ -119,7 +119,7 @@ static void a_stream_is_judged_by_its_first_line(void **state)
     int ends[2];
     require(pipe(ends) == 0 && write(ends[1], rows, strlen(rows)) > 0 && close(ends[1]) == 0);
     assert_ok(read_fd(ends[0], NULL));
-    assert_string_equal(seen, "1||{}|a;standard input#3||{}|b;");
+    assert_string_equal(seen, "1||{}|a;||{}|b;");
     close(ends[0]);
 }
 
