@@ -25,10 +25,11 @@ static bool is_empty_folder(const char *path)
 /* A disk that is not mounted leaves an empty folder behind, on some other device. */
 bool engram_file_was_deleted(const char *file, uint64_t device)
 {
+    struct stat info;
+    if (stat(file, &info) == 0) return S_ISDIR(info.st_mode); /* a folder has taken its place */
     char *path = is_gone(file) ? strdup(file) : NULL, *above = path;
     if (!path) return false;
     while (is_gone(above)) above = dirname(above);
-    struct stat info;
     bool deleted =
         stat(above, &info) == 0 && ((uint64_t)info.st_dev == device || !is_empty_folder(above));
     free(path);
