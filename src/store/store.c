@@ -99,7 +99,11 @@ void engram_store_close(engram_store *store)
 
 bool engram_store_owns(const char *rest)
 {
-    return strncmp(rest, CATALOGUE, strlen(CATALOGUE)) == 0 || engram_blob_is_path(rest);
+    static const char *const names[] = {CATALOGUE, CATALOGUE "-wal", CATALOGUE "-shm",
+                                        CATALOGUE "-journal"};
+    for (size_t i = 0; i < ENGRAM_COUNT(names); i++)
+        if (strcmp(rest, names[i]) == 0) return true;
+    return engram_blob_is_path(rest);
 }
 
 engram_status engram_store_begin(engram_store *store, engram_access access, engram_error *err)
