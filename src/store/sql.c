@@ -51,6 +51,7 @@ static int bind(sqlite3_stmt *statement, int index, const sql_value *value)
 sql_rows engram_sql_query(engram_store *store, const char *sql, const sql_value *args)
 {
     sql_rows rows = {.store = store};
+    errno = 0; /* for system_cause() */
     rows.code = prepare(store, sql, &rows.statement);
     int n = sqlite3_bind_parameter_count(rows.statement);
     for (int i = 0; rows.code == SQLITE_OK && args && i < n && args[i].type != 0; i++)
@@ -101,14 +102,22 @@ engram_status engram_sql_run_all(engram_store *store, const char *const *sql, si
 
 engram_status engram_sql_script(engram_store *store, const char *sql, engram_error *err)
 {
+    errno = 0; /* for system_cause() */
     int code = sqlite3_exec(store->db, sql, NULL, NULL, NULL);
     return code == SQLITE_OK ? ENGRAM_OK : engram_sql_fail(store, code, err);
 }
 
+/* SQLite does not record why a commit failed, but errno still says if it was for want of room. */
+static int system_cause(engram_store *store)
+{
+    bool no_room = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return no_room ? errno : sqlite3_system_errno(store->db);
+}
+
 engram_status engram_sql_fail(engram_store *store, int code, engram_error *err)
 {
+    int cause = system_cause(store);
     const char *path = store->path, *detail = sqlite3_errmsg(store->db);
-    int cause = sqlite3_system_errno(store->db);
     switch (code & 0xFF) {
     case SQLITE_NOMEM: return engram_fail_nomem(err);
     case SQLITE_FULL: return engram_fail(err, ENGRAM_ERR_FULL, "%s: the disk is full", path);
@@ -119,7 +128,8 @@ engram_status engram_sql_fail(engram_store *store, int code, engram_error *err)
         return engram_fail(err, ENGRAM_ERR_IO, "%s: another process is writing to it", path);
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
-        if (cause == 0) break;
+        /* A journal that cannot be made is "not found", which must not pass for an empty store. */
+        if (cause == 0 || cause == ENOENT) break;
         errno = cause;
         return engram_fail_errno(err, path);
     default: break;
