@@ -12,6 +12,7 @@
 typedef struct {
     engram_ingest ingest;
     engram_add_options options;
+    engram_buffer id;      /* the caller's, in the form that a row's would have */
     engram_observer relay; /* counts the events on their way to the caller */
     engram_error first_failure;
     bool passed_store;
@@ -35,6 +36,14 @@ static engram_status check_name(const char *what, const char *name, engram_error
     return engram_fail(err, ENGRAM_ERR_INVALID, "%s must be UTF-8, and not empty", what);
 }
 
+static engram_status take_id(adder *a, const char *id, engram_error *err)
+{
+    engram_status st = check_name("a document's id", id, err);
+    if (st == ENGRAM_OK) st = engram_text_normalise(id, strlen(id), &a->id, err);
+    a->ingest.name = a->id.data;
+    return st;
+}
+
 static engram_status start(adder *a, engram *memory, const engram_add_options *options,
                            engram_error *err)
 {
@@ -54,6 +63,7 @@ static engram_status finish(adder *a, engram_status outcome, engram_tally *tally
         st = engram_fail(err, a->first_failure.code, "%s", a->first_failure.message);
     if (st == ENGRAM_OK && t->n_added + t->n_updated + t->n_unchanged + t->n_removed == 0)
         st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "there was no text to add");
+    engram_buffer_free(&a->id);
     return engram_leave(memory, st, tally);
 }
 
@@ -171,8 +181,7 @@ engram_status engram_add_stream(engram *memory, int fd, const char *id,
 {
     adder a;
     engram_status st = start(&a, memory, options, err);
-    if (st == ENGRAM_OK && id) st = check_name("a document's id", id, err);
-    a.ingest.name = id;
+    if (st == ENGRAM_OK && id) st = take_id(&a, id, err);
     if (st == ENGRAM_OK) st = add_input(&a, fd, NULL, err);
     return finish(&a, st, tally, err);
 }
@@ -193,7 +202,7 @@ static engram_status add_text(adder *a, const char *id, const char *text, engram
     if (st == ENGRAM_OK) st = engram_text_normalise(given_title, strlen(given_title), &title, err);
     if (st == ENGRAM_OK) st = engram_metadata_normalise(a->options.metadata, &metadata, err);
     if (st == ENGRAM_OK) {
-        engram_source_document document = {id, engram_buffer_text(&title), metadata.data,
+        engram_source_document document = {NULL, engram_buffer_text(&title), metadata.data,
                                            clean.data, clean.size};
         st = engram_ingest_end_input(&a->ingest, engram_ingest_document(&document, &a->ingest, err),
                                      err);
@@ -210,7 +219,7 @@ engram_status engram_add_text(engram *memory, const char *id, const char *text,
 {
     adder a;
     engram_status st = start(&a, memory, options, err);
-    if (st == ENGRAM_OK) st = check_name("a document's id", id, err);
+    if (st == ENGRAM_OK) st = take_id(&a, id, err);
     if (st == ENGRAM_OK) st = add_text(&a, id, text, err);
     return finish(&a, st, tally, err);
 }

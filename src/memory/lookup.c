@@ -1,5 +1,7 @@
 #include "memory/lookup.h"
 
+#include "text/decode.h"
+
 #include <stdlib.h>
 
 typedef engram_status finder_fn(engram_store *store, const char *name, const char *space,
@@ -30,11 +32,17 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
     char *link = NULL, *target = NULL;
     engram_path_resolve(name, false, &link, NULL);
     engram_path_resolve(name, true, &target, NULL);
+    /* Ids are stored in NFC, but paths as the file system spells them. */
+    engram_buffer id = {0};
+    bool is_text = engram_text_normalise(name, strlen(name), &id, NULL) == ENGRAM_OK;
     finder_fn *by_path = or_under ? engram_store_each_under : engram_store_each_named;
     const struct {
         finder_fn *find;
         const char *name;
-    } tries[] = {{engram_store_each_named, name}, {by_path, link}, {by_path, target}};
+    } tries[] = {{engram_store_each_named, name},
+                 {engram_store_each_named, is_text ? id.data : NULL},
+                 {by_path, link},
+                 {by_path, target}};
 
     census c = {.name = name};
     engram_status st = ENGRAM_OK;
@@ -48,6 +56,7 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
         st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: no such document in %s", name,
                          space ? "that space" : "the store");
     engram_buffer_free(&c.space);
+    engram_buffer_free(&id);
     free(link);
     free(target);
     return st;
