@@ -160,7 +160,7 @@ static engram_status check_complete(const engram_invocation *in, engram_error *e
         if (has(in, param->name) && has(in, param->excludes))
             return engram_fail(err, ENGRAM_ERR_INVALID, "--%s cannot be used with --%s",
                                param->name, param->excludes);
-    return ENGRAM_OK;
+    return op->check ? op->check(in->args, err) : ENGRAM_OK;
 }
 
 engram_status engram_arguments_parse(char *const *words, size_t n, engram_invocation *out,

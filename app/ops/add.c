@@ -3,29 +3,38 @@
 
 #include <string.h>
 
+static bool names_stream(const json_t *args)
+{
+    const json_t *paths = json_object_get(args, "paths");
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (strcmp(json_string_value(json_array_get(paths, i)), "-") == 0) return true;
+    return false;
+}
+
+static engram_status check_add(const json_t *args, engram_error *err)
+{
+    if (names_stream(args) && json_array_size(json_object_get(args, "paths")) > 1)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "standard input must be added by itself");
+    if (!names_stream(args) && json_object_get(args, "id"))
+        return engram_fail(err, ENGRAM_ERR_INVALID,
+                           "only standard input takes an id; a file's is its path");
+    return ENGRAM_OK;
+}
+
 static engram_status add_inputs(const engram_call *call, engram_tally *tally, engram_error *err)
 {
     engram_add_options options = {.size = sizeof options, .space = engram_arg_text(call, "space")};
-    const char *id = engram_arg_text(call, "id");
-    engram_buffer list = {0};
-    engram_put_strings(&list, json_object_get(call->args, "paths"));
-    const char *const *paths = list.data;
-    size_t n = engram_n_strings(&list), n_streams = 0;
-    for (size_t i = 0; i < n; i++) n_streams += strcmp(paths[i], "-") == 0;
+    if (names_stream(call->args))
+        return engram_add_stream(call->memory, call->input, engram_arg_text(call, "id"), &options,
+                                 tally, err);
 
-    engram_status st;
-    if (list.failed)
-        st = engram_fail_nomem(err);
-    else if (n_streams > 0 && n > 1)
-        st = engram_fail(err, ENGRAM_ERR_INVALID, "standard input must be added by itself");
-    else if (n_streams > 0)
-        st = engram_add_stream(call->memory, call->input, id, &options, tally, err);
-    else if (id)
-        st = engram_fail(err, ENGRAM_ERR_INVALID,
-                         "only standard input takes an id; a file's is its path");
-    else
-        st = engram_add_paths(call->memory, paths, n, &options, tally, err);
-    engram_buffer_free(&list);
+    engram_buffer paths = {0};
+    engram_put_strings(&paths, json_object_get(call->args, "paths"));
+    engram_status st = engram_buffer_status(&paths, err);
+    if (st == ENGRAM_OK)
+        st = engram_add_paths(call->memory, paths.data, engram_n_strings(&paths), &options, tally,
+                              err);
+    engram_buffer_free(&paths);
     return st;
 }
 
@@ -73,6 +82,7 @@ const engram_op engram_op_add = {
             {"id", ENGRAM_PARAM_TEXT, "NAME", "the id for text from standard input"},
             {0},
         },
+    .check = check_add,
     .run = run_add,
 };
 

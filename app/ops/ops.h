@@ -40,6 +40,8 @@ typedef struct {
     engram_param operand; /* given without its name; it may have none */
     bool operand_optional;
     const engram_param *params;
+    /* Refuses arguments that make no sense together; may be NULL. Call it before `run`. */
+    engram_status (*check)(const json_t *args, engram_error *err);
     engram_status (*run)(const engram_call *call, engram_error *err);
 } engram_op;
 
