@@ -1,17 +1,21 @@
 #include "ops/queries.h"
 
 #include "text/decode.h"
+#include "text/json.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A string as it is, and any other scalar as JSON spells it. NULL for anything else. */
+/* A string as it is, and any other scalar as JSON spells it, but 7.0 as 7. NULL for anything
+ * else. */
 static json_t *spell(const char *prefix, const char *separator, const json_t *value)
 {
     if (!value || json_is_object(value) || json_is_array(value)) return NULL;
     if (json_is_string(value))
         return json_sprintf("%s%s%s", prefix, separator, json_string_value(value));
     char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    char *point = text ? strrchr(text, '.') : NULL;
+    if (point && strcmp(point, ".0") == 0) *point = '\0';
     json_t *spelt = text ? json_sprintf("%s%s%s", prefix, separator, text) : NULL;
     free(text);
     return spelt;
@@ -46,14 +50,13 @@ static json_t *conditions(json_t *where)
 
 static engram_status parse_row(const char *line, size_t n, json_t *queries, engram_error *err)
 {
-    json_error_t syntax;
-    json_t *row = json_loadb(line, n, 0, &syntax);
-    if (!row) return engram_fail(err, ENGRAM_ERR_INVALID, "%s", syntax.text);
+    json_t *row = NULL;
+    engram_status st = engram_json_parse(line, n, &row, err);
+    if (st != ENGRAM_OK) return st;
 
     json_t *given_id = json_object_get(row, json_object_get(row, "_id") ? "_id" : "id");
     json_t *id = json_is_null(given_id) ? NULL : spell("", "", given_id);
     json_t *text = json_object_get(row, "text"), *where = conditions(json_object_get(row, "where"));
-    engram_status st = ENGRAM_OK;
     if (!id || !json_is_string(text))
         st = engram_fail(err, ENGRAM_ERR_INVALID, "a query needs an \"_id\" and a \"text\"");
     else if (!where)

@@ -18,7 +18,8 @@ static engram_status empty_document(engram_store *store, int64_t id, engram_erro
     return engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), SQL_ARGS(sql_int(id)), err);
 }
 
-/* A scalar gives one field, an array of scalars one for each, and nested objects dotted keys. */
+/* A scalar gives one field, an array of scalars one for each, and nested objects dotted keys.
+ * Data frames write 7 as 7.0, so that has a field for each spelling. */
 static engram_status index_fields(engram_store *store, const engram_stored_document *document,
                                   engram_error *err)
 {
@@ -31,7 +32,9 @@ static engram_status index_fields(engram_store *store, const engram_stored_docum
         "  FROM node, json_each(iif(node.type IN ('array', 'object'), node.value, '[]')) child)"
         " INSERT OR IGNORE INTO fields"
         " SELECT ?1, name || '=' || iif(type IN ('true', 'false', 'null'), type, value)"
-        " FROM node WHERE type NOT IN ('array', 'object')",
+        " FROM node WHERE type NOT IN ('array', 'object')"
+        " UNION ALL SELECT ?1, name || '=' || CAST(value AS INTEGER)"
+        " FROM node WHERE type = 'real' AND value = CAST(value AS INTEGER)",
         SQL_ARGS(sql_int(document->id), sql_text(document->metadata)), err);
 }
 
