@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+
 from hub import REPO, Fault, Hub
 
 FILE = "model-Q4_K_M.gguf"

@@ -1,0 +1,198 @@
+"""Running the program, and looking at what it leaves behind."""
+
+import json
+import os
+import random
+import resource
+import sqlite3
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+PATIENCE = 300  # seconds, after which a command has hung
+WORDS = (
+    *("water", "stone", "light", "house", "field", "music", "power", "table", "point", "river"),
+    *("night", "small", "large", "white", "black", "early", "never", "often", "under", "above"),
+    *("open", "read", "hold", "turn", "play", "keep", "give", "find", "move", "look"),
+)
+
+Argument = str | int | Path
+Record = dict[str, Any]
+
+
+def section(name: str) -> str:
+    """A Markdown section that makes exactly one passage, and is the only one to hold its name."""
+    choose = random.Random(name).choices
+    lines = [" ".join(choose(WORDS, k=11)).capitalize() + ".\n" for _ in range(12)]
+    return f"# {name}\n\n{''.join(lines)}\n"
+
+
+def sections(*names: str) -> str:
+    return "".join(map(section, names))
+
+
+def numbered(stem: str, count: int) -> list[str]:
+    return [f"{stem}{i}" for i in range(count)]
+
+
+def json_lines(*rows: Record) -> str:
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def counts(tally: Record) -> Record:
+    """What an add did, less its zeros and the figures that depend on a tokenizer."""
+    return {k: n for k, n in tally.items() if n and k not in ("tokens_read", "bytes_freed")}
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self) -> list[Record]:
+        return [json.loads(line) for line in self.out.split("\n")[:-1]]
+
+    @property
+    def record(self) -> Record:
+        (only,) = self.records
+        return only
+
+    @property
+    def warnings(self) -> str:
+        return "\n".join(line for line in self.err.split("\n") if "engram: warning: " in line)
+
+    @property
+    def error(self) -> str:
+        last = self.err.split("\n")[-2]
+        assert last.startswith("engram: "), self.err
+        return last
+
+
+def finish(process: subprocess.Popen[bytes], status: int = 0, stdin: str | bytes = "") -> Outcome:
+    try:
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        out, err = process.communicate(data, timeout=PATIENCE)
+    finally:
+        process.kill()
+    outcome = Outcome(process.returncode, out.decode(), err.decode())
+    assert outcome.status == status, outcome.err
+    assert "Sanitizer" not in outcome.err and "runtime error" not in outcome.err, outcome.err
+    return outcome
+
+
+@dataclass
+class Engram:
+    """The program, with a working folder and a store. Every call is a new process."""
+
+    folder: Path
+    store: Path
+    env: dict[str, str]
+    threads: str | None
+    model: str | Path | None = None
+    wrapper: Sequence[str] = ()
+    max_file_size: int | None = None
+
+    def start(self, *arguments: Argument) -> subprocess.Popen[bytes]:
+        command = [*self.wrapper, os.path.abspath(os.environ["ENGRAM_BIN"])]
+        command += ["--threads", self.threads] if self.threads else []
+        command += ["--model", str(self.model)] if self.model else []
+        return subprocess.Popen(
+            [*command, *map(str, arguments)],
+            cwd=self.folder,
+            env={"ENGRAM_STORE": str(self.store)} | self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            preexec_fn=self.limit_file_size if self.max_file_size else None,
+        )
+
+    def limit_file_size(self) -> None:
+        assert self.max_file_size
+        resource.setrlimit(resource.RLIMIT_FSIZE, (self.max_file_size, self.max_file_size))
+
+    def with_clock(self, clock: str) -> "Engram":
+        """Runs under faketime, whose library is loaded ahead of a sanitizer's."""
+        options = self.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        env = self.env | {"ASAN_OPTIONS": options}
+        return replace(self, env=env, wrapper=("faketime", "-f", clock))
+
+    def run(self, *arguments: Argument, status: int = 0, stdin: str | bytes = "") -> Outcome:
+        return finish(self.start(*arguments), status, stdin)
+
+    def json(self, *arguments: Argument, stdin: str | bytes = "") -> Record:
+        """The one record of a command that has nothing to warn of."""
+        outcome = self.run("--json", *arguments, stdin=stdin)
+        assert not outcome.warnings
+        return outcome.record
+
+    def fails(self, *arguments: Argument, stdin: str | bytes = "") -> str:
+        return self.run(*arguments, status=1, stdin=stdin).error
+
+    # ---- Commands
+
+    def add(self, *arguments: Argument, stdin: str | bytes = "") -> Record:
+        return counts(self.json("add", *arguments, stdin=stdin))
+
+    def keep(self, *arguments: Argument, stdin: str | bytes = "") -> Record:
+        """Adds without reading."""
+        return self.add("--no-read", *arguments, stdin=stdin)
+
+    def ask(self, question: str, *arguments: Argument) -> Record:
+        return self.json("ask", question, "--max-tokens", 12, *arguments)
+
+    def ask_warned(self, question: str, *arguments: Argument) -> tuple[Record, str]:
+        outcome = self.run("--json", "ask", question, "--max-tokens", 12, *arguments)
+        return outcome.record, outcome.warnings
+
+    def stats(self) -> Record:
+        return self.json("stats")
+
+    def ids(self, *arguments: Argument) -> list[str]:
+        return self.names(self.run("--json", "list", *arguments).records)
+
+    def found(self, query: str, *arguments: Argument) -> list[str]:
+        """The documents in which a search by words has hits, best first."""
+        return self.names(self.json("search", "--by", "words", *arguments, "--", query)["hits"])
+
+    def names(self, records: list[Record]) -> list[str]:
+        return [record["id"].removeprefix(f"{self.folder}/") for record in records]
+
+    # ---- Files
+
+    def write(self, name: str, content: str | bytes) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def sql(self, statement: str) -> list[Any]:
+        with closing(sqlite3.connect(self.store / "engram.db", timeout=PATIENCE)) as db, db:
+            return db.execute(statement).fetchall()
+
+    def kv_files(self) -> list[Path]:
+        return sorted(self.store.glob("kv/*/*"))
+
+    def passage_files(self) -> list[Path]:
+        keys = {key.hex() for (key,) in self.sql("SELECT key FROM kv WHERE kind = 0")}
+        return [path for path in self.kv_files() if path.name in keys]
+
+    def kv_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.kv_files())
+
+    def check_store(self) -> None:
+        """The catalogue is whole, and its word index agrees with its text."""
+        assert self.sql("PRAGMA integrity_check") == [("ok",)]
+        self.sql("INSERT INTO words(words, rank) VALUES('integrity-check', 1)")

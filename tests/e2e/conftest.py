@@ -1,0 +1,56 @@
+"""Fixtures. The environment gives:
+
+ENGRAM_BIN           the program
+LLAMA_SOURCE         the pinned source of llama.cpp, for its vocabularies and chat templates
+ENGRAM_TEST_THREADS  optional: by default, one for a tiny model and every core for the real one
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("cli")
+
+import tiny  # noqa: E402
+from cli import Engram  # noqa: E402
+from hub import Hub  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("models").resolve()
+    tiny.write_all(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def empty_hub() -> Iterator[Hub]:
+    with Hub() as hub:
+        yield hub
+
+
+@pytest.fixture(scope="session")
+def private_env(tmp_path_factory: pytest.TempPathFactory, empty_hub: Hub) -> dict[str, str]:
+    """None of the user's settings or files. Tests share the cache, so a model is studied once."""
+    home = tmp_path_factory.mktemp("home")
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("ENGRAM_", "HF_", "XDG_")) and not name.lower().endswith("_proxy")
+    }
+    return env | {
+        "HOME": str(home),
+        "XDG_CACHE_HOME": str(home / "cache"),
+        "HF_ENDPOINT": empty_hub.url,
+    }
+
+
+@pytest.fixture
+def engram(tmp_path: Path, private_env: dict[str, str], models: Path) -> Engram:
+    """The program with a tiny Llama, an empty folder to work in, and no store yet."""
+    root = tmp_path.resolve()
+    (root / "work").mkdir()
+    threads = os.environ.get("ENGRAM_TEST_THREADS", "1")
+    return Engram(root / "work", root / "store", dict(private_env), threads, models / "llama.gguf")

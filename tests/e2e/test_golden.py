@@ -1,0 +1,48 @@
+"""Stores that earlier versions wrote must go on working. Never regenerate one: add another."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cli import Engram, json_lines
+
+GOLDEN = Path(__file__).parent.parent / "golden"
+BOILER = {
+    "_id": "boiler",
+    "title": "Boiler",
+    "text": "Serviced in May. The pressure should read 1.5 bar.",
+    "metadata": {"room": "loft", "year": 2024},
+}
+
+
+@pytest.fixture
+def v1(engram: Engram) -> Engram:
+    shutil.copytree(GOLDEN / "store-v1", engram.store)
+    return engram
+
+
+def test_v1_is_listed_and_searched(v1: Engram) -> None:
+    assert [(d["space"], d["id"], d["title"]) for d in v1.run("--json", "list").records] == [
+        ("home", "boiler", "Boiler"),
+        ("home", "café", "Zoë’s café"),
+        ("work", "boiler", ""),
+        ("work", "handbook", ""),
+    ]
+    shown = v1.json("show", "boiler", "--space", "home")
+    assert (shown["text"], shown["metadata"]) == (BOILER["text"], BOILER["metadata"])
+    assert v1.found("servicing", "--where", "room=loft") == ["boiler"]
+    assert v1.found("zoe", "--where", "tags=food") == ["café"]
+    (hit,) = v1.json("search", "receipts", "--space", "work")["hits"]
+    assert hit["id"] == "handbook" and hit["text"].startswith("# Expenses\n")
+    assert hit["lines"] == [11, 19]
+
+
+def test_v1_is_added_to_and_read(v1: Engram) -> None:
+    rows = json_lines(BOILER, {"_id": "café", "text": "Closed."}, {"_id": "key", "text": "Lost."})
+    tally = v1.add("-", "--space", "home", stdin=rows)
+    assert tally == {"unchanged": 1, "updated": 1, "added": 1, "passages_read": 6}
+    assert v1.found("zoe") == []
+    result = v1.ask("What should the pressure read?")
+    assert result["tokens"]["restored"] > 0
+    v1.check_store()

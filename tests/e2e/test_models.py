@@ -1,0 +1,111 @@
+"""Models of several kinds, alone in a store and sharing one."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import tiny
+from cli import Engram, counts, section, sections
+
+QUESTION = "What is said of alpha and beta?"
+TEXT = sections("alpha", "beta", "gamma")
+
+
+def kv_contents(engram: Engram) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in engram.kv_files()}
+
+
+@pytest.mark.parametrize("name", ["llama", "llama3", "qwen2-yarn"])
+def test_models_that_splice(engram: Engram, models: Path, name: str) -> None:
+    engram.model = models / f"{name}.gguf"
+    assert engram.add("-", "--id", "a", stdin=TEXT) == {"added": 1, "passages_read": 3}
+    result = engram.ask(QUESTION)
+    assert result["by"] == ["words", "attention"]
+    assert result["tokens"]["restored"] > engram.stats()["tokens"] > result["tokens"]["evaluated"]
+    first, second = (engram.ask(QUESTION, "--in", "a") for _ in range(2))
+    assert first["answer"] == second["answer"] and second["tokens"]["evaluated"] < 50
+
+
+@pytest.mark.parametrize("name", ["gemma3", "mamba", "gpt2"])
+def test_models_that_cannot_splice(engram: Engram, models: Path, name: str) -> None:
+    engram.model = models / f"{name}.gguf"
+    outcome = engram.run("--json", "add", "-", "--id", "a", stdin=TEXT)
+    assert counts(outcome.record) == {"added": 1}
+    assert "cannot be spliced" in outcome.warnings
+
+    found = engram.run("--json", "search", "beta").record
+    assert (found["by"], [hit["text"] for hit in found["hits"]]) == (["words"], [section("beta")])
+    assert "words" in engram.fails("search", "beta", "--by", "attention")
+
+    result, warnings = engram.ask_warned(QUESTION)
+    assert "evaluating the text instead" in warnings
+    assert result["tokens"]["restored"] == 0 and len(result["sources"]) == 2
+    assert result["answer"] == engram.ask(QUESTION, "--reread")["answer"]
+
+    first, second = (engram.ask_warned(QUESTION, "--in", "a")[0] for _ in range(2))
+    assert first["answer"] == second["answer"] != result["answer"]
+
+
+def test_two_models_share_a_store_and_no_kv(engram: Engram, models: Path) -> None:
+    other = replace(engram, model=models / "llama-other.gguf")
+    engram.add("-", "--id", "a", stdin=TEXT)
+    ours = engram.ask(QUESTION)
+    engram.ask(QUESTION, "--in", "a")
+
+    result, warnings = other.ask_warned(QUESTION)
+    assert "has not read" in warnings
+    assert (result["by"], result["tokens"]["restored"]) == (["words"], 0)
+    assert other.ask(QUESTION, "--in", "a")["tokens"]["restored"] == 0
+    assert engram.stats()["model"] == str(engram.model)
+
+    assert other.json("read")["passages_read"] == 3
+    stats = engram.stats()
+    assert (stats["model"], stats["passages_with_kv"]) == (str(other.model), 6)
+    again = engram.ask(QUESTION)
+    assert (again["answer"], again["tokens"]) == (ours["answer"], ours["tokens"])
+    assert other.ask(QUESTION)["answer"] != ours["answer"]
+
+
+@pytest.mark.parametrize("options", [(), ("--in", "a")], ids=["passages", "document"])
+def test_foreign_kv_under_our_names(engram: Engram, models: Path, options: tuple[str, ...]) -> None:
+    other = replace(engram, model=models / "llama-other.gguf", store=engram.folder / "other")
+    for each in (engram, other):
+        each.add("-", "--id", "a", stdin=TEXT)
+        each.ask(QUESTION, *options)
+    expected = engram.ask(QUESTION, *options)["answer"]
+    by_size = {path.stat().st_size: path for path in other.kv_files()}
+    for path in engram.kv_files():
+        shutil.copyfile(by_size[path.stat().st_size], path)
+
+    result, warnings = engram.ask_warned(QUESTION, *options)
+    assert "reading its text again" in warnings
+    assert result["answer"] == expected and result["tokens"]["restored"] < 20
+
+
+def test_a_model_is_known_by_its_content(engram: Engram, models: Path) -> None:
+    engram.add("-", stdin=TEXT)
+    engram.model = shutil.copyfile(models / "llama.gguf", engram.folder / "model.gguf")
+    assert engram.json("read")["passages_read"] == 0
+
+    stamp = shutil.copy2(engram.model, engram.folder / "stamp")
+    shutil.copyfile(models / "llama-other.gguf", engram.model)
+    shutil.copystat(stamp, engram.model)
+    assert engram.json("read")["passages_read"] == 3
+
+
+def test_a_template_that_prints_the_date(engram: Engram) -> None:
+    engram.model = engram.folder / "dated.gguf"
+    tiny.llama(engram.model, template="{{ strftime_now('Today is %d %B %Y.') }}" + tiny.CHATML)
+    first = engram.with_clock("@2031-03-04 12:00:00")
+    second = replace(engram, store=engram.folder / "second").with_clock("@2032-11-25 12:00:00")
+    for day in (first, second):
+        day.add("-", "--id", "a", stdin=TEXT)
+        day.ask(QUESTION, "--in", "a")
+    assert second.json("list")["modified"] - first.json("list")["modified"] > 365 * 86400
+    assert kv_contents(first) == kv_contents(second) != {}
+
+    later = replace(second, store=first.store)
+    for options in ((), ("--in", "a")):
+        assert later.ask(QUESTION, *options)["tokens"]["evaluated"] < 50

@@ -1,0 +1,92 @@
+"""What only a trained model can show. It comes from the user's own cache, and is fetched once."""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from cli import Engram, json_lines
+
+QUESTION = "What is the lighthouse keeper's cat named?"
+NAME = "Zorblat"
+NOTES = {
+    "cat": f"The lighthouse keeper has a cat named {NAME}. It sleeps on the stairs, and hunts "
+    "moths around the lamp.",
+    "car": "My automobile broke down on the highway, so a mechanic towed it to his garage and "
+    "replaced the engine.",
+    "bread": "Knead the flour with yeast and salt, let the dough rise, then bake the loaf in a "
+    "hot oven.",
+    "doctor": "The physician at the clinic examined her throat, and prescribed antibiotics "
+    "against the infection.",
+    "money": "Our bank raised the interest on every mortgage, so the monthly payments on the loan "
+    "will grow.",
+}
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory: pytest.TempPathFactory) -> Engram:
+    folder = tmp_path_factory.mktemp("real").resolve()
+    env = {name: value for name, value in os.environ.items() if name != "ENGRAM_STORE"}
+    threads = os.environ.get("ENGRAM_TEST_THREADS")
+    engram = Engram(folder, folder / "store", env, threads, "smollm2-135m")
+    engram.run("add", "-", stdin=json_lines(*({"_id": k, "text": v} for k, v in NOTES.items())))
+    return engram
+
+
+@pytest.fixture
+def real(original: Engram, tmp_path: Path) -> Engram:
+    return replace(original, store=shutil.copytree(original.store, tmp_path / "store"))
+
+
+def ask(real: Engram, *options: str | int) -> tuple[str, dict[str, int], str]:
+    result, warnings = real.ask_warned(QUESTION, "--max-tokens", 20, *options)
+    return result["answer"], result["tokens"], warnings
+
+
+def test_a_fact_comes_from_stored_kv(real: Engram) -> None:
+    """With the stored text overwritten, nothing but the KV still holds the name."""
+    real.sql(f"UPDATE passages SET text = replace(text, '{NAME}', 'Whiskers')")
+    answer, tokens, warnings = ask(real)
+    assert NAME in answer and not warnings
+    assert tokens["evaluated"] < 35 and tokens["restored"] > 60
+
+
+def test_a_fact_comes_from_a_saved_document(real: Engram) -> None:
+    first, first_tokens, _ = ask(real, "--in", "cat")
+    answer, tokens, warnings = ask(real, "--in", "cat")
+    assert NAME in answer and answer == first and not warnings
+    assert tokens["evaluated"] < 35
+    assert tokens["evaluated"] + tokens["restored"] == first_tokens["evaluated"]
+
+
+def test_the_fact_is_unknown_without_its_document(real: Engram) -> None:
+    assert NAME not in ask(real, "--in", "car")[0]
+    real.json("forget", "cat")
+    assert NAME not in ask(real)[0]
+
+
+@pytest.mark.parametrize("damage", ["deleted", "overwritten"])
+def test_the_fact_outlives_its_kv(real: Engram, damage: str) -> None:
+    for path in real.passage_files():
+        if damage == "deleted":
+            path.unlink()
+        else:
+            content = path.read_bytes()
+            path.write_bytes(content[:200] + bytes(len(content) - 200))
+    answer, _, warnings = ask(real, "-k", 2)
+    assert NAME in answer and "reading its text again" in warnings
+
+
+def test_attention_finds_a_paraphrase(real: Engram) -> None:
+    paraphrases = {
+        "car": "vehicle repair",
+        "doctor": "Which medicine did that doctor give?",
+        "bread": "How do I make bread?",
+    }
+    queries = json_lines(*({"_id": k, "text": v} for k, v in paraphrases.items()))
+    for by in ("words", "attention", "auto"):
+        results = real.run("--json", "search", "--by", by, "--queries", "-", stdin=queries).records
+        best = [hit["id"] for result in results for hit in result["hits"][:1]]
+        assert best == ([] if by == "words" else list(paraphrases))

@@ -1,0 +1,81 @@
+"""Help, wrong usage, and where the store is."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from cli import Engram
+
+COMMANDS = ["add", "read", "search", "ask", "list", "show", "forget", "stats", "gc", "pull"]
+
+
+def test_overview(engram: Engram) -> None:
+    text = engram.run("--help").out
+    assert set(re.findall(r"^  ([a-z]+) +[A-Z]", text, re.M)) == set(COMMANDS)
+    assert engram.run("help").out == engram.run("-h").out == text
+    assert re.fullmatch(r"engram \d+\.\d+\.\d+\n", engram.run("--version").out)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(engram: Engram, command: str) -> None:
+    text = engram.run(command, "--help").out
+    assert text.startswith(f"Usage: engram {command} ")
+    assert engram.run("help", command).out == text
+    assert max(map(len, text.splitlines())) <= 100
+    example = shlex.split(text.split("Example:\n")[1])
+    assert example[:2] == ["engram", command]
+    assert engram.run(*example[1:], "--help").out == text  # so it parses
+    assert not engram.store.exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("", "no command"),
+        ("remember", 'unknown command "remember"'),
+        ("add", "add needs PATH"),
+        ("add - notes.txt", "standard input must be added by itself"),
+        ("add notes.txt --id memo", "only standard input takes an id"),
+        ("list --reread", "unknown option --reread"),
+        ("list everything", "takes no argument"),
+        ("search two words", "put it in quotes"),
+        ("search '-1 degrees'", "put -- before"),
+        ("search x --queries q.jsonl", "not both"),
+        ("search x -k", "-k needs a value"),
+        ("search x -k 0", "a whole number"),
+        ("search x -k 99999999999", "a whole number"),
+        ("search x --by magic", "auto|words|attention"),
+        ("search x --where year", "KEY=VALUE"),
+        ("ask x --temperature -1", "a number from 0"),
+        ("ask x --in a --where b=c", "--in cannot be used with --where"),
+        ("gc --kv-budget lots", "a size such as"),
+        ("stats --json=yes", "takes no value"),
+    ],
+)
+def test_wrong_usage(engram: Engram, line: str, words: str) -> None:
+    outcome = engram.run(*shlex.split(line), status=2)
+    message, advice = outcome.err.splitlines()
+    assert words in message and "--help" in advice
+    assert not outcome.out and not engram.store.exists()
+
+
+def test_ways_to_write_an_option(engram: Engram) -> None:
+    for name in "abc":
+        engram.keep("-", f"--id={name}", stdin="A ferry.")
+    assert engram.found("ferry", "-k2") == engram.found("ferry", "-k", 2) == ["a", "b"]
+    for size in ("1.5M", "1536kb", "1.5MiB", "1572864"):
+        assert engram.json("--kv-budget", size, "stats")["bytes"]["kv_budget"] == 1572864
+
+
+def test_where_the_store_is(engram: Engram) -> None:
+    def place(*options: str) -> Path:
+        return Path(engram.json("stats", *options)["store"])
+
+    assert place("--store", "here") == engram.folder / "here"
+    assert place() == engram.store
+    engram.env |= {"ENGRAM_STORE": "", "HOME": str(engram.folder)}
+    assert place() == engram.folder / ".local/share/engram"
+    engram.env["XDG_DATA_HOME"] = str(engram.folder / "data")
+    assert place() == engram.folder / "data/engram"
