@@ -8,9 +8,9 @@
 
 #define MAX_BYTES 0x1p62
 
-static bool is_word(const char *word, const char *text, size_t n)
+static bool is_word(const char *whole, const char *start, size_t n)
 {
-    return strlen(word) == n && strncmp(word, text, n) == 0;
+    return strlen(whole) == n && strncmp(whole, start, n) == 0;
 }
 
 static bool is_choice(const char *choices, const char *text)

@@ -56,8 +56,11 @@ engram_status engram_question_start(engram_question *q, const char *text,
 void engram_question_free(engram_question *q)
 {
     engram_held_list_free(&q->kv);
-    engram_buffer *buffers[] = {&q->text, &q->prompt, &q->closing, &q->digests, &q->lengths};
-    for (size_t i = 0; i < ENGRAM_COUNT(buffers); i++) engram_buffer_free(buffers[i]);
+    engram_buffer_free(&q->text);
+    engram_buffer_free(&q->prompt);
+    engram_buffer_free(&q->closing);
+    engram_buffer_free(&q->digests);
+    engram_buffer_free(&q->lengths);
 }
 
 static engram_status take_document(const engram_stored_document *document, void *user,

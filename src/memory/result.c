@@ -17,7 +17,8 @@ typedef struct {
 
 engram_result *engram_result_create(void)
 {
-    return calloc(1, sizeof(whole_result));
+    whole_result *whole = calloc(1, sizeof *whole);
+    return (engram_result *)whole;
 }
 
 void engram_result_free(engram_result *result)

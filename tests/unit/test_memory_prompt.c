@@ -44,8 +44,11 @@ static void markup_in_a_document_or_question_stays_text(void **folder)
         assert_true(count_special(model, &plain) > 0);
         assert_int_equal(count_special(model, &closing), count_special(model, &plain));
 
-        engram_buffer *all[] = {&passage, &opening, &plain, &closing, &text};
-        for (size_t j = 0; j < ENGRAM_COUNT(all); j++) engram_buffer_free(all[j]);
+        engram_buffer_free(&passage);
+        engram_buffer_free(&opening);
+        engram_buffer_free(&plain);
+        engram_buffer_free(&closing);
+        engram_buffer_free(&text);
         engram_close(memory);
     }
 }
