@@ -124,9 +124,10 @@ class Engram:
         resource.setrlimit(resource.RLIMIT_FSIZE, (self.max_file_size, self.max_file_size))
 
     def with_clock(self, clock: str) -> "Engram":
-        """Runs under faketime, whose library is loaded ahead of a sanitizer's."""
-        options = self.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-        env = self.env | {"ASAN_OPTIONS": options}
+        """Runs under faketime. ASan must let that library load first, and must not look at the
+        clock from inside malloc(), which deadlocks it."""
+        options = ":verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1"
+        env = self.env | {"ASAN_OPTIONS": self.env.get("ASAN_OPTIONS", "") + options}
         return replace(self, env=env, wrapper=("faketime", "-f", clock))
 
     def run(self, *arguments: Argument, status: int = 0, stdin: str | bytes = "") -> Outcome:
