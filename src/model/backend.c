@@ -26,7 +26,7 @@ static void start(void)
     llama_log_set(remember_error, NULL);
     Dl_info library;
     char path[PATH_MAX];
-    if (!dladdr(dlsym(RTLD_DEFAULT, "ggml_backend_load_all"), &library)) return;
+    if (!dladdr(__extension__(void *) ggml_backend_load_all, &library)) return;
     snprintf(path, sizeof path, "%s", library.dli_fname);
     snprintf(folder, sizeof folder, "%s", dirname(path));
     if (!ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU))

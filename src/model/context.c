@@ -1,6 +1,7 @@
 /* Making a context, and feeding it batches. */
 #include "model/context_internal.h"
 
+#include "base/number.h"
 #include "model/backend.h"
 
 #include <stdlib.h>
@@ -59,7 +60,8 @@ static engram_status start(engram_context *context, engram_purpose purpose, size
     context->batch_size = context->transposed ? ANSWERING_BATCH : ENGRAM_MAX_BATCH;
 
     struct llama_context_params params = llama_context_default_params();
-    params.n_ctx = (uint32_t)n_cells;
+    /* llama.cpp cuts the batch down to the cells asked for, before it rounds those up. */
+    params.n_ctx = (uint32_t)engram_max(n_cells, context->batch_size);
     params.n_batch = params.n_ubatch = (uint32_t)context->batch_size;
     params.n_seq_max = !plain ? 1 : purpose == ENGRAM_FOR_READING ? 1 + ENGRAM_MAX_RUNS : 2;
     params.n_outputs_max = params.n_seq_max;
@@ -81,7 +83,6 @@ static engram_status start(engram_context *context, engram_purpose purpose, size
     if (!context->cache)
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                            "this model makes embeddings; Engram needs one that continues text");
-    context->batch_size = llama_n_batch(context->llama);
     context->batch = llama_batch_init((int32_t)context->batch_size, 0, 1);
     return plain ? probe(context, err) : ENGRAM_OK;
 }
