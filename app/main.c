@@ -10,9 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    EXIT_USAGE = 2
-};
+enum { EXIT_USAGE = 2 };
 
 static _Atomic(engram *) running;
 static volatile sig_atomic_t caught;

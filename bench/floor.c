@@ -8,9 +8,7 @@
 
 #include <math.h>
 
-enum {
-    ROUNDS = 5
-};
+enum { ROUNDS = 5 };
 
 static double time_copy(engram_context *context)
 {

@@ -15,9 +15,7 @@
 /* Small models tend to restate the question, so the reply is begun for them. */
 static const char lead[] = "The answer is \"";
 
-enum {
-    MAX_REPLY = 16
-};
+enum { MAX_REPLY = 16 };
 
 typedef struct {
     const engram_model *model;

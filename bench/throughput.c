@@ -6,11 +6,7 @@
 #include "memory/prompt.h"
 #include "model/internal.h"
 
-enum {
-    N_CELLS = 2048,
-    MAX_ANSWER = 48,
-    WARM_UP = 8
-};
+enum { N_CELLS = 2048, MAX_ANSWER = 48, WARM_UP = 8 };
 
 static const char request[] = "Retell all of this at length, in your own words.";
 

@@ -8,9 +8,7 @@
 
 #include <jansson.h>
 
-enum {
-    TOOL_ARGS = 4
-}; /* the index of the first of a program's own */
+enum { TOOL_ARGS = 4 }; /* the index of the first of a program's own */
 
 extern engram_error tool_error;
 

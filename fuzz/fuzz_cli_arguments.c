@@ -5,9 +5,7 @@
 
 #include <string.h>
 
-enum {
-    MAX_WORDS = 16
-};
+enum { MAX_WORDS = 16 };
 
 /* Each line is a word. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -7,10 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    LIMIT = 1000,
-    PIPE_CAPACITY = 4096
-};
+enum { LIMIT = 1000, PIPE_CAPACITY = 4096 };
 
 static bool is_clean(const char *text)
 {

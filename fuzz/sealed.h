@@ -6,9 +6,7 @@
 
 #include "base/seal.h"
 
-enum {
-    ENVELOPE_SIZE = 48
-};
+enum { ENVELOPE_SIZE = 48 };
 
 /* Keeps the input's magic and version, and puts right its key and checksum. */
 static inline engram_buffer reseal(const uint8_t *data, size_t size, const engram_digest *key)

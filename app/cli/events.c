@@ -7,11 +7,7 @@
 #include <unistd.h>
 
 /* A terminal's line is redrawn; a log gets a new one each time. */
-enum {
-    TERMINAL_EVERY_MS = 200,
-    LOG_EVERY_MS = 10000,
-    WORTH_SHOWING_MS = 1000
-};
+enum { TERMINAL_EVERY_MS = 200, LOG_EVERY_MS = 10000, WORTH_SHOWING_MS = 1000 };
 
 void engram_display_clear(engram_display *display)
 {

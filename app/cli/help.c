@@ -2,9 +2,7 @@
 
 #include <stdio.h>
 
-enum {
-    HELP_COLUMN = 25
-};
+enum { HELP_COLUMN = 25 };
 
 static void print_params(const char *heading, const engram_param *params)
 {

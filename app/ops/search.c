@@ -7,9 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MAX_QUERIES_FILE = 256 << 20
-};
+enum { MAX_QUERIES_FILE = 256 << 20 };
 
 // clang-format off
 #define SEARCH_PARAMS                                                                              \

@@ -3,9 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum {
-    MAX_HELPERS = 63
-};
+enum { MAX_HELPERS = 63 };
 
 typedef struct {
     engram_task_fn *task;

@@ -3,10 +3,7 @@
 #include <xxhash.h>
 
 /* magic[4], u32 version, u64 checksum of all that follows, key[32], payload */
-enum {
-    CHECKSUM_AT = 8,
-    CHECKED_FROM = 16
-};
+enum { CHECKSUM_AT = 8, CHECKED_FROM = 16 };
 
 static uint64_t checksum(const void *entry, size_t n)
 {

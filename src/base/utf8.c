@@ -3,9 +3,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum {
-    MAX_CHARACTER = 4
-};
+enum { MAX_CHARACTER = 4 };
 
 size_t engram_utf8_span(const char *text, size_t n)
 {

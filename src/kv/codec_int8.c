@@ -9,9 +9,7 @@
 #include <stdlib.h>
 
 /* Values are decoded this many tokens at a time, to be transposed while they are still in cache. */
-enum {
-    STRIP = 32
-};
+enum { STRIP = 32 };
 
 /* Its product with 127 is the largest that stays finite as f16. */
 #define MAX_SCALE 515.5F

@@ -5,11 +5,7 @@
 #include "base/buffer.h"
 #include "base/reader.h"
 
-enum {
-    ENGRAM_MAX_LAYERS = 256,
-    ENGRAM_MAX_HEAD_DIM = 512,
-    ENGRAM_MAX_ROPES = 4
-};
+enum { ENGRAM_MAX_LAYERS = 256, ENGRAM_MAX_HEAD_DIM = 512, ENGRAM_MAX_ROPES = 4 };
 
 /* At position p, RoPE turns pair j by p * inv_freq[j] and multiplies it by `gain`. Dimensions past
  * the last pair are left alone, so a layer without RoPE has no pairs. */

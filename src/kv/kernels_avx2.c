@@ -2,9 +2,7 @@
 
 #include <immintrin.h>
 
-enum {
-    LANES = 8
-};
+enum { LANES = 8 };
 
 static void widen(const engram_half *in, size_t n, float *out)
 {

@@ -7,10 +7,7 @@
 
 #include "kv/geometry.h"
 
-typedef enum {
-    ENGRAM_ROPE_APPLY,
-    ENGRAM_ROPE_UNDO
-} engram_rope_direction;
+typedef enum { ENGRAM_ROPE_APPLY, ENGRAM_ROPE_UNDO } engram_rope_direction;
 
 /* Cosines and sines for a run of positions, shared by every layer and head. */
 typedef struct {

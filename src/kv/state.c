@@ -13,16 +13,9 @@
  * per layer:  the same for values; if transposed, u32 type, u32 bytes per number, u32 rows, values
  */
 #define MAGIC 0xAF143CD8U
-enum {
-    TYPE_F16 = 1,
-    FIXED_SIZE = 24,
-    CELL_SIZE = 12,
-    TENSOR_HEADER_SIZE = 12
-};
+enum { TYPE_F16 = 1, FIXED_SIZE = 24, CELL_SIZE = 12, TENSOR_HEADER_SIZE = 12 };
 
-enum {
-    HUGE_PAGE = 2 << 20
-};
+enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     uint32_t words[TENSOR_HEADER_SIZE / sizeof(uint32_t)];

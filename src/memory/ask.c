@@ -7,9 +7,7 @@
 #include "model/generate.h"
 
 /* A guess that spares most questions a second context. */
-enum {
-    USUAL_PASSAGE_TOKENS = 384
-};
+enum { USUAL_PASSAGE_TOKENS = 384 };
 
 /* One context serves the search and the answer, so it is made before the passages are known. */
 static engram_status make_context(engram_question *q, size_t n_more, engram_error *err)

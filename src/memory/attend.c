@@ -8,9 +8,7 @@
 #include <stdlib.h>
 
 /* The scan's cost grows with the query, and the heads were chosen on single sentences. */
-enum {
-    MAX_QUERY_TOKENS = 256
-};
+enum { MAX_QUERY_TOKENS = 256 };
 
 static engram_status read_query(engram *memory, const char *query, engram_queries *queries,
                                 engram_error *err)

@@ -6,11 +6,7 @@
 
 #include <stdlib.h>
 
-enum {
-    DEFAULT_MAX_DOCUMENT = 256 << 20,
-    DEFAULT_MAX_QUERY = 64 << 10,
-    MAX_THREADS = 512
-};
+enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10, MAX_THREADS = 512 };
 
 const char *engram_version(void)
 {

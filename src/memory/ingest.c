@@ -9,9 +9,7 @@
 
 #include <stdio.h>
 
-enum {
-    BATCH_MS = 1000
-};
+enum { BATCH_MS = 1000 };
 
 static engram_status begin_batch(engram_ingest *in, bool create, engram_error *err)
 {

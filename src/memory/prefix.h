@@ -8,9 +8,7 @@
 #include "memory/held.h"
 
 /* Also the batch size, so a chunk's bits do not depend on where the computing was resumed. */
-enum {
-    ENGRAM_CHUNK_TOKENS = 256
-};
+enum { ENGRAM_CHUNK_TOKENS = 256 };
 
 /* Fetches the chunks that the store has, and computes the rest, storing each as it is finished.
  * `document` is what the tokens came from, or 0. The engine has a geometry. Free `chunks`, even on

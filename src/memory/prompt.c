@@ -6,9 +6,7 @@
 
 static const char introduction[] = "Notes:\n\n";
 
-enum {
-    MAX_TITLE = 256
-};
+enum { MAX_TITLE = 256 };
 
 engram_status engram_prompt_frame(const engram_model *model, bool think, const char *question,
                                   engram_buffer *opening, engram_buffer *closing, engram_error *err)

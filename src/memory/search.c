@@ -9,9 +9,7 @@
 
 #include <stdlib.h>
 
-enum {
-    DEFAULT_K = 10
-};
+enum { DEFAULT_K = 10 };
 
 engram_status engram_clean_query(const engram *memory, const char *query, engram_buffer *out,
                                  engram_error *err)

@@ -8,12 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    SHIFT = 200,
-    N_PREDICTIONS = 4,
-    STRIDE = 3,
-    N_REPEATED = N_PREDICTIONS * STRIDE
-};
+enum { SHIFT = 200, N_PREDICTIONS = 4, STRIDE = 3, N_REPEATED = N_PREDICTIONS * STRIDE };
 
 typedef struct {
     engram *memory;

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 
 /* Without flash attention the scores of a whole batch are held at once, so batches stay small. */
-enum {
-    ANSWERING_BATCH = 128
-};
+enum { ANSWERING_BATCH = 128 };
 
 static bool on_node(struct ggml_tensor *node, bool ask, void *user)
 {

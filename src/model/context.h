@@ -9,10 +9,7 @@ typedef struct engram_context engram_context;
 
 /* On a CPU, flash attention is the faster way to read long text, and by far the slower way to
  * evaluate a short question against it. A context has to choose. */
-typedef enum {
-    ENGRAM_FOR_READING,
-    ENGRAM_FOR_ANSWERING
-} engram_purpose;
+typedef enum { ENGRAM_FOR_READING, ENGRAM_FOR_ANSWERING } engram_purpose;
 
 enum {
     ENGRAM_MAX_BATCH = 512, /* tokens that go through the model at once */

@@ -6,9 +6,7 @@
 #include "model/graph.h"
 #include "model/internal.h"
 
-enum {
-    ENGRAM_MAIN_SEQUENCE = 0
-};
+enum { ENGRAM_MAIN_SEQUENCE = 0 };
 
 /* Looks on as a graph is computed, in the manner of ggml_backend_sched_eval_callback. */
 typedef bool engram_watcher_fn(const struct ggml_tensor *node, bool ask, void *user);

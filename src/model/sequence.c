@@ -5,10 +5,7 @@
 
 #include <stdlib.h>
 
-enum {
-    SPARE_SEQUENCE = 1,
-    ALL = -1
-};
+enum { SPARE_SEQUENCE = 1, ALL = -1 };
 
 void engram_context_clear(engram_context *context, size_t position)
 {

@@ -6,9 +6,7 @@
 #include <string.h>
 
 /* llama.cpp's regular expressions recurse once per character, so long text goes in slices. */
-enum {
-    MAX_SLICE = 4096
-};
+enum { MAX_SLICE = 4096 };
 
 void engram_tokenise(const engram_model *model, const char *text, size_t n, bool markup,
                      engram_buffer *tokens)

@@ -7,9 +7,7 @@
 static const engram_kind keys_kind = {{'E', 'K', 'E', 'Y'}, 1, "search keys"};
 
 /* A softmax over a token's best keys ranks better than one over all: it drops the noise. */
-enum {
-    KEYS_PER_SOFTMAX = 256
-};
+enum { KEYS_PER_SOFTMAX = 256 };
 
 static engram_digest key_of(const engram_profile *profile, const engram_digest *passage)
 {

@@ -7,9 +7,7 @@
 #include "kv/state.h"
 #include "vec/quantiser.h"
 
-enum {
-    ENGRAM_RETRIEVAL_HEADS = 4
-};
+enum { ENGRAM_RETRIEVAL_HEADS = 4 };
 
 /* How one KV head's keys become search keys. Only the dimensions that RoPE turns slowly are kept:
  * they say what a token means wherever it stands, and the fast ones say where it stands. */

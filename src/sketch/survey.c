@@ -7,9 +7,7 @@
 #include <stdlib.h>
 
 /* Fewer than a search keeps, as the samples are far smaller than a store. */
-enum {
-    KEYS_PER_SOFTMAX = 64
-};
+enum { KEYS_PER_SOFTMAX = 64 };
 
 /* One KV head, and the query heads that attend to it. */
 typedef struct {

@@ -12,9 +12,7 @@ typedef struct {
     const char *passage, *sentence;
 } engram_sample;
 
-enum {
-    ENGRAM_N_SAMPLES = 40
-};
+enum { ENGRAM_N_SAMPLES = 40 };
 extern const engram_sample engram_samples[ENGRAM_N_SAMPLES];
 
 typedef struct engram_survey engram_survey;

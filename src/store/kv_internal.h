@@ -5,10 +5,7 @@
 #include "store/kv.h"
 #include "store/sql.h"
 
-typedef enum {
-    ENGRAM_KV_PASSAGE,
-    ENGRAM_KV_PREFIX
-} engram_kv_kind;
+typedef enum { ENGRAM_KV_PASSAGE, ENGRAM_KV_PREFIX } engram_kv_kind;
 
 #define RETURNING_KV " RETURNING key, n_bytes"
 

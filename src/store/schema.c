@@ -87,10 +87,7 @@ static engram_status read_version(engram_store *store, size_t *version, engram_e
 /* Changing the journal needs the file to itself, and SQLite will not wait for that. */
 static engram_status use_wal(engram_store *store, engram_error *err)
 {
-    enum {
-        MAX_TRIES = 500,
-        PAUSE_MS = 10
-    };
+    enum { MAX_TRIES = 500, PAUSE_MS = 10 };
     int code = SQLITE_BUSY;
     for (int tries = 0; code == SQLITE_BUSY && tries < MAX_TRIES; tries++) {
         if (tries > 0) sqlite3_sleep(PAUSE_MS);

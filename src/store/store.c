@@ -14,12 +14,7 @@
 
 #define CATALOGUE "/engram.db"
 
-enum {
-    PAUSE_MS = 10,
-    MOMENT_MS = 100,
-    NOTICE_MS = 3000,
-    PATIENCE_MS = 10 * 60 * 1000
-};
+enum { PAUSE_MS = 10, MOMENT_MS = 100, NOTICE_MS = 3000, PATIENCE_MS = 10 * 60 * 1000 };
 
 static int wait_for_writer(void *user, int n_tries)
 {

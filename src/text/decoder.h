@@ -11,9 +11,7 @@
 
 #include <iconv.h>
 
-enum {
-    ENGRAM_DECODER_BLOCK = 1 << 16
-};
+enum { ENGRAM_DECODER_BLOCK = 1 << 16 };
 
 typedef struct {
     bool finished; /* the only field that is the caller's to read */

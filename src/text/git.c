@@ -7,9 +7,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum {
-    MAX_FILE = 1 << 24
-};
+enum { MAX_FILE = 1 << 24 };
 
 /* False if the path would be too long for any file to have it. */
 static bool join(char path[PATH_MAX], const char *folder, const char *name)

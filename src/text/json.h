@@ -6,9 +6,7 @@
 
 #include <jansson.h>
 
-enum {
-    ENGRAM_JSON_MAX_DEPTH = 256
-};
+enum { ENGRAM_JSON_MAX_DEPTH = 256 };
 
 /* Parses any value. Integers beyond 64 bits become strings, so that they keep their digits. Release
  * *out with json_decref(); it is NULL on failure. */

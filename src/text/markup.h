@@ -6,9 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    ENGRAM_DEEPEST_HEADING = 6
-};
+enum { ENGRAM_DEEPEST_HEADING = 6 };
 
 typedef enum {
     ENGRAM_LINE_BLANK,

@@ -7,10 +7,7 @@
 
 #include "text/breaks.h"
 
-enum {
-    ENGRAM_PASSAGE_MAX_BYTES = 1400,
-    ENGRAM_SPLITTER_WINDOW = 4096
-};
+enum { ENGRAM_PASSAGE_MAX_BYTES = 1400, ENGRAM_SPLITTER_WINDOW = 4096 };
 
 typedef struct {
     const char *text; /* points into the splitter's text, so no NUL ends it */

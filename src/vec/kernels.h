@@ -9,11 +9,7 @@
 
 #include <string.h>
 
-enum {
-    ENGRAM_VEC_BLOCK = 16,
-    ENGRAM_VEC_WORD = 4,
-    ENGRAM_VEC_LINE = 64
-};
+enum { ENGRAM_VEC_BLOCK = 16, ENGRAM_VEC_WORD = 4, ENGRAM_VEC_LINE = 64 };
 
 typedef struct {
     float score;

@@ -2,10 +2,7 @@
 
 #include <immintrin.h>
 
-enum {
-    HALF_LINE = ENGRAM_VEC_LINE / 2,
-    HALF_BLOCK = ENGRAM_VEC_BLOCK / 2
-};
+enum { HALF_LINE = ENGRAM_VEC_LINE / 2, HALF_BLOCK = ENGRAM_VEC_BLOCK / 2 };
 
 static void unpack(const uint8_t *codes, size_t n_lines, uint8_t *levels)
 {

@@ -8,11 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    ENGRAM_VEC_MAX_DIM = 128,
-    ENGRAM_VEC_PADDING = 32,
-    ENGRAM_VEC_LEVEL_OFFSET = 128
-};
+enum { ENGRAM_VEC_MAX_DIM = 128, ENGRAM_VEC_PADDING = 32, ENGRAM_VEC_LEVEL_OFFSET = 128 };
 
 /* The 16 levels as integers, plus ENGRAM_VEC_LEVEL_OFFSET: CPUs multiply unsigned by signed. */
 extern const uint8_t engram_vec_levels[16];

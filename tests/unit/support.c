@@ -10,11 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MAX_PATH = 4096,
-    N_PATHS = 8,
-    MAX_OPEN_FOLDERS = 16
-};
+enum { MAX_PATH = 4096, N_PATHS = 8, MAX_OPEN_FOLDERS = 16 };
 
 engram_error test_error;
 

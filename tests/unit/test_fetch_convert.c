@@ -9,12 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    N_EMBD = 32,
-    HEAD_DIM = 8,
-    N_VOCAB = 6,
-    MAX_SHARDS = 2
-};
+enum { N_EMBD = 32, HEAD_DIM = 8, N_VOCAB = 6, MAX_SHARDS = 2 };
 
 /* JSON is written here with single quotes. Each field is laid over the usual contents. */
 typedef struct {

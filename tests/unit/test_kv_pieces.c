@@ -15,9 +15,7 @@ static const engram_digest key = {{1, 2, 3}};
 static void the_fastest_kernels_agree_with_the_scalar_ones(void **state)
 {
     (void)state;
-    enum {
-        N = 41
-    };
+    enum { N = 41 };
     const engram_kv_kernels *both[] = {&engram_kv_kernels_scalar, engram_kv_kernels_get()};
     print_message("%s kernels\n", both[1]->name);
     uint64_t seed = 1;
@@ -163,10 +161,7 @@ static void golden_pieces_still_decode(void **state)
 
 static engram_status parse_with_positions(const uint32_t positions[3], engram_state *out)
 {
-    enum {
-        FIRST_CELL = 16,
-        CELL_SIZE = 12
-    };
+    enum { FIRST_CELL = 16, CELL_SIZE = 12 };
     engram_state made;
     assert_ok(synthetic_state(&made, 3, false, 9));
     for (size_t i = 0; i < 3; i++)

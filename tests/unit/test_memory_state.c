@@ -145,11 +145,7 @@ static size_t restore_prefix(engram *memory, engram_run tokens, size_t n_cells,
 /* Each step has a new handle, as a new process would. The prefix is stored in two goes. */
 static void a_restored_prefix_gives_identical_logits(void **folder)
 {
-    enum {
-        N = ENGRAM_CHUNK_TOKENS + 20,
-        N_QUESTION = 9,
-        N_CELLS = 512
-    };
+    enum { N = ENGRAM_CHUNK_TOKENS + 20, N_QUESTION = 9, N_CELLS = 512 };
     const size_t lengths[] = {ENGRAM_CHUNK_TOKENS, N, N}, n_computed[] = {1, 1, 0};
     for (size_t i = 0; i < ENGRAM_COUNT(models); i++) {
         engram_buffer want = {0}, got = {0};
@@ -197,9 +193,7 @@ static void the_self_test_tells_which_models_splice(void **folder)
 /* The same query must be caught whichever way the context attends, and across batches. */
 static void queries_are_caught_with_rope_undone(void **folder)
 {
-    enum {
-        N = 200
-    };
+    enum { N = 200 };
     engram *memory = open_with_model(*folder, "qwen2-yarn.gguf");
     engram_token same[N];
     for (size_t i = 0; i < N; i++) same[i] = prose(memory, 1).tokens[0];

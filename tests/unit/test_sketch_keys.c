@@ -4,18 +4,10 @@
 #include "sketch/keys.h"
 #include "sketch/survey.h"
 
-enum {
-    N_PASSAGES = 12,
-    N_TOKENS = 9,
-    N_ASKED = 4
-};
+enum { N_PASSAGES = 12, N_TOKENS = 9, N_ASKED = 4 };
 
 /* In the synthetic geometry, query head 3 of layer 0 attends to KV head 1. */
-enum {
-    LAYER = 0,
-    HEAD = 3,
-    KV_HEAD = 1
-};
+enum { LAYER = 0, HEAD = 3, KV_HEAD = 1 };
 
 static const engram_digest maker = {{7}};
 

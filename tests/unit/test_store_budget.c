@@ -3,12 +3,7 @@
 #include "store/documents.h"
 #include "store/kv.h"
 
-enum {
-    ENTRY_SIZE = 100,
-    BUDGET = 10 * ENTRY_SIZE,
-    PASSAGE = 'p',
-    CHUNK = 'c'
-};
+enum { ENTRY_SIZE = 100, BUDGET = 10 * ENTRY_SIZE, PASSAGE = 'p', CHUNK = 'c' };
 
 static const engram_digest passage = {{1}};
 

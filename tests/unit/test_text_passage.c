@@ -4,10 +4,7 @@
 #include "text/passage.h"
 #include "text/space.h"
 
-enum {
-    MAX = ENGRAM_PASSAGE_MAX_BYTES,
-    MAX_PASSAGES = 1 << 14
-};
+enum { MAX = ENGRAM_PASSAGE_MAX_BYTES, MAX_PASSAGES = 1 << 14 };
 
 typedef struct {
     engram_passage at[MAX_PASSAGES];

@@ -6,9 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    LIMIT = 100000
-};
+enum { LIMIT = 100000 };
 
 static char seen[4096]; /* "id|title|metadata|text;" for each document, as far as they fit */
 static size_t n_seen;

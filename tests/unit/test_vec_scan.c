@@ -9,10 +9,7 @@
 
 extern const engram_vec_kernels engram_vec_kernels_emulated;
 
-enum {
-    MAX_BLOCKS = 5,
-    MAX_ROWS = MAX_BLOCKS * ENGRAM_VEC_BLOCK
-};
+enum { MAX_BLOCKS = 5, MAX_ROWS = MAX_BLOCKS * ENGRAM_VEC_BLOCK };
 
 static void fill_gaussian(float *x, size_t n, uint64_t *seed)
 {
@@ -98,9 +95,7 @@ static float *make_rows(const engram_quantiser *q, size_t n, engram_codes *codes
 static void inner_products_are_as_good_as_four_bits_allow(void **state)
 {
     (void)state;
-    enum {
-        N = 500
-    };
+    enum { N = 500 };
     const size_t dims[] = {1, 7, 28, 32, 38, 64, 96, 128};
     uint64_t seed = 2;
     for (size_t d = 0; d < ENGRAM_COUNT(dims); d++) {
@@ -130,11 +125,7 @@ static void inner_products_are_as_good_as_four_bits_allow(void **state)
 static void a_scan_finds_the_best_rows_with_any_number_of_threads(void **state)
 {
     (void)state;
-    enum {
-        N = 9001,
-        N_QUERIES = 70,
-        K = 37
-    };
+    enum { N = 9001, N_QUERIES = 70, K = 37 };
     static engram_vec_query queries[N_QUERIES];
     static engram_match all[N], one[N_QUERIES * K], many[N_QUERIES * K];
     uint64_t seed = 3;

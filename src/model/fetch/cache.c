@@ -14,9 +14,7 @@
 
 #define DEFAULT_LINK "default"
 
-enum {
-    LOCK_POLL_MS = 100
-};
+enum { LOCK_POLL_MS = 100 };
 
 static engram_status repo_folder(const char *repo, char **out, engram_error *err)
 {

@@ -9,9 +9,7 @@
 #define WEIGHTS "model.safetensors"
 #define INDEX WEIGHTS ".index.json"
 
-enum {
-    MAX_SHARDS = 512
-};
+enum { MAX_SHARDS = 512 };
 
 typedef struct {
     engram_hub *hub;

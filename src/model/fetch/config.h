@@ -7,9 +7,7 @@
 #include <gguf.h>
 #include <jansson.h>
 
-enum {
-    ENGRAM_MAX_HEAD_DIM = 1024
-};
+enum { ENGRAM_MAX_HEAD_DIM = 1024 };
 
 /* Every count is positive, and small enough that no tensor's size can overflow. */
 typedef struct {

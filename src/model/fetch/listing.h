@@ -5,9 +5,7 @@
 #include "base/buffer.h"
 #include "base/digest.h"
 
-enum {
-    ENGRAM_SHA1_DIGITS = 40
-};
+enum { ENGRAM_SHA1_DIGITS = 40 };
 
 typedef struct {
     char *path; /* within the repository; printable, and without "." or ".." parts */

@@ -5,13 +5,7 @@
 
 #include <string.h>
 
-enum {
-    BOS,
-    EOS,
-    UNKNOWN,
-    PADDING,
-    N_ROLES
-};
+enum { BOS, EOS, UNKNOWN, PADDING, N_ROLES };
 
 static const struct {
     const char *in_settings, *in_config, *in_gguf;
