@@ -34,8 +34,13 @@ static void on_signal(int number)
 static void catch_signals(void)
 {
     struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &once, NULL);
-    sigaction(SIGTERM, &once, NULL);
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < ENGRAM_COUNT(numbers); i++) {
+        struct sigaction before;
+        sigaction(numbers[i], &once, &before);
+        bool under_nohup = numbers[i] == SIGHUP && before.sa_handler == SIG_IGN;
+        if (under_nohup) sigaction(SIGHUP, &before, NULL);
+    }
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like any other */
 }
 

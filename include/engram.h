@@ -135,7 +135,8 @@ ENGRAM_API engram_status engram_add_stream(engram *memory, int fd, const char *i
                                            const engram_add_options *options, engram_tally *tally,
                                            engram_error *err);
 
-/* The same for one document, which replaces any other with this id in its space. */
+/* The same for one document. It replaces an earlier text with this id in its space, but is refused
+ * if a file there holds a different document with the id. */
 ENGRAM_API engram_status engram_add_text(engram *memory, const char *id, const char *text,
                                          const engram_add_options *options, engram_tally *tally,
                                          engram_error *err);
@@ -164,12 +165,12 @@ typedef struct {
 typedef struct {
     size_t size;
     const engram_search_options *search; /* how the passages are found */
-    const char *document; /* answer over all of this document instead; `search` gives its space */
+    const char *document; /* answer over all of this instead; of `search`, only the space counts */
+    bool reread;          /* evaluate the text, and leave stored KV alone */
+    bool think;           /* let a thinking model think; its thought then starts the answer */
     uint32_t max_tokens;  /* default 256, or 2,048 when thinking */
     float temperature;    /* 0 always takes the likeliest token */
     uint32_t seed;        /* default: random */
-    bool reread;          /* evaluate the text, and leave stored KV alone */
-    bool think;           /* let a thinking model think */
 } engram_ask_options;
 
 typedef enum {

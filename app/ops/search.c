@@ -12,8 +12,8 @@ enum { MAX_QUERIES_FILE = 256 << 20 };
 // clang-format off
 #define SEARCH_PARAMS                                                                              \
     {"space", ENGRAM_PARAM_TEXT, "NAME", "look only in this space"},                               \
-    {"where", ENGRAM_PARAM_PAIRS, "KEY=VALUE", "only documents with this metadata; repeatable"},   \
-    {"by", ENGRAM_PARAM_CHOICE, "auto|words|attention", "what to rank by (default: auto, both)"}
+    {"where", ENGRAM_PARAM_PAIRS, "KEY=VALUE", "only documents with this metadata", "in"},         \
+    {"by", ENGRAM_PARAM_CHOICE, "auto|words|attention", "what to rank by (default: both)", "in"}
 // clang-format on
 
 /* The options borrow from `where`, which gains the call's conditions. */
@@ -185,10 +185,9 @@ const engram_op engram_op_ask = {
     .operand = {"question", ENGRAM_PARAM_TEXT, "QUESTION"},
     .params =
         (const engram_param[]){
-            {"k", ENGRAM_PARAM_COUNT, "N", "the most passages to use (default: 4)"},
+            {"k", ENGRAM_PARAM_COUNT, "N", "the most passages to use (default: 4)", "in"},
             SEARCH_PARAMS,
-            {"in", ENGRAM_PARAM_TEXT, "DOCUMENT", "use all of this document, and do not search",
-             "where"},
+            {"in", ENGRAM_PARAM_TEXT, "DOCUMENT", "use all of this document, and do not search"},
             {"reread", ENGRAM_PARAM_FLAG, NULL, "evaluate the text instead of restoring its KV"},
             {"max-tokens", ENGRAM_PARAM_COUNT, "N", "the longest answer (default: 256)"},
             {"temperature", ENGRAM_PARAM_NUMBER, "T", "0, the default, takes the likeliest words"},

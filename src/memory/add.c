@@ -16,6 +16,10 @@ typedef struct {
     engram_observer relay; /* counts the events on their way to the caller */
     engram_error first_failure;
     bool passed_store;
+
+    /* Files with an id that another holds wait for the end, by when that one may have let it go. */
+    engram_buffer waiting;
+    bool last_try;
 } adder;
 
 static void count_event(const engram_event *event, void *user)
@@ -47,7 +51,8 @@ static engram_status take_id(adder *a, const char *id, engram_error *err)
 static engram_status start(adder *a, engram *memory, const engram_add_options *options,
                            engram_error *err)
 {
-    *a = (adder){.ingest.memory = memory, .relay = {.on_event = count_event, .user = a}};
+    *a = (adder){.ingest = {.memory = memory, .origin.path = ""},
+                 .relay = {.on_event = count_event, .user = a}};
     engram_status st = engram_enter(memory, err);
     if (st == ENGRAM_OK) st = engram_take_options(&a->options, sizeof a->options, options, err);
     a->ingest.space = a->options.space ? a->options.space : "default";
@@ -86,6 +91,7 @@ static engram_status add_input(adder *a, int fd, const char *path, engram_error 
 {
     engram_ingest *in = &a->ingest;
     engram_error cause = {0};
+    in->collided = false;
     engram_status st = engram_source_read(fd, path, in->memory->max_document_bytes,
                                           engram_ingest_document, in, &cause);
     /* A file that has been emptied is skipped, and what it held goes. */
@@ -94,6 +100,10 @@ static engram_status add_input(adder *a, int fd, const char *path, engram_error 
         engram_notify(&a->relay, ENGRAM_EVENT_SKIPPED, path ? path : "standard input",
                       cause.message);
     st = engram_ingest_end_input(in, emptied ? ENGRAM_OK : st, &cause);
+    if (in->collided && path && !a->last_try) {
+        engram_buffer_put(&a->waiting, path, strlen(path) + 1);
+        return engram_buffer_status(&a->waiting, err);
+    }
     return report(a, path ? path : "standard input", st, &cause, err);
 }
 
@@ -125,8 +135,8 @@ static engram_status add_file(const char *path, void *user, engram_error *err)
     if (fd < 0 || fstat(fd, &info) != 0) {
         st = report(a, path, engram_fail_errno(&cause, path), &cause, err);
     } else {
-        a->ingest.name = a->ingest.origin = path;
-        a->ingest.device = (uint64_t)info.st_dev;
+        a->ingest.name = path;
+        a->ingest.origin = (engram_origin){path, (uint64_t)info.st_dev};
         st = add_input(a, fd, path, err);
     }
     if (fd >= 0) close(fd);
@@ -172,6 +182,12 @@ engram_status engram_add_paths(engram *memory, const char *const *paths, size_t 
     adder a;
     engram_status st = start(&a, memory, options, err);
     for (size_t i = 0; st == ENGRAM_OK && i < n_paths; i++) st = add_path(&a, paths[i], err);
+
+    a.last_try = true;
+    const char *waiting = engram_buffer_text(&a.waiting);
+    for (size_t at = 0; st == ENGRAM_OK && at < a.waiting.size; at += strlen(waiting + at) + 1)
+        st = add_file(waiting + at, &a, err);
+    engram_buffer_free(&a.waiting);
     return finish(&a, st, tally, err);
 }
 

@@ -7,7 +7,7 @@
 #include "model/generate.h"
 
 /* A guess that spares most questions a second context. */
-enum { USUAL_PASSAGE_TOKENS = 384 };
+enum { USUAL_PASSAGE_TOKENS = 384, MAX_GUESSED_PASSAGES = 8 };
 
 /* One context serves the search and the answer, so it is made before the passages are known. */
 static engram_status make_context(engram_question *q, size_t n_more, engram_error *err)
@@ -25,7 +25,8 @@ static engram_status find_sources(engram_question *q, engram_error *err)
         q->result->search_ms = engram_now_ms() - start;
         return st == ENGRAM_OK ? make_context(q, 0, err) : st;
     }
-    engram_status st = make_context(q, (size_t)q->search.k * USUAL_PASSAGE_TOKENS, err);
+    size_t n_guessed = engram_min(q->search.k, MAX_GUESSED_PASSAGES) * USUAL_PASSAGE_TOKENS;
+    engram_status st = make_context(q, n_guessed, err);
     return st == ENGRAM_OK ? engram_find(q->memory, q->text.data, &q->search, q->result, err) : st;
 }
 

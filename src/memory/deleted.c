@@ -22,16 +22,18 @@ static bool is_empty_folder(const char *path)
     return n_entries <= 2;
 }
 
-/* A disk that is not mounted leaves an empty folder behind, on some other device. */
+/* Devices are renumbered now and then, so a folder that is still there and in use also counts. A
+ * disk that is not mounted leaves an empty folder behind, or none, on some other device. */
 bool engram_file_was_deleted(const char *file, uint64_t device)
 {
     struct stat info;
     if (stat(file, &info) == 0) return S_ISDIR(info.st_mode); /* a folder has taken its place */
     char *path = is_gone(file) ? strdup(file) : NULL, *above = path;
     if (!path) return false;
+    above = dirname(above);
+    bool deleted = !is_empty_folder(above);
     while (is_gone(above)) above = dirname(above);
-    bool deleted =
-        stat(above, &info) == 0 && ((uint64_t)info.st_dev == device || !is_empty_folder(above));
+    deleted |= stat(above, &info) == 0 && (uint64_t)info.st_dev == device;
     free(path);
     return deleted;
 }

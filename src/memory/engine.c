@@ -14,7 +14,7 @@ engram_status engram_model_name(engram *memory, engram_buffer *name, engram_erro
         engram_buffer_puts(name, memory->chosen_model);
     } else {
         st = engram_need_store(memory, false, err);
-        if (st == ENGRAM_OK) st = engram_store_get_model(memory->store, name, err);
+        if (st == ENGRAM_OK) st = engram_store_get_model(memory->store, name, NULL, err);
         if (st == ENGRAM_ERR_NOT_FOUND) st = ENGRAM_OK;
         if (name->size == 0) engram_buffer_puts(name, ENGRAM_DEFAULT_MODEL);
     }

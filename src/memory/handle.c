@@ -8,6 +8,15 @@
 
 enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10, MAX_THREADS = 512 };
 
+/* A new field must change a struct's size, or it would be read from an old caller's padding. */
+#define ENDS_WITH(type, field)                                                                     \
+    _Static_assert(sizeof(type) == offsetof(type, field) + sizeof((type){0}.field),                \
+                   #type " is padded")
+ENDS_WITH(engram_options, max_query_bytes);
+ENDS_WITH(engram_add_options, metadata);
+ENDS_WITH(engram_search_options, by);
+ENDS_WITH(engram_ask_options, seed);
+
 const char *engram_version(void)
 {
     return ENGRAM_VERSION;

@@ -50,15 +50,20 @@ engram_status engram_held_make(engram *memory, const engram_codec *codec, const 
                              held->made.size, &held->piece, err);
 }
 
+static void warn_unstored(engram *memory, const engram_error *cause)
+{
+    if (!memory->warned_of_unstored)
+        engram_warn(&memory->observer,
+                    "%s; KV that was not stored will be made again when it is needed",
+                    cause->message);
+    memory->warned_of_unstored = true;
+}
+
 engram_status engram_held_put(engram *memory, const engram_held *held, engram_error *err)
 {
-    bool kept = false;
-    engram_status st = engram_store_put_kv(memory->store, &held->entry, &held->made, &kept, err);
-    if (st == ENGRAM_OK && !kept && !memory->warned_of_unstored) {
-        memory->warned_of_unstored = true;
-        engram_warn(&memory->observer, "the KV budget or the disk is full; what does not fit will "
-                                       "be read again when it is needed");
-    }
+    engram_error refusal;
+    engram_status st = engram_store_put_kv(memory->store, &held->entry, &held->made, &refusal, err);
+    if (st == ENGRAM_OK && refusal.code != ENGRAM_OK) warn_unstored(memory, &refusal);
     return st;
 }
 
@@ -76,10 +81,7 @@ void engram_held_keep(engram *memory, const engram_held *held, size_t n)
         }
         st = engram_store_end(memory->store, st, &err);
     }
-    if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED && any_made && !memory->warned_of_unstored) {
-        memory->warned_of_unstored = true;
-        engram_warn(&memory->observer, "new KV was not stored: %s", err.message);
-    }
+    if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED && any_made) warn_unstored(memory, &err);
 }
 
 engram_status engram_held_restore(engram *memory, engram_context *context,

@@ -32,7 +32,7 @@ engram_status engram_held_fetch(engram *memory, const engram_codec *codec, engra
 engram_status engram_held_make(engram *memory, const engram_codec *codec, const engram_state *state,
                                engram_held *held, engram_error *err);
 
-/* Stores what was made, inside the caller's transaction. Warns, once a call, if there is no room.
+/* Stores what was made, inside the caller's transaction. Warns, once a call, if it cannot.
  */
 engram_status engram_held_put(engram *memory, const engram_held *held, engram_error *err);
 

@@ -42,24 +42,35 @@ static engram_status begin_input(engram_ingest *in, bool create, engram_error *e
 }
 
 typedef struct {
+    engram_ingest *ingest;
     engram_stored_document *next;
     bool unchanged;
 } succession;
 
-/* Two files that both number their rows from 1 would otherwise wipe each other out. */
 static engram_status succeed(const engram_stored_document *old, void *user, engram_error *err)
 {
+    (void)err;
     succession *s = user;
-    const char *origin = s->next->origin;
     s->next->id = old->id;
     s->unchanged = engram_digest_equal(&old->digest, &s->next->digest);
-    if (s->unchanged || !origin || !old->origin || strcmp(origin, old->origin) == 0 ||
-        engram_file_was_deleted(old->origin, old->device))
-        return ENGRAM_OK;
+    return ENGRAM_OK;
+}
+
+static const char *describe(const engram_origin *origin)
+{
+    return *origin->path ? origin->path : "text given directly";
+}
+
+/* Two files that both number their rows from 1 would otherwise wipe each other out. */
+static engram_status yield_to(const engram_origin *rival, void *user, engram_error *err)
+{
+    const succession *s = user;
+    if (*rival->path && engram_file_was_deleted(rival->path, rival->device)) return ENGRAM_OK;
+    s->ingest->collided = true;
     return engram_fail(err, ENGRAM_ERR_INVALID,
-                       "%s: the id \"%s\" belongs to a different document, from %s; add one of the "
-                       "files to another space",
-                       origin, old->name, old->origin);
+                       "%s: the id \"%s\" belongs to a different document, from %s; forget that "
+                       "one, or add this to another space",
+                       describe(&s->ingest->origin), s->next->name, describe(rival));
 }
 
 static engram_status put_passages(engram *memory, int64_t id,
@@ -101,7 +112,7 @@ static engram_status put(engram_ingest *in, engram_stored_document *stored,
                          const engram_source_document *document, engram_error *err)
 {
     engram_store *store = in->memory->store;
-    succession s = {.next = stored};
+    succession s = {.ingest = in, .next = stored};
     engram_status st = engram_store_each_named(store, stored->name, in->space, succeed, &s, err);
     if (st != ENGRAM_OK) return st;
 
@@ -110,14 +121,19 @@ static engram_status put(engram_ingest *in, engram_stored_document *stored,
     if (st != ENGRAM_OK || (again && s.unchanged)) return st;
     if (again)
         return engram_fail(err, ENGRAM_ERR_INVALID, "%s: two different rows have the id \"%s\"",
-                           in->origin ? in->origin : "standard input", stored->name);
+                           describe(&in->origin), stored->name);
     if (s.unchanged) {
         in->of_input.n_unchanged++;
-        return engram_store_put_origin(store, stored, err);
+        return engram_store_put_origin(store, stored->id, &in->origin, false, err);
     }
 
-    ++*(stored->id ? &in->of_input.n_updated : &in->of_input.n_added);
-    st = engram_store_put_document(store, stored, err);
+    bool replaces = stored->id != 0;
+    ++*(replaces ? &in->of_input.n_updated : &in->of_input.n_added);
+    if (replaces)
+        st = engram_store_each_rival(store, stored->id, in->origin.path, yield_to, &s, err);
+    if (st == ENGRAM_OK) st = engram_store_put_document(store, stored, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_put_origin(store, stored->id, &in->origin, replaces, err);
     if (st == ENGRAM_OK) st = engram_store_enrol(store, stored->id, &again, err);
     return st == ENGRAM_OK ? put_passages(in->memory, stored->id, document, err) : st;
 }
@@ -131,8 +147,6 @@ engram_status engram_ingest_document(const engram_source_document *document, voi
         .space = in->space,
         .title = document->title,
         .metadata = document->metadata,
-        .origin = in->origin,
-        .device = in->device,
         .digest = digest_of(document),
         .n_bytes = document->size,
         .modified = engram_epoch_us() / 1000000,
@@ -141,6 +155,11 @@ engram_status engram_ingest_document(const engram_source_document *document, voi
     char made_up[sizeof "stdin-" + 12];
     snprintf(made_up, sizeof made_up, "stdin-%.12s", hex.text);
     if (!stored.name || *stored.name == '\0') stored.name = made_up;
+
+    if (document->id && in->name && !*in->origin.path)
+        return engram_fail(
+            err, ENGRAM_ERR_INVALID,
+            "the input is JSON Lines, whose rows have ids of their own, so it cannot be given one");
 
     engram_status st = engram_poll(&in->memory->observer, err);
     if (st == ENGRAM_OK) st = begin_input(in, true, err);
@@ -154,20 +173,16 @@ static engram_status drop_absentees(engram_ingest *in, engram_error *err)
 {
     engram_status st = begin_input(in, false, err);
     if (st == ENGRAM_ERR_NOT_FOUND) return ENGRAM_OK; /* no store, so nothing to drop */
-    engram_buffer ids = {0};
-    if (st == ENGRAM_OK)
-        st = engram_store_absentees(in->memory->store, in->origin, in->space, &ids, err);
-    if (st == ENGRAM_OK)
-        st = engram_store_remove_documents(in->memory->store, &ids, &in->of_input, err);
-    engram_buffer_free(&ids);
-    return st;
+    if (st != ENGRAM_OK) return st;
+    return engram_store_drop_absentees(in->memory->store, in->origin.path, in->space, &in->of_input,
+                                       err);
 }
 
 engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outcome,
                                       engram_error *err)
 {
     engram_ingest *in = ingest;
-    engram_status st = outcome == ENGRAM_OK && in->origin ? drop_absentees(in, err) : outcome;
+    engram_status st = outcome == ENGRAM_OK && *in->origin.path ? drop_absentees(in, err) : outcome;
     if (in->in_input) {
         st = engram_store_end(in->memory->store, st, err);
         if (st == ENGRAM_OK) engram_tally_add(&in->of_batch, sizeof(engram_tally), &in->of_input);
@@ -179,28 +194,29 @@ engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outco
     return st;
 }
 
-static engram_status note_if_deleted(const engram_stored_document *document, void *ids,
-                                     engram_error *err)
+static engram_status note_if_deleted(const engram_origin *file, void *paths, engram_error *err)
 {
-    if (engram_file_was_deleted(document->origin, document->device))
-        engram_buffer_put(ids, &document->id, sizeof document->id);
-    return engram_buffer_status(ids, err);
+    if (engram_file_was_deleted(file->path, file->device))
+        engram_buffer_put(paths, file->path, strlen(file->path) + 1);
+    return engram_buffer_status(paths, err);
 }
 
 engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *folder,
                                          engram_error *err)
 {
-    engram_status st = begin_batch(ingest, false, err);
-    if (st == ENGRAM_ERR_NOT_FOUND) return ENGRAM_OK;
-    if (st == ENGRAM_OK) st = engram_store_begin(ingest->memory->store, ENGRAM_TO_WRITE, err);
-    if (st != ENGRAM_OK) return st;
-    engram_buffer ids = {0};
-    st = engram_store_each_under(ingest->memory->store, folder, ingest->space, note_if_deleted,
-                                 &ids, err);
-    if (st == ENGRAM_OK)
-        st = engram_store_remove_documents(ingest->memory->store, &ids, &ingest->of_batch, err);
-    engram_buffer_free(&ids);
-    return engram_store_end(ingest->memory->store, st, err);
+    engram_status st = engram_need_store(ingest->memory, false, err);
+    if (st != ENGRAM_OK) return st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st;
+
+    /* Each is then an input that holds nothing. */
+    engram_buffer paths = {0};
+    st = engram_store_each_file(ingest->memory->store, folder, ingest->space, note_if_deleted,
+                                &paths, err);
+    for (size_t at = 0; st == ENGRAM_OK && at < paths.size; at += strlen(ingest->origin.path) + 1) {
+        ingest->origin.path = engram_buffer_text(&paths) + at;
+        st = engram_ingest_end_input(ingest, ENGRAM_OK, err);
+    }
+    engram_buffer_free(&paths);
+    return st;
 }
 
 engram_status engram_ingest_finish(engram_ingest *ingest, engram_status outcome, engram_error *err)

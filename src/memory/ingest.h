@@ -6,19 +6,20 @@
 #define ENGRAM_MEMORY_INGEST_H
 
 #include "memory/handle.h"
+#include "store/origins.h"
 #include "text/source.h"
 
-/* Start from {memory, space}. */
+/* Start from {memory, space}, with "" as the origin's path. */
 typedef struct {
     engram *memory;
     const char *space;
 
     /* The caller describes each input before its first document. */
-    const char *name;   /* for an input that is one document; if NULL, one is made up */
-    const char *origin; /* the file, or NULL */
-    uint64_t device;
+    const char *name; /* for an input that is one document; if NULL, one is made up */
+    engram_origin origin;
 
     bool store_failed; /* the last failure was the store's, so no other input will fare better */
+    bool collided;     /* the last failure was an id that another origin holds */
     bool in_batch, in_input;
     double batch_started;
     engram_tally of_input, of_batch;

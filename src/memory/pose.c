@@ -47,8 +47,8 @@ static engram_status fill_gap(size_t index, const engram_state *state, double co
     return engram_held_make(g->memory, &engram_codec_int8, state, g->next, err);
 }
 
-/* Those that have no KV are read alone, just as engram_read() would have read them, so the answer
- * does not depend on what happens to be stored. */
+/* Those that have no KV are read alone, as engram_read() would have read them, so but for rounding
+ * the answer does not depend on what happens to be stored. */
 static engram_status obtain_passages(engram_question *q, engram_error *err)
 {
     const engram_digest *digests = q->digests.data;

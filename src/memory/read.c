@@ -1,4 +1,5 @@
 /* engram_read(): the model works through the passages that it has not read. */
+#include "base/clock.h"
 #include "memory/batch.h"
 #include "memory/handle.h"
 #include "memory/prompt.h"
@@ -6,6 +7,8 @@
 #include "sketch/keys.h"
 #include "store/documents.h"
 #include "store/readings.h"
+
+#define DAY_US (INT64_C(86400) * 1000000)
 
 /* One batch, and the progress through them all. Buffers are used again from batch to batch. */
 typedef struct {
@@ -18,6 +21,10 @@ typedef struct {
     int64_t cursor; /* the last passage taken */
     bool more;      /* the batch took the last one offered */
     uint64_t n_bytes_taken, n_bytes_unread;
+
+    /* KV read ahead is dated a day back, so that it evicts none that questions have been using, and
+     * each entry before the last, so that a job larger than the budget does not evict its own. */
+    int64_t date;
 } job;
 
 static engram_status offer(const engram_stored_passage *passage, void *user, engram_error *err)
@@ -60,6 +67,7 @@ static engram_status encode(size_t i, const engram_state *state, double cost_ms,
     engram_held *kv = &j->kv.items[i];
     kv->entry = engram_passage_entry(j->memory, &j->digests[i]);
     kv->entry.cost_ms = cost_ms;
+    kv->entry.time = j->date--;
     engram_status st =
         engram_piece_encode(&engram_codec_int8, state, &kv->entry.key, &kv->made, err);
     if (st != ENGRAM_OK) return st;
@@ -104,7 +112,7 @@ static void report(const job *j)
 
 static engram_status read_all(engram *memory, engram_error *err)
 {
-    job j = {.memory = memory};
+    job j = {.memory = memory, .date = engram_epoch_us() - DAY_US};
     engram_status st =
         engram_store_unread_bytes(memory->store, memory->engine.reader, &j.n_bytes_unread, err);
     while (st == ENGRAM_OK && (st = fill_batch(&j, err)) == ENGRAM_OK) {
@@ -121,11 +129,20 @@ static engram_status read_all(engram *memory, engram_error *err)
 
 static engram_status make_it_the_stores(engram *memory, engram_error *err)
 {
+    const char *name = memory->engine.name.data;
     engram_status st = engram_store_begin(memory->store, ENGRAM_TO_WRITE, err);
     if (st != ENGRAM_OK) return st;
-    st =
-        engram_store_set_model(memory->store, memory->engine.name.data, memory->engine.reader, err);
-    return engram_store_end(memory->store, st, err);
+    engram_buffer before = {0};
+    int64_t reader = 0;
+    st = engram_store_get_model(memory->store, &before, &reader, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_set_model(memory->store, name, memory->engine.reader, err);
+    st = engram_store_end(memory->store, st, err);
+    if (st == ENGRAM_OK && reader != 0 && reader != memory->engine.reader)
+        engram_warn(&memory->observer, "%s takes over as the store's model, from %s", name,
+                    engram_buffer_text(&before));
+    engram_buffer_free(&before);
+    return st;
 }
 
 static engram_status read_store(engram *memory, engram_error *err)

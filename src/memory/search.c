@@ -93,17 +93,16 @@ static engram_status rank(engram *memory, const char *query, const engram_querie
     return st;
 }
 
-engram_status engram_find(engram *memory, const char *query, const engram_search_options *options,
-                          engram_result *result, engram_error *err)
+static engram_status find_in(engram *memory, const char *query, const engram_scope *scope,
+                             const engram_search_options *options, engram_result *result,
+                             engram_error *err)
 {
-    double start = engram_now_ms() - memory->load_ms;
-    engram_scope scope = {options->space, options->where, options->n_where};
     engram_queries queries = {0};
     bool empty = false;
-    engram_status st = engram_store_scope_is_empty(memory->store, &scope, &empty, err);
+    engram_status st = engram_store_scope_is_empty(memory->store, scope, &empty, err);
     if (st == ENGRAM_OK && empty) {
         engram_warn(&memory->observer, "no document %s",
-                    scope.n_where > 0 ? "meets those conditions" : "is in that space");
+                    scope->n_where > 0 ? "meets those conditions" : "is in that space");
         return st;
     }
 
@@ -112,11 +111,28 @@ engram_status engram_find(engram *memory, const char *query, const engram_search
             engram_attend_prepare(memory, query, options->by == ENGRAM_BY_ATTENTION, &queries, err);
     if (st == ENGRAM_OK) st = engram_store_begin(memory->store, ENGRAM_TO_READ, err);
     if (st == ENGRAM_OK) {
-        st = rank(memory, query, &queries, &scope, options, result, err);
+        st = rank(memory, query, &queries, scope, options, result, err);
         st = engram_store_end(memory->store, st, err);
         engram_attend_tidy(memory);
     }
     engram_queries_free(&queries);
+    return st;
+}
+
+engram_status engram_find(engram *memory, const char *query, const engram_search_options *options,
+                          engram_result *result, engram_error *err)
+{
+    double start = engram_now_ms() - memory->load_ms;
+    engram_buffer where = {0};
+    engram_status st = ENGRAM_OK;
+    for (size_t i = 0; st == ENGRAM_OK && i < options->n_where; i++) {
+        st = engram_text_normalise(options->where[i], strlen(options->where[i]), &where, err);
+        engram_buffer_put(&where, "", 1);
+    }
+    engram_scope scope = {options->space, where.data, options->n_where};
+    if (st == ENGRAM_OK) st = engram_buffer_status(&where, err);
+    if (st == ENGRAM_OK) st = find_in(memory, query, &scope, options, result, err);
+    engram_buffer_free(&where);
     result->search_ms = engram_now_ms() - memory->load_ms - start;
     return st;
 }

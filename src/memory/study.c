@@ -6,6 +6,9 @@
 #include "memory/prompt.h"
 #include "sketch/survey.h"
 
+enum { PASSAGES_PER_STEP = 5 };
+_Static_assert(ENGRAM_N_SAMPLES % PASSAGES_PER_STEP == 0, "the last step would be short");
+
 typedef struct {
     engram *memory;
     engram_survey *survey;
@@ -36,12 +39,24 @@ static engram_status tokenise_samples(study *s, engram_error *err)
 }
 
 static engram_status note_passage(size_t index, const engram_state *state, double cost_ms,
-                                  void *user, engram_error *err)
+                                  void *survey, engram_error *err)
 {
     (void)index, (void)cost_ms;
-    study *s = user;
-    advance(s, state->n_tokens);
-    return engram_survey_add_passage(s->survey, state, err);
+    return engram_survey_add_passage(survey, state, err);
+}
+
+static engram_status read_passages(study *s, size_t first, engram_error *err)
+{
+    engram_run runs[PASSAGES_PER_STEP];
+    size_t n_tokens = 0;
+    for (size_t i = 0; i < PASSAGES_PER_STEP; i++) {
+        runs[i] = engram_run_of(&s->passages[first + i]);
+        n_tokens += runs[i].n_tokens;
+    }
+    engram_status st =
+        engram_read_alone(s->memory, runs, PASSAGES_PER_STEP, note_passage, s->survey, err);
+    if (st == ENGRAM_OK) advance(s, n_tokens);
+    return st;
 }
 
 static engram_status try_sentence(study *s, size_t index, engram_error *err)
@@ -67,12 +82,9 @@ static engram_status find_heads(engram *memory, engram_profile *profile, engram_
 {
     study s = {.memory = memory, .survey = engram_survey_create(&memory->engine.geometry)};
     engram_status st = s.survey ? tokenise_samples(&s, err) : engram_fail_nomem(err);
-    engram_run runs[ENGRAM_N_SAMPLES];
-    for (size_t i = 0; i < ENGRAM_N_SAMPLES; i++) runs[i] = engram_run_of(&s.passages[i]);
-
     if (st == ENGRAM_OK) advance(&s, 0);
-    if (st == ENGRAM_OK)
-        st = engram_read_alone(memory, runs, ENGRAM_N_SAMPLES, note_passage, &s, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_N_SAMPLES; i += PASSAGES_PER_STEP)
+        st = read_passages(&s, i, err);
     for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_N_SAMPLES; i++) st = try_sentence(&s, i, err);
     if (st == ENGRAM_OK) engram_survey_choose(s.survey, profile);
 

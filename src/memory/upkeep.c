@@ -7,7 +7,7 @@ static engram_status count(engram *memory, engram_stats *stats, engram_error *er
 {
     engram_buffer_free(&memory->lent);
     engram_status st = engram_need_store(memory, false, err);
-    if (st == ENGRAM_OK) st = engram_store_get_model(memory->store, &memory->lent, err);
+    if (st == ENGRAM_OK) st = engram_store_get_model(memory->store, &memory->lent, NULL, err);
     if (st == ENGRAM_OK) st = engram_store_count(memory->store, stats, err);
     if (st == ENGRAM_OK) st = engram_store_budget(memory->store, &stats->kv_budget, err);
     stats->store = memory->folder;

@@ -6,8 +6,9 @@ static engram_digest name_contents(const engram_scope *scope, const engram_profi
     int64_t numbers[] = {generation, scope->space != NULL};
     engram_digest name = engram_digest_chain(&profile->name, numbers, sizeof numbers);
     if (scope->space) name = engram_digest_chain(&name, scope->space, strlen(scope->space));
-    for (size_t i = 0; i < scope->n_where; i++)
-        name = engram_digest_chain(&name, scope->where[i], strlen(scope->where[i]));
+    const char *condition = scope->where;
+    for (size_t i = 0; i < scope->n_where; i++, condition += strlen(condition) + 1)
+        name = engram_digest_chain(&name, condition, strlen(condition));
     return name;
 }
 

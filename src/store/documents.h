@@ -7,8 +7,6 @@
 typedef struct {
     int64_t id; /* the store's own; never 0, and never used again */
     const char *name, *space, *title, *metadata;
-    const char *origin; /* the file that it came from, or NULL */
-    uint64_t device;    /* that held the file */
     engram_digest digest;
     uint64_t n_bytes, n_passages;
     int64_t modified;
@@ -41,23 +39,10 @@ engram_status engram_store_put_document(engram_store *store, engram_stored_docum
 engram_status engram_store_put_passage(engram_store *store, const engram_stored_passage *passage,
                                        engram_error *err);
 
-/* Changes only a document's origin and device. */
-engram_status engram_store_put_origin(engram_store *store, const engram_stored_document *document,
-                                      engram_error *err);
-
 /* Removes documents, whose ids are int64_t, with their prefixes, and adds that to the tally. What
  * models made of their passages waits for engram_store_sweep(). */
 engram_status engram_store_remove_documents(engram_store *store, const engram_buffer *ids,
                                             engram_tally *tally, engram_error *err);
-
-/* A roll of the documents met in one input, kept on disk since it may be long. Starting empties it.
- */
-engram_status engram_store_start_roll(engram_store *store, engram_error *err);
-engram_status engram_store_enrol(engram_store *store, int64_t id, bool *again, engram_error *err);
-
-/* Appends, as int64_t, the ids of the documents from this file that are not on the roll. */
-engram_status engram_store_absentees(engram_store *store, const char *origin, const char *space,
-                                     engram_buffer *ids, engram_error *err);
 
 /* ---- Reading. A NULL space means all. ---- */
 
@@ -69,7 +54,7 @@ engram_status engram_store_each_named(engram_store *store, const char *name, con
                                       engram_stored_document_fn *visit, void *user,
                                       engram_error *err);
 
-/* Those that came from this file, or from any under this folder, in order of origin. */
+/* Those that came from this file, or from any under this folder. */
 engram_status engram_store_each_under(engram_store *store, const char *path, const char *space,
                                       engram_stored_document_fn *visit, void *user,
                                       engram_error *err);

@@ -3,7 +3,7 @@
 #include "store/sql.h"
 
 #define SELECT_DOCUMENTS                                                                           \
-    "SELECT id, name, space, title, metadata, origin, device, digest, n_bytes, modified,"          \
+    "SELECT id, name, space, title, metadata, digest, n_bytes, modified,"                          \
     " (SELECT max(ordinal) + 1 FROM passages WHERE document = d.id)"                               \
     " FROM documents d WHERE (?1 IS NULL OR space = ?1)"
 
@@ -16,19 +16,16 @@ static engram_status visit_documents(sql_rows rows, engram_stored_document_fn *v
 {
     engram_status st = ENGRAM_OK;
     while (st == ENGRAM_OK && engram_sql_next(&rows)) {
-        const char *origin = sql_column_text(&rows, 5);
         engram_stored_document document = {
             .id = sql_column_int(&rows, 0),
             .name = sql_column_text(&rows, 1),
             .space = sql_column_text(&rows, 2),
             .title = sql_column_text(&rows, 3),
             .metadata = sql_column_text(&rows, 4),
-            .origin = *origin ? origin : NULL,
-            .device = sql_column_size(&rows, 6),
-            .digest = sql_column_digest(&rows, 7),
-            .n_bytes = sql_column_size(&rows, 8),
-            .modified = sql_column_int(&rows, 9),
-            .n_passages = sql_column_size(&rows, 10),
+            .digest = sql_column_digest(&rows, 5),
+            .n_bytes = sql_column_size(&rows, 6),
+            .modified = sql_column_int(&rows, 7),
+            .n_passages = sql_column_size(&rows, 8),
         };
         st = visit(&document, user, err);
     }
@@ -81,13 +78,9 @@ engram_status engram_store_each_under(engram_store *store, const char *path, con
                                       engram_stored_document_fn *visit, void *user,
                                       engram_error *err)
 {
-    /* '0' follows '/', so the range holds all that is under the path, and the index can find it. */
-    size_t n = strcmp(path, "/") == 0 ? 0 : strlen(path);
-    sql_rows rows = engram_sql_query(store,
-                                     SELECT_DOCUMENTS " AND origin >= ?2 AND origin < ?2 || '0'"
-                                                      " AND (origin = ?2 OR origin >= ?2 || '/')"
-                                                      " ORDER BY origin",
-                                     SQL_ARGS(sql_text(space), sql_chars(path, n)));
+    sql_rows rows = engram_sql_query(
+        store, SELECT_DOCUMENTS " AND id IN (SELECT document FROM origins WHERE" SQL_PATH_UNDER ")",
+        SQL_ARGS(sql_text(space), sql_path(path)));
     return visit_documents(rows, visit, user, err);
 }
 

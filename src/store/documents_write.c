@@ -45,12 +45,10 @@ engram_status engram_store_put_document(engram_store *store, engram_stored_docum
     engram_status st = d->id ? empty_document(store, d->id, err) : ENGRAM_OK;
     if (st == ENGRAM_OK)
         st = engram_sql_run(
-            store,
-            "INSERT OR REPLACE INTO documents VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+            store, "INSERT OR REPLACE INTO documents VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
             SQL_ARGS(d->id ? sql_int(d->id) : sql_text(NULL), sql_text(d->name), sql_text(d->space),
-                     sql_text(d->origin), sql_size(d->device), sql_digest(&d->digest),
-                     sql_size(d->n_bytes), sql_int(d->modified), sql_text(d->title),
-                     sql_text(d->metadata)),
+                     sql_digest(&d->digest), sql_size(d->n_bytes), sql_int(d->modified),
+                     sql_text(d->title), sql_text(d->metadata)),
             err);
     if (st != ENGRAM_OK) return st;
     d->id = sqlite3_last_insert_rowid(store->db);
@@ -74,20 +72,13 @@ engram_status engram_store_put_passage(engram_store *store, const engram_stored_
                           err);
 }
 
-engram_status engram_store_put_origin(engram_store *store, const engram_stored_document *document,
-                                      engram_error *err)
-{
-    return engram_sql_run(
-        store,
-        "UPDATE documents SET origin = ?2, device = ?3"
-        " WHERE id = ?1 AND (origin IS NOT ?2 OR device != ?3)",
-        SQL_ARGS(sql_int(document->id), sql_text(document->origin), sql_size(document->device)),
-        err);
-}
-
 engram_status engram_store_remove_documents(engram_store *store, const engram_buffer *ids,
                                             engram_tally *tally, engram_error *err)
 {
+    static const char *const steps[] = {
+        "DELETE FROM origins WHERE document = ?1",
+        "DELETE FROM documents WHERE id = ?1",
+    };
     engram_status st = ENGRAM_OK;
     for (size_t i = 0; st == ENGRAM_OK && i < ids->size / sizeof(int64_t); i++) {
         int64_t id = ((const int64_t *)ids->data)[i];
@@ -95,37 +86,8 @@ engram_status engram_store_remove_documents(engram_store *store, const engram_bu
         if (st == ENGRAM_OK)
             st = engram_store_unlink_prefixes(store, id, NULL, &tally->n_bytes_freed, err);
         if (st == ENGRAM_OK)
-            st = engram_sql_run(store, "DELETE FROM documents WHERE id = ?1", SQL_ARGS(sql_int(id)),
-                                err);
+            st = engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), SQL_ARGS(sql_int(id)), err);
         if (st == ENGRAM_OK) tally->n_removed++;
     }
     return st;
-}
-
-engram_status engram_store_start_roll(engram_store *store, engram_error *err)
-{
-    static const char *const steps[] = {
-        "CREATE TEMP TABLE IF NOT EXISTS roll(document INTEGER PRIMARY KEY)",
-        "DELETE FROM roll",
-    };
-    return engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), NULL, err);
-}
-
-engram_status engram_store_enrol(engram_store *store, int64_t id, bool *again, engram_error *err)
-{
-    engram_status st =
-        engram_sql_run(store, "INSERT OR IGNORE INTO roll VALUES(?1)", SQL_ARGS(sql_int(id)), err);
-    *again = sqlite3_changes(store->db) == 0;
-    return st;
-}
-
-engram_status engram_store_absentees(engram_store *store, const char *origin, const char *space,
-                                     engram_buffer *ids, engram_error *err)
-{
-    sql_rows rows = engram_sql_query(
-        store, "SELECT id FROM documents WHERE origin = ?1 AND space = ?2 AND id NOT IN roll",
-        SQL_ARGS(sql_text(origin), sql_text(space)));
-    while (engram_sql_next(&rows))
-        engram_buffer_put(ids, &(int64_t){sql_column_int(&rows, 0)}, sizeof(int64_t));
-    return engram_sql_end(&rows, engram_buffer_status(ids, err), err);
 }

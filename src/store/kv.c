@@ -50,7 +50,7 @@ static engram_status insert(engram_store *store, const engram_kv_entry *entry, e
 {
     engram_status st =
         engram_sql_run(store,
-                       "INSERT INTO kv VALUES(?1, ?2, ?3, ?4, ?5, ?6, 0, ?7) ON CONFLICT DO UPDATE "
+                       "INSERT INTO kv VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
                        "SET cost_us = ?6",
                        SQL_ARGS(sql_digest(&entry->key), sql_int(kind), sql_digest(&entry->maker),
                                 sql_digest(entry->passage), sql_size(size),
@@ -60,7 +60,8 @@ static engram_status insert(engram_store *store, const engram_kv_entry *entry, e
 }
 
 engram_status engram_store_put_kv(engram_store *store, const engram_kv_entry *entry,
-                                  const engram_buffer *bytes, bool *kept, engram_error *err)
+                                  const engram_buffer *bytes, engram_error *refusal,
+                                  engram_error *err)
 {
     sql_rows rows = engram_sql_query(
         store,
@@ -71,27 +72,26 @@ engram_status engram_store_put_kv(engram_store *store, const engram_kv_entry *en
     bool wanted = engram_sql_next(&rows) && sql_column_int(&rows, 0);
     bool replaces = wanted && sql_column_int(&rows, 1);
     engram_status st = engram_sql_end(&rows, ENGRAM_OK, err);
-    *kept = true;
+    refusal->code = ENGRAM_OK;
     if (st != ENGRAM_OK || !wanted) return st;
 
     engram_kv_kind kind = entry->passage ? ENGRAM_KV_PASSAGE : ENGRAM_KV_PREFIX;
-    if (!replaces) st = engram_kv_admit(store, kind, entry->time, bytes->size, kept, err);
-    if (st != ENGRAM_OK || !*kept) return st;
-    st = engram_blob_put(store->folder, &entry->key, bytes->data, bytes->size, err);
-    *kept = st == ENGRAM_OK;
-    if (st == ENGRAM_ERR_FULL) return ENGRAM_OK;
-    return st == ENGRAM_OK ? insert(store, entry, kind, bytes->size, err) : st;
+    bool admitted = replaces;
+    if (!replaces) st = engram_kv_admit(store, kind, entry->time, bytes->size, &admitted, err);
+    if (st != ENGRAM_OK) return st;
+    if (!admitted)
+        engram_error_set(refusal, ENGRAM_ERR_FULL, "the KV budget or the disk is full");
+    else if (engram_blob_put(store->folder, &entry->key, bytes->data, bytes->size, refusal) ==
+             ENGRAM_OK)
+        return insert(store, entry, kind, bytes->size, err);
+    return ENGRAM_OK;
 }
 
-/* Worth is the time of the last use, plus an hour for each use up to a day's. */
 engram_status engram_store_use_kv(engram_store *store, const engram_kv_entry *entry,
                                   engram_error *err)
 {
-    engram_status st =
-        engram_sql_run(store,
-                       "UPDATE kv SET n_uses = n_uses + 1,"
-                       " worth = ?2 + min(n_uses + 1, 24) * 3600000000 WHERE key = ?1",
-                       SQL_ARGS(sql_digest(&entry->key), sql_int(entry->time)), err);
+    engram_status st = engram_sql_run(store, "UPDATE kv SET worth = ?2 WHERE key = ?1",
+                                      SQL_ARGS(sql_digest(&entry->key), sql_int(entry->time)), err);
     return st == ENGRAM_OK ? link_document(store, entry, err) : st;
 }
 

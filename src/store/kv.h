@@ -22,10 +22,12 @@ typedef struct {
 engram_status engram_store_get_kv(engram_store *store, const engram_digest *key,
                                   engram_mapping *out, double *cost_ms, engram_error *err);
 
-/* Stores an entry, evicting less valuable ones if need be. Running out of room is not a failure: it
- * sets *kept to false. Does nothing if the entry's passage or document has gone meanwhile. */
+/* Stores an entry, evicting older ones if need be. Does nothing if its passage or document has gone
+ * meanwhile. Finding no room, or no way to write its file, is not a failure: that goes in
+ * `refusal`, whose code is otherwise ENGRAM_OK. */
 engram_status engram_store_put_kv(engram_store *store, const engram_kv_entry *entry,
-                                  const engram_buffer *bytes, bool *kept, engram_error *err);
+                                  const engram_buffer *bytes, engram_error *refusal,
+                                  engram_error *err);
 
 /* Records a use of the entry, if it is stored, at its time and for its document. */
 engram_status engram_store_use_kv(engram_store *store, const engram_kv_entry *entry,

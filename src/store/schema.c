@@ -10,14 +10,15 @@ static const char *const steps[] = {
     "CREATE TABLE settings(name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;"
     "INSERT INTO settings VALUES('generation', 0);"
 
-    /* The truth. A document's text is its passages, in order. `origin` is the file that it came
-     * from, and `device` the one that held that file. Ids are never used twice, since a search may
-     * still be holding one. */
+    /* The truth. A document's text is its passages, in order. Its id is never used twice, since a
+     * question may still be holding it. */
     "CREATE TABLE documents(id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL,"
-    "  space TEXT NOT NULL, origin TEXT, device INTEGER NOT NULL, digest BLOB NOT NULL,"
-    "  n_bytes INTEGER NOT NULL, modified INTEGER NOT NULL, title TEXT NOT NULL,"
-    "  metadata TEXT NOT NULL, UNIQUE(name, space));"
-    "CREATE INDEX documents_by_origin ON documents(origin) WHERE origin IS NOT NULL;"
+    "  space TEXT NOT NULL, digest BLOB NOT NULL, n_bytes INTEGER NOT NULL,"
+    "  modified INTEGER NOT NULL, title TEXT NOT NULL, metadata TEXT NOT NULL, UNIQUE(name, "
+    "space));"
+    "CREATE TABLE origins(document INTEGER, path TEXT, device INTEGER NOT NULL,"
+    "  PRIMARY KEY(document, path)) WITHOUT ROWID;"
+    "CREATE INDEX origins_by_path ON origins(path);"
     "CREATE TABLE passages(id INTEGER PRIMARY KEY, document INTEGER NOT NULL,"
     "  ordinal INTEGER NOT NULL, first_line INTEGER NOT NULL, last_line INTEGER NOT NULL,"
     "  digest BLOB NOT NULL, text TEXT NOT NULL);"
@@ -41,10 +42,9 @@ static const char *const steps[] = {
 
     /* The files under kv/. Kind 0 is a passage's, and kind 1 a chunk of a prefix, whose documents
      * are in `sources`. */
-    "CREATE TABLE kv(key BLOB PRIMARY KEY, kind INTEGER NOT NULL, maker BLOB NOT NULL, passage "
-    "BLOB,"
-    "  n_bytes INTEGER NOT NULL, cost_us INTEGER NOT NULL, n_uses INTEGER NOT NULL,"
-    "  worth INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE kv(key BLOB PRIMARY KEY, kind INTEGER NOT NULL, maker BLOB NOT NULL,"
+    "  passage BLOB, n_bytes INTEGER NOT NULL, cost_us INTEGER NOT NULL, worth INTEGER NOT NULL)"
+    "  WITHOUT ROWID;"
     "CREATE INDEX kv_by_worth ON kv(kind, worth);"
     "CREATE INDEX kv_by_passage ON kv(passage) WHERE passage IS NOT NULL;"
     "CREATE TABLE sources(document INTEGER, key BLOB, used INTEGER NOT NULL,"

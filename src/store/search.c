@@ -11,9 +11,10 @@
 /* Leaves `json` empty, which binds as NULL, if there are no conditions. */
 static void put_conditions(engram_buffer *json, const engram_scope *scope)
 {
-    for (size_t i = 0; i < scope->n_where; i++) {
+    const char *c = scope->where;
+    for (size_t i = 0; i < scope->n_where; i++, c++) {
         engram_buffer_puts(json, i == 0 ? "[\"" : ",\"");
-        for (const char *c = scope->where[i]; *c != '\0'; c++) {
+        for (; *c != '\0'; c++) {
             if ((unsigned char)*c < ' ' || *c == '"' || *c == '\\')
                 engram_buffer_printf(json, "\\u%04x", (unsigned)*c);
             else

@@ -6,8 +6,8 @@
 
 /* The passages to search among. */
 typedef struct {
-    const char *space;        /* NULL for all */
-    const char *const *where; /* "KEY=VALUE" */
+    const char *space; /* NULL for all */
+    const char *where; /* n_where times "KEY=VALUE", each with its NUL */
     size_t n_where;
 } engram_scope;
 

@@ -58,6 +58,16 @@ static inline sql_value sql_digest(const engram_digest *digest)
     return sql_blob(digest, sizeof *digest);
 }
 
+/* With sql_path() as ?2: `path` is that, or lies under it. '0' follows '/', so an index can help.
+ */
+#define SQL_PATH_UNDER                                                                             \
+    " path >= ?2 AND path < ?2 || '0' AND path != '' AND (path = ?2 OR path >= ?2 || '/')"
+
+static inline sql_value sql_path(const char *path)
+{
+    return sql_text(strcmp(path, "/") == 0 ? "" : path);
+}
+
 /* For a C function called from SQL, which asks for it by its constant tag. */
 static inline sql_value sql_pointer(void *pointer, const char *tag)
 {

@@ -135,11 +135,16 @@ engram_status engram_store_end(engram_store *store, engram_status outcome, engra
     return outcome;
 }
 
-engram_status engram_store_get_model(engram_store *store, engram_buffer *name, engram_error *err)
+engram_status engram_store_get_model(engram_store *store, engram_buffer *name, int64_t *reader,
+                                     engram_error *err)
 {
-    sql_rows rows =
-        engram_sql_query(store, "SELECT value FROM settings WHERE name = 'model'", NULL);
-    if (engram_sql_next(&rows)) engram_buffer_puts(name, sql_column_text(&rows, 0));
+    sql_rows rows = engram_sql_query(store,
+                                     "SELECT m.value, r.value FROM settings m, settings r"
+                                     " WHERE m.name = 'model' AND r.name = 'reader'",
+                                     NULL);
+    bool found = engram_sql_next(&rows);
+    if (found) engram_buffer_puts(name, sql_column_text(&rows, 0));
+    if (reader) *reader = found ? sql_column_int(&rows, 1) : 0;
     return engram_sql_end(&rows, engram_buffer_status(name, err), err);
 }
 

@@ -33,8 +33,9 @@ engram_status engram_store_begin(engram_store *store, engram_access access, engr
 engram_status engram_store_end(engram_store *store, engram_status outcome, engram_error *err);
 
 /* The store remembers the model that last read in it, and that model's number as a reader. Getting
- * appends nothing if there is none. */
-engram_status engram_store_get_model(engram_store *store, engram_buffer *name, engram_error *err);
+ * appends nothing if there is none; its `reader` may be NULL. */
+engram_status engram_store_get_model(engram_store *store, engram_buffer *name, int64_t *reader,
+                                     engram_error *err);
 engram_status engram_store_set_model(engram_store *store, const char *name, int64_t reader,
                                      engram_error *err);
 

@@ -119,11 +119,11 @@ def test_an_id_for_standard_input(engram: Engram) -> None:
     assert engram.found("old") == []
 
 
-@pytest.mark.parametrize("options", [(), ("--id", "memo")])
-def test_streamed_rows_without_ids_do_not_collide(engram: Engram, options: tuple[str, ...]) -> None:
+def test_streamed_rows_without_ids_do_not_collide(engram: Engram) -> None:
     first = json_lines(FERRY, {"text": "One."}, {"text": "Two."})
-    assert engram.keep("-", *options, stdin=first) == {"added": 3}
-    assert engram.keep("-", *options, stdin=json_lines(BOILER, {"text": "Three."})) == {"added": 2}
+    assert "ids of their own" in engram.run("add", "-", "--id", "memo", stdin=first, status=1).err
+    assert engram.keep("-", stdin=first) == {"added": 3}
+    assert engram.keep("-", stdin=json_lines(BOILER, {"text": "Three."})) == {"added": 2}
     assert engram.keep("-", stdin="One.") == {"unchanged": 1}
 
 
@@ -173,6 +173,47 @@ def test_one_id_in_two_files(engram: Engram) -> None:
 
 
 # ---- Adding again
+
+
+def test_a_file_never_overwrites_the_only_copy_of_a_text(engram: Engram) -> None:
+    engram.keep("-", "--id", "1", stdin="The only copy.")
+    engram.write("rows.jsonl", json_lines({"_id": 1, "text": "A row."}))
+    assert "belongs to a different document" in engram.run("add", "rows.jsonl", status=1).err
+    assert engram.json("show", "1")["text"] == "The only copy."
+
+
+def test_a_row_lasts_while_any_file_holds_it(engram: Engram) -> None:
+    for name in "ab":
+        engram.write(f"{name}.jsonl", json_lines({"_id": "x", "text": "Shared."}))
+    engram.keep(".")
+    engram.write("b.jsonl", json_lines({"_id": "y", "text": "Other."}))
+    assert engram.keep("b.jsonl") == {"added": 1}
+    (engram.folder / "a.jsonl").unlink()
+    assert engram.keep(".") == {"unchanged": 1, "removed": 1}
+    assert engram.ids() == ["y"]
+
+
+def test_a_row_can_move_to_another_file_and_change(engram: Engram) -> None:
+    other = {"_id": "y", "text": "Other."}
+    engram.write("todo.jsonl", json_lines({"_id": "x", "text": "Open."}, other))
+    engram.keep(".")
+    engram.write("todo.jsonl", json_lines(other))
+    engram.write("archive.jsonl", json_lines({"_id": "x", "text": "Done."}))
+    engram.keep(".")
+    assert engram.json("show", "x")["text"] == "Done."
+
+
+@pytest.mark.parametrize("mount_point_stays", [True, False])
+def test_an_unmounted_disk_is_not_a_deletion(engram: Engram, mount_point_stays: bool) -> None:
+    engram.write("here.txt", "Here.")
+    away = engram.write("disk/away.txt", "Away.")
+    engram.keep(".")
+    engram.sql("UPDATE origins SET device = device + 1 WHERE path LIKE '%away.txt'")
+    away.unlink()
+    if not mount_point_stays:
+        away.parent.rmdir()
+    assert engram.keep(".") == {"unchanged": 1}
+    assert engram.ids() == ["disk/away.txt", "here.txt"]
 
 
 def test_only_changed_passages_are_read_again(engram: Engram) -> None:

@@ -121,9 +121,17 @@ def test_no_room_for_kv(notes: Engram) -> None:
     notes.keep("-", "--id", "long", stdin=sections(*numbered("part", 4)))
     cramped = replace(notes, max_file_size=100_000)  # less than one chunk of a prefix
     result, warnings = cramped.ask_warned(QUESTION, "--in", "long")
-    assert "full" in warnings
+    assert "File too large" in warnings and "not stored" in warnings
     assert not any(path.suffix for path in notes.kv_files())
     assert result["answer"] == notes.ask(QUESTION, "--in", "long")["answer"]
+
+
+def test_search_keys_are_kept_when_kv_cannot_be(engram: Engram) -> None:
+    engram.keep("-", stdin=sections("one", "two"))
+    (engram.store / "kv").write_text("not a folder")
+    outcome = engram.run("--json", "read")
+    assert outcome.record["passages_read"] == 2 and "not stored" in outcome.warnings
+    assert engram.stats()["unread"] == 0
 
 
 def test_no_room_for_a_new_store(engram: Engram) -> None:

@@ -60,7 +60,8 @@ def test_two_models_share_a_store_and_no_kv(engram: Engram, models: Path) -> Non
     assert other.ask(QUESTION, "--in", "a")["tokens"]["restored"] == 0
     assert engram.stats()["model"] == str(engram.model)
 
-    assert other.json("read")["passages_read"] == 3
+    outcome = other.run("--json", "read")
+    assert outcome.record["passages_read"] == 3 and "takes over" in outcome.warnings
     stats = engram.stats()
     assert (stats["model"], stats["passages_with_kv"]) == (str(other.model), 6)
     again = engram.ask(QUESTION)
@@ -92,7 +93,7 @@ def test_a_model_is_known_by_its_content(engram: Engram, models: Path) -> None:
     stamp = shutil.copy2(engram.model, engram.folder / "stamp")
     shutil.copyfile(models / "llama-other.gguf", engram.model)
     shutil.copystat(stamp, engram.model)
-    assert engram.json("read")["passages_read"] == 3
+    assert engram.run("--json", "read").record["passages_read"] == 3
 
 
 def test_a_template_that_prints_the_date(engram: Engram) -> None:

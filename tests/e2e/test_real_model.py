@@ -9,6 +9,8 @@ import pytest
 
 from cli import Engram, json_lines
 
+pytestmark = pytest.mark.real
+
 QUESTION = "What is the lighthouse keeper's cat named?"
 NAME = "Zorblat"
 NOTES = {

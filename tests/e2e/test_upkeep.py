@@ -128,11 +128,22 @@ def test_stats(engram: Engram) -> None:
 
 
 def test_reading_keeps_to_the_budget(engram: Engram) -> None:
-    engram.run("add", "-", "--kv-budget", "200K", stdin=sections(*numbered("part", 10)))
+    outcome = engram.run("add", "-", "--kv-budget", "200K", stdin=sections(*numbered("part", 10)))
+    assert outcome.warnings.count("budget") == 1
     stats = engram.stats()
     assert 100 << 10 < engram.kv_bytes() <= 200 << 10
     assert stats["unread"] == 0 < stats["passages_with_kv"] < 10
     assert len(engram.json("search", QUESTION, "--by", "attention")["hits"]) == 10
+
+
+def test_a_new_prefix_displaces_one_that_was_used_before(engram: Engram) -> None:
+    for name in "ab":
+        engram.keep("-", "--id", name, stdin=sections(*numbered(name, 3)))
+    for _ in range(3):
+        engram.ask(QUESTION, "--in", "a")
+    engram.json("gc", "--kv-budget", engram.kv_bytes() * 5 // 4)
+    assert engram.ask(QUESTION, "--in", "b")["tokens"]["restored"] == 0
+    assert engram.ask(QUESTION, "--in", "b")["tokens"]["restored"] > 400
 
 
 def test_no_budget_at_all(engram: Engram) -> None:

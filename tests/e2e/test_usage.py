@@ -49,7 +49,7 @@ def test_help(engram: Engram, command: str) -> None:
         ("search x --by magic", "auto|words|attention"),
         ("search x --where year", "KEY=VALUE"),
         ("ask x --temperature -1", "a number from 0"),
-        ("ask x --in a --where b=c", "--in cannot be used with --where"),
+        ("ask x --in a --where b=c", "--where cannot be used with --in"),
         ("gc --kv-budget lots", "a size such as"),
         ("stats --json=yes", "takes no value"),
     ],

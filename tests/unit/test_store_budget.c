@@ -31,11 +31,11 @@ static engram_kv_entry entry(uint8_t kind, uint8_t number, int64_t time)
 static bool put(engram_store *store, uint8_t kind, uint8_t number, int64_t time)
 {
     engram_kv_entry e = entry(kind, number, time);
-    bool kept = false;
+    engram_error refusal;
     char bytes[ENTRY_SIZE] = {0};
-    assert_ok(
-        engram_store_put_kv(store, &e, &(engram_buffer){bytes, sizeof bytes}, &kept, &test_error));
-    return kept;
+    assert_ok(engram_store_put_kv(store, &e, &(engram_buffer){bytes, sizeof bytes}, &refusal,
+                                  &test_error));
+    return refusal.code == ENGRAM_OK;
 }
 
 /* A bit for each of a kind's first 32 entries that is stored. */
@@ -53,11 +53,11 @@ static uint32_t stored(engram_store *store, uint8_t kind)
     return found;
 }
 
-static void the_oldest_unused_entries_go_first(void **state)
+static void the_least_recently_used_entries_go_first(void **state)
 {
     engram_store *store = open_store(*state);
     for (uint8_t i = 0; i < 10; i++) assert_true(put(store, PASSAGE, i, i));
-    engram_kv_entry used = entry(PASSAGE, 0, 10);
+    engram_kv_entry used = entry(PASSAGE, 0, 100);
     assert_ok(engram_store_use_kv(store, &used, &test_error));
     for (uint8_t i = 10; i < 24; i++) assert_true(put(store, PASSAGE, i, 1 + i));
     assert_int_equal(stored(store, PASSAGE), 0xFF8001);
@@ -93,7 +93,7 @@ static void a_prefix_too_large_to_keep_keeps_its_start(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        test_in_folder(the_oldest_unused_entries_go_first),
+        test_in_folder(the_least_recently_used_entries_go_first),
         test_in_folder(neither_kind_crowds_out_the_other),
         test_in_folder(a_prefix_too_large_to_keep_keeps_its_start),
     };

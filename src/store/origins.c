@@ -1,0 +1,89 @@
+#include "store/origins.h"
+
+#include "store/documents.h"
+#include "store/sql.h"
+
+engram_status engram_store_put_origin(engram_store *store, int64_t document,
+                                      const engram_origin *origin, bool alone, engram_error *err)
+{
+    static const char *const steps[] = {
+        "INSERT INTO origins VALUES(?1, ?2, ?3) ON CONFLICT DO UPDATE SET device = ?3 WHERE device "
+        "!= ?3",
+        "DELETE FROM origins WHERE document = ?1 AND path != ?2",
+    };
+    return engram_sql_run_all(
+        store, steps, alone ? 2 : 1,
+        SQL_ARGS(sql_int(document), sql_text(origin->path), sql_size(origin->device)), err);
+}
+
+static engram_status visit_origins(sql_rows rows, engram_origin_fn *visit, void *user,
+                                   engram_error *err)
+{
+    engram_status st = ENGRAM_OK;
+    while (st == ENGRAM_OK && engram_sql_next(&rows))
+        st = visit(&(engram_origin){sql_column_text(&rows, 0), sql_column_size(&rows, 1)}, user,
+                   err);
+    return engram_sql_end(&rows, st, err);
+}
+
+engram_status engram_store_each_rival(engram_store *store, int64_t document, const char *path,
+                                      engram_origin_fn *visit, void *user, engram_error *err)
+{
+    sql_rows rows =
+        engram_sql_query(store,
+                         "SELECT path, device FROM origins WHERE document = ?1 AND NOT EXISTS"
+                         " (SELECT 1 FROM origins WHERE document = ?1 AND path = ?2)",
+                         SQL_ARGS(sql_int(document), sql_text(path)));
+    return visit_origins(rows, visit, user, err);
+}
+
+#define IN_SPACE " (SELECT space FROM documents WHERE id = document) = ?1"
+
+engram_status engram_store_each_file(engram_store *store, const char *folder, const char *space,
+                                     engram_origin_fn *visit, void *user, engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store,
+                                     "SELECT path, device FROM origins WHERE" SQL_PATH_UNDER
+                                     " AND" IN_SPACE " GROUP BY path",
+                                     SQL_ARGS(sql_text(space), sql_path(folder)));
+    return visit_origins(rows, visit, user, err);
+}
+
+engram_status engram_store_start_roll(engram_store *store, engram_error *err)
+{
+    static const char *const steps[] = {
+        "CREATE TEMP TABLE IF NOT EXISTS roll(document INTEGER PRIMARY KEY)",
+        "DELETE FROM roll",
+    };
+    return engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), NULL, err);
+}
+
+engram_status engram_store_enrol(engram_store *store, int64_t document, bool *again,
+                                 engram_error *err)
+{
+    engram_status st = engram_sql_run(store, "INSERT OR IGNORE INTO roll VALUES(?1)",
+                                      SQL_ARGS(sql_int(document)), err);
+    *again = sqlite3_changes(store->db) == 0;
+    return st;
+}
+
+#define ABSENTEES " FROM origins AS o WHERE path = ?2 AND document NOT IN roll AND" IN_SPACE
+
+engram_status engram_store_drop_absentees(engram_store *store, const char *path, const char *space,
+                                          engram_tally *tally, engram_error *err)
+{
+    const sql_value *args = SQL_ARGS(sql_text(space), sql_text(path));
+    engram_buffer ids = {0};
+    sql_rows rows =
+        engram_sql_query(store,
+                         "SELECT document" ABSENTEES " AND NOT EXISTS (SELECT 1 FROM origins"
+                         " WHERE document = o.document AND path != ?2)",
+                         args);
+    while (engram_sql_next(&rows))
+        engram_buffer_put(&ids, &(int64_t){sql_column_int(&rows, 0)}, sizeof(int64_t));
+    engram_status st = engram_sql_end(&rows, engram_buffer_status(&ids, err), err);
+    if (st == ENGRAM_OK) st = engram_sql_run(store, "DELETE" ABSENTEES, args, err);
+    if (st == ENGRAM_OK) st = engram_store_remove_documents(store, &ids, tally, err);
+    engram_buffer_free(&ids);
+    return st;
+}
