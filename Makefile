@@ -5,6 +5,11 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 
+# Homebrew leaves LLVM's tools off the path.
+ifeq ($(shell uname),Darwin)
+lint format sanitized: export PATH := $(shell brew --prefix)/opt/llvm/bin:$(PATH)
+endif
+
 SANITIZED := $(BUILD)-sanitize
 CONFIGURE = cmake -S . --log-level=WARNING $(if $(CI),-DENGRAM_WERROR=ON) $(CMAKE_FLAGS)
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build
@@ -20,8 +25,8 @@ all: ## build build/engram and libengram
 demo: all ## read Engram's own docs, and answer questions about them
 	@scripts/demo.sh $(BUILD)
 
-# Does not build again, since under sudo that would build llama.cpp again too.
-install: $(if $(wildcard $(BUILD)/engram),,all) ## install under PREFIX
+# Under sudo, building would fill the tree with root's files, and compile llama.cpp again for root.
+install: $(if $(SUDO_USER),,all) ## install under PREFIX
 	@cmake --install $(BUILD) --prefix $(PREFIX)
 
 test: develop ## run the tests

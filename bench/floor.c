@@ -45,12 +45,16 @@ int main(int argc, char **argv)
     must(engram_question_pose(&q, &context, &tool_error));
     double one_token = engram_now_ms() - start;
 
+    double live = INFINITY; /* the second pass finds everything warm */
+    for (int i = 0; i < 2; i++) {
+        engram_context_rewind(context, engram_n_tokens(&q.prompt));
+        start = engram_now_ms();
+        must(engram_context_extend(context, question, true, &tool_error));
+        live = fmin(live, engram_now_ms() - start);
+    }
     engram_context_rewind(context, engram_n_tokens(&q.prompt));
-    double copy = time_copy(context);
-    start = engram_now_ms();
-    must(engram_context_extend(context, question, true, &tool_error));
-    tool_print(json_pack("{sf sf sf}", "live", engram_now_ms() - start, "copy", copy, "one_token",
-                         one_token));
+    tool_print(
+        json_pack("{sf sf sf}", "live", live, "copy", time_copy(context), "one_token", one_token));
     tool_question_free(&q);
     engram_close(memory);
     return 0;

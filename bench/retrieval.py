@@ -77,9 +77,12 @@ class Scores:
                     self.top_right[result["confidence"]].append(ranking[0] in wanted)
 
     def quality(self) -> list[str]:
-        gains = np.subtract(self.ndcg["auto"], self.ndcg["baseline"]).tolist()
         means = [f"{np.mean(values):.3f}" for values in self.ndcg.values()]
-        return [str(len(gains)), *means, mean_and_margin(gains)]
+        gains = [
+            mean_and_margin(np.subtract(self.ndcg["auto"], self.ndcg[other]).tolist())
+            for other in ("baseline", "words")
+        ]
+        return [str(len(self.ndcg["auto"])), *means, *gains]
 
     def confidence(self) -> list[str]:
         return [f"{sum(right)} of {len(right)}" for right in self.top_right.values()]
@@ -93,7 +96,16 @@ def main(bench: Bench) -> None:
     sets["xquad-en"].add(bench, "xquad-en", DataSet.load(bench.data / "xquad-en"))
     print_table(
         "nDCG@10",
-        ["Set", "Queries", "Stemmed BM25", "words", "attention", "default", "Gain over BM25"],
+        [
+            "Set",
+            "Queries",
+            "Stemmed BM25",
+            "words",
+            "attention",
+            "default",
+            "Over BM25",
+            "Over words",
+        ],
         ([name, *scores.quality()] for name, scores in sets.items()),
     )
     print_table(

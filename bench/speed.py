@@ -1,6 +1,8 @@
 """The first token, against rereading and against the floor; reading and generating speed."""
 
 import json
+import os
+import sys
 from statistics import median
 
 from harness import Bench, Record, Run, print_table
@@ -27,8 +29,19 @@ def first_token_ms(run: Run) -> float:
     return float(run.records[0]["ms"]["first_token"])
 
 
+def uncached(bench: Bench, store: str, ask: list[str]) -> str:
+    """The first token once the operating system has had to forget the KV files."""
+    if sys.platform != "linux":
+        return "not measured"
+    os.sync()
+    for path in (bench.work / store).glob("kv/*/*"):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return f"{first_token_ms(bench.engram(store, *ask)):.0f} ms"
+
+
 def compare(bench: Bench, store: str, document: str, reread_rounds: int) -> list[str]:
-    """Every figure is from a new process, and is the median of its rounds."""
+    """Each round is a new process. Figures are medians, though a long reread has one round."""
     ask = ["ask", QUESTION, "--max-tokens", "1", *(["--in", document] if document else [])]
     bench.engram(store, *ask)  # the first use of a document stores its prefix
     restored: list[Run] = []
@@ -54,6 +67,7 @@ def compare(bench: Bench, store: str, document: str, reread_rounds: int) -> list
         f"{theirs / one_token:.0f}x",
         f"{our_wall:.2f} s, {their_wall / our_wall:.1f}x",
         f"{ours / floor:.2f}x",
+        uncached(bench, store, ask),
     ]
 
 
@@ -66,7 +80,8 @@ def first_token(bench: Bench) -> None:
     bench.engram("documents", "add", "--no-read", bench.write_rows("documents.jsonl", documents))
     rows += [compare(bench, "documents", str(n), 3 if n < 2048 else 1) for n in DOCUMENT_TOKENS]
     header = ["Command", "Restored + evaluated", "First token", "`--reread`", "Sooner"]
-    print_table("First token", [*header, "With one new token", "Whole process", "Of floor"], rows)
+    header += ["With one new token", "Whole process", "Of the floor", "KV not in memory"]
+    print_table("First token", header, rows)
 
 
 def throughput(bench: Bench) -> None:

@@ -19,7 +19,9 @@ lint)
     brew=(llvm shellcheck)
     ;;
 sanitize)
-    apt=(clang libclang-rt-dev)
+    apt=(clang)
+    # Ubuntu 22.04 has the sanitizers' runtime in clang's own packages.
+    grep -qs jammy /etc/os-release || apt+=(libclang-rt-dev)
     brew=(llvm)
     ;;
 *)
