@@ -20,7 +20,7 @@ engram() {
     "$program" "$@"
 }
 
-engram add README.md docs --model "${MODEL:-smollm2-360m}"
+engram add README.md docs/{commands,models,store}.md --model "${MODEL:-smollm2-360m}"
 engram search "what happens if the power fails?" -k 2
 engram ask "What is the default budget for KV on disk?" --max-tokens 64
 engram ask "Where are downloaded models kept?" --max-tokens 64

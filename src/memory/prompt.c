@@ -15,7 +15,8 @@ engram_status engram_prompt_frame(const engram_model *model, bool think, const c
     engram_status st = engram_model_frame(model, think, opening, &end, err);
     engram_model_tokenise(model, introduction, strlen(introduction), SIZE_MAX, opening);
     if (closing) {
-        engram_buffer_printf(&text, "Using the notes above, answer this: %s", question);
+        /* Every word here is evaluated for each question, and an instruction gains little. */
+        engram_buffer_printf(&text, "Question: %s", question);
         engram_model_tokenise(model, text.data, text.size, engram_model_max_tokens(model), closing);
         engram_buffer_put(closing, end.data, end.size);
     }
