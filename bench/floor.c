@@ -1,7 +1,8 @@
-/* The least that a first token could take: the question on a context that is already live, and one
- * memcpy() of the KV. Also times the real path for a "question" of a single token.
+/* Times the way to a first token, and straight afterwards the least that it could take: the
+ * question on a context that is already live, and one memcpy() of the KV.
  *
- * DOCUMENT is as for `ask --in`; if it is empty, the question searches. */
+ * DOCUMENT is as for `ask --in`; if it is empty, the question searches. Unless TOKENS is 0, only
+ * that many of the question's are evaluated. */
 #include "tool.h"
 
 #include "memory/search.h"
@@ -28,7 +29,7 @@ static double time_copy(engram_context *context)
 
 int main(int argc, char **argv)
 {
-    engram *memory = tool_open(argc, argv, 2, "QUESTION DOCUMENT");
+    engram *memory = tool_open(argc, argv, 3, "QUESTION DOCUMENT TOKENS");
     const char *document = argv[TOOL_ARGS + 1];
     engram_ask_options options = {.size = sizeof options, .document = *document ? document : NULL};
     engram_question q = tool_question(memory, argv[TOOL_ARGS], &options);
@@ -39,22 +40,18 @@ int main(int argc, char **argv)
     engram_context *context = NULL;
     must(engram_need_context(memory, ENGRAM_FOR_ANSWERING, engram_question_cells(&q, 0), &context,
                              &tool_error));
-    engram_run question = engram_run_of(&q.closing);
-    q.closing.size = sizeof(engram_token);
+    size_t n_tokens = tool_number(argv[TOOL_ARGS + 2]);
+    if (n_tokens > 0) engram_buffer_truncate(&q.closing, n_tokens * sizeof(engram_token));
     double start = engram_now_ms();
     must(engram_question_pose(&q, &context, &tool_error));
-    double one_token = engram_now_ms() - start;
+    double posed = engram_now_ms();
+    engram_context_rewind(context, engram_n_tokens(&q.prompt));
+    must(engram_context_extend(context, engram_run_of(&q.closing), true, &tool_error));
+    double live = engram_now_ms() - posed;
 
-    double live = INFINITY; /* the second pass finds everything warm */
-    for (int i = 0; i < 2; i++) {
-        engram_context_rewind(context, engram_n_tokens(&q.prompt));
-        start = engram_now_ms();
-        must(engram_context_extend(context, question, true, &tool_error));
-        live = fmin(live, engram_now_ms() - start);
-    }
     engram_context_rewind(context, engram_n_tokens(&q.prompt));
     tool_print(
-        json_pack("{sf sf sf}", "live", live, "copy", time_copy(context), "one_token", one_token));
+        json_pack("{sf sf}", "first_token", posed - start, "floor", live + time_copy(context)));
     tool_question_free(&q);
     engram_close(memory);
     return 0;

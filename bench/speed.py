@@ -13,8 +13,8 @@ QUESTION = (
 )  # 20 tokens
 N_PASSAGES, PASSAGE_TOKENS = 4, 256
 DOCUMENT_TOKENS = (1024, 4096, 7680)
-ROUNDS = 5
-THROUGHPUT_ROUNDS = 3
+ROUNDS = 7
+READING_ROUNDS, GENERATING_ROUNDS = 5, 15
 
 
 def excerpt(bench: Bench, index: int, n_tokens: int) -> str:
@@ -47,17 +47,19 @@ def compare(bench: Bench, store: str, document: str, reread_rounds: int) -> list
     restored: list[Run] = []
     reread: list[Run] = []
     floors: list[Record] = []
+    singles: list[Record] = []
     for turn in range(ROUNDS):
         restored.append(bench.engram(store, *ask))
-        floors += bench.tool("floor", store, QUESTION, document)
+        floors += bench.tool("floor", store, QUESTION, document, "0")
+        singles += bench.tool("floor", store, QUESTION, document, "1")
         if turn < reread_rounds:
             reread.append(bench.engram(store, *ask, "--reread"))
 
     tokens = restored[0].records[0]["tokens"]
     ours, theirs = (median(map(first_token_ms, runs)) for runs in (restored, reread))
     our_wall, their_wall = (median(run.seconds for run in runs) for runs in (restored, reread))
-    floor = median(row["live"] + row["copy"] for row in floors)
-    one_token = median(row["one_token"] for row in floors)
+    of_floor = median(row["first_token"] / row["floor"] for row in floors)
+    one_token = median(row["first_token"] for row in singles)
     return [
         "`ask --in`" if document else "`ask`",
         f"{tokens['restored']} + {tokens['evaluated']}",
@@ -66,7 +68,7 @@ def compare(bench: Bench, store: str, document: str, reread_rounds: int) -> list
         f"{theirs / ours:.0f}x",
         f"{theirs / one_token:.0f}x",
         f"{our_wall:.2f} s, {their_wall / our_wall:.1f}x",
-        f"{ours / floor:.2f}x",
+        f"{of_floor:.2f}x",
         uncached(bench, store, ask),
     ]
 
@@ -87,20 +89,13 @@ def first_token(bench: Bench) -> None:
 def throughput(bench: Bench) -> None:
     passages = bench.work / "throughput.json"
     passages.write_text(json.dumps([excerpt(bench, i, 160 + 16 * i) for i in range(6)]))
-    rounds = bench.tool("throughput", "throughput", passages, str(THROUGHPUT_ROUNDS))
+    counts = str(READING_ROUNDS), str(GENERATING_ROUNDS)
+    jobs: dict[str, list[Record]] = {}
+    for turn in bench.tool("throughput", "throughput", passages, *counts):
+        jobs.setdefault(turn["job"], []).append(turn)
 
-    def row(name: str, key: str) -> list[str]:
-        ours, theirs = (median(r[key][who] for r in rounds) for who in ("engram", "llama"))
-        return [
-            name.format(**rounds[0][key]),
-            f"{ours:.1f}",
-            f"{theirs:.1f}",
-            f"{ours / theirs:.2f}x",
-        ]
-
-    generating = "Generating after {context} tokens"
-    print_table(
-        "Tokens per second",
-        ["Job", "Engram", "llama.cpp", "Ratio"],
-        [row("Reading", "read"), row(generating, "short"), row(generating, "long")],
-    )
+    rows = []
+    for job, turns in jobs.items():
+        speeds = [f"{median(turn[who] for turn in turns):.1f}" for who in ("engram", "llama")]
+        rows.append([job, *speeds, f"{median(t['engram'] / t['llama'] for t in turns):.2f}x"])
+    print_table("Tokens per second", ["Job", "Engram", "llama.cpp", "Median ratio of a pair"], rows)

@@ -6,7 +6,7 @@
 #include "memory/prompt.h"
 #include "model/internal.h"
 
-enum { N_CELLS = 2048, MAX_ANSWER = 48, WARM_UP = 8 };
+enum { N_CELLS = 2048, MAX_ANSWER = 32 };
 
 static const char request[] = "Retell all of this at length, in your own words.";
 
@@ -56,57 +56,78 @@ static double engram_reads(engram *memory, const json_t *passages)
     return 1e3 * (double)tally.n_tokens_read / (engram_now_ms() - start);
 }
 
-static double llama_generates(struct llama_context *llama, size_t n_prompt, size_t n_answer)
+static struct llama_context *default_context(const engram *memory)
 {
-    static engram_token filler[N_CELLS];
-    struct llama_sampler *sampler = llama_sampler_init_greedy();
-    llama_memory_clear(llama_get_memory(llama), false);
-    decode(llama, filler, n_prompt);
-    engram_token token = llama_sampler_sample(sampler, llama, -1);
-    double start = engram_now_ms();
-    for (size_t i = 0; i < n_answer; i++) {
-        decode(llama, &token, 1);
-        token = llama_sampler_sample(sampler, llama, -1);
-    }
-    llama_sampler_free(sampler);
-    return 1e3 * (double)n_answer / (engram_now_ms() - start);
-}
-
-static json_t *generate(engram *memory, struct llama_context *llama, uint32_t k)
-{
-    engram_search_options search = {.size = sizeof search, .k = k};
-    engram_ask_options options = {
-        .size = sizeof options, .search = &search, .max_tokens = MAX_ANSWER};
-    engram_result *r = NULL;
-    must(engram_ask(memory, request, &options, &r, &tool_error));
-    size_t n_prompt = r->n_restored + r->n_evaluated, n_passes = r->n_generated - r->truncated;
-    double ms = r->total_ms - r->load_ms - r->search_ms - r->first_token_ms;
-    engram_result_free(r);
-    return json_pack("{si sf sf}", "context", (int)n_prompt, "engram", 1e3 * (double)n_passes / ms,
-                     "llama", llama_generates(llama, n_prompt, n_passes));
-}
-
-int main(int argc, char **argv)
-{
-    engram *memory = tool_open(argc, argv, 2, "FILE ROUNDS");
-    json_t *passages = tool_load(argv[TOOL_ARGS]);
     struct llama_context_params params = llama_context_default_params();
     params.n_ctx = N_CELLS;
     params.n_threads = params.n_threads_batch = (int32_t)memory->n_threads;
     struct llama_context *llama = llama_init_from_model(memory->engine.model->llama, params);
     if (!llama) must(engram_fail_nomem(&tool_error));
+    return llama;
+}
 
-    /* Neither side pays for its first touch of memory, nor Engram for studying the model. */
-    llama_generates(llama, WARM_UP, 1);
+static void report(json_t *job, double ours, double theirs)
+{
+    tool_print(json_pack("{so sf sf}", "job", job, "engram", ours, "llama", theirs));
+}
+
+static void compare_reading(engram *memory, const json_t *passages, size_t n_rounds)
+{
+    /* Neither side pays for its first touch of the weights, nor Engram for studying the model. */
+    struct llama_context *llama = default_context(memory);
     must(engram_add_text(memory, "0", "A first passage.", NULL, NULL, &tool_error));
     must(engram_read(memory, NULL, &tool_error));
-
-    for (size_t round = 0; round < tool_number(argv[TOOL_ARGS + 1]); round++) {
-        double ours = engram_reads(memory, passages), theirs = llama_reads(memory, llama, passages);
-        tool_print(json_pack("{s{sf sf} so so}", "read", "engram", ours, "llama", theirs, "short",
-                             generate(memory, llama, 1), "long", generate(memory, llama, 4)));
+    for (size_t round = 0; round < n_rounds; round++) {
+        double ours = engram_reads(memory, passages);
+        report(json_string("Reading"), ours, llama_reads(memory, llama, passages));
     }
     llama_free(llama);
+}
+
+/* Continues from the first n_prompt tokens of the context. */
+static double llama_generates(struct llama_context *llama, size_t n_prompt, size_t n_passes)
+{
+    struct llama_sampler *sampler = llama_sampler_init_greedy();
+    llama_memory_seq_rm(llama_get_memory(llama), 0, (llama_pos)n_prompt, -1);
+    engram_token token = llama_sampler_sample(sampler, llama, -1);
+    double start = engram_now_ms();
+    for (size_t i = 0; i < n_passes; i++) {
+        decode(llama, &token, 1);
+        token = llama_sampler_sample(sampler, llama, -1);
+    }
+    llama_sampler_free(sampler);
+    return 1e3 * (double)n_passes / (engram_now_ms() - start);
+}
+
+static void compare_generating(engram *memory, uint32_t k, size_t n_rounds)
+{
+    static engram_token filler[N_CELLS];
+    for (size_t i = 0; i < N_CELLS; i++) filler[i] = (engram_token)i;
+    engram_search_options search = {.size = sizeof search, .k = k};
+    engram_ask_options options = {
+        .size = sizeof options, .search = &search, .max_tokens = MAX_ANSWER};
+    struct llama_context *llama = default_context(memory);
+
+    for (size_t round = 0; round < n_rounds; round++) {
+        engram_result *r = NULL;
+        must(engram_ask(memory, request, &options, &r, &tool_error));
+        size_t n_prompt = r->n_restored + r->n_evaluated, n_passes = r->n_generated - r->truncated;
+        double ms = r->total_ms - r->load_ms - r->search_ms - r->first_token_ms;
+        engram_result_free(r);
+        if (round == 0) decode(llama, filler, n_prompt);
+        report(json_sprintf("Generating after %zu tokens", n_prompt), 1e3 * (double)n_passes / ms,
+               llama_generates(llama, n_prompt, n_passes));
+    }
+    llama_free(llama);
+}
+
+int main(int argc, char **argv)
+{
+    engram *memory = tool_open(argc, argv, 3, "FILE READING_ROUNDS GENERATING_ROUNDS");
+    json_t *passages = tool_load(argv[TOOL_ARGS]);
+    compare_reading(memory, passages, tool_number(argv[TOOL_ARGS + 1]));
+    compare_generating(memory, 1, tool_number(argv[TOOL_ARGS + 2]));
+    compare_generating(memory, 4, tool_number(argv[TOOL_ARGS + 2]));
     json_decref(passages);
     engram_close(memory);
     return 0;
