@@ -182,7 +182,9 @@ engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outco
                                       engram_error *err)
 {
     engram_ingest *in = ingest;
-    engram_status st = outcome == ENGRAM_OK && *in->origin.path ? drop_absentees(in, err) : outcome;
+    /* Ctrl-C also stops whatever feeds a pipe, and that must not pass for the input's end. */
+    engram_status st = outcome == ENGRAM_OK ? engram_poll(&in->memory->observer, err) : outcome;
+    if (st == ENGRAM_OK && *in->origin.path) st = drop_absentees(in, err);
     if (in->in_input) {
         st = engram_store_end(in->memory->store, st, err);
         if (st == ENGRAM_OK) engram_tally_add(&in->of_batch, sizeof(engram_tally), &in->of_input);

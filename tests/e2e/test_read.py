@@ -2,6 +2,7 @@
 
 import re
 import signal
+import time
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -81,7 +82,8 @@ def test_a_signal_loses_only_the_batch_in_hand(engram: Engram, number: signal.Si
     assert len(engram.kv_files()) == LONG + 1
 
 
-def test_an_interrupted_stream_adds_nothing(engram: Engram) -> None:
+@pytest.mark.parametrize("pause", [0, 0.5], ids=["at work", "waiting for a row"])
+def test_an_interrupted_stream_adds_nothing(engram: Engram, pause: float) -> None:
     engram.keep("-", "--id", "first", stdin="Already here.")
     process = engram.start("add", "--no-read", "-")
     assert process.stdin
@@ -90,6 +92,7 @@ def test_an_interrupted_stream_adds_nothing(engram: Engram) -> None:
         json_lines(*({"id": i, "text": "word " * 200} for i in range(400))).encode()
     )
     process.stdin.flush()
+    time.sleep(pause)
     process.send_signal(signal.SIGINT)
     finish(process, -signal.SIGINT)
     assert engram.ids() == ["first"]
