@@ -11,7 +11,8 @@ lint format sanitized: export PATH := $(shell brew --prefix)/opt/llvm/bin:$(PATH
 endif
 
 SANITIZED := $(BUILD)-sanitize
-CONFIGURE = cmake -S . --log-level=WARNING $(if $(CI),-DENGRAM_WERROR=ON) $(CMAKE_FLAGS)
+CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
+	$(if $(CI),-DENGRAM_WERROR=ON) $(CMAKE_FLAGS)
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build
 
 .PHONY: all demo install test test-full lint format bench clean help develop sanitized

@@ -4,7 +4,7 @@ import json
 import random
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,10 +16,10 @@ SEED = 1
 WAYS = ("none", "spliced", "reread")
 
 
-def make_groups(data: DataSet) -> list[Record]:
+def make_groups(data: DataSet, places: Sequence[int]) -> list[Record]:
     """Draw paragraphs, each with all its questions and two others of its article.
 
-    The right paragraph takes each place in turn, though `ask` would usually put it last.
+    The right paragraph takes each of `places` in turn; 0 is the best hit's, last in the prompt.
     """
     chance = random.Random(SEED)
     groups: list[Record] = []
@@ -32,7 +32,7 @@ def make_groups(data: DataSet) -> list[Record]:
             if row["title"] == paragraph["title"] and row is not paragraph
         ]
         documents = chance.sample(siblings, N_PARAGRAPHS - 1)
-        documents.insert(len(groups) % N_PARAGRAPHS, paragraph["_id"])
+        documents.insert(places[len(groups) % len(places)], paragraph["_id"])
         questions = [{"text": q["text"], "answer": q["metadata"]["answers"][0]} for q in own]
         groups.append({"documents": documents, "questions": questions[:wanted]})
         wanted -= len(questions)
@@ -54,11 +54,9 @@ MEASURES: dict[str, Callable[[Record], float]] = {
 }
 
 
-def main(bench: Bench) -> None:
-    data = DataSet.load(bench.data / "xquad-en")
-    bench.engram("xquad-en", "add", bench.write_rows("xquad-en.jsonl", data.corpus))
+def compare(bench: Bench, data: DataSet, places: Sequence[int], title: str) -> None:
     groups = bench.work / "groups.json"
-    groups.write_text(json.dumps(make_groups(data)))
+    groups.write_text(json.dumps(make_groups(data, places)))
     results = bench.tool("likelihood", "xquad-en", groups)
 
     rows = []
@@ -70,7 +68,14 @@ def main(bench: Bench) -> None:
         means = [f"{values.mean():.3f}" for values in (none, spliced, reread)]
         rows.append([name, *means, mean_and_margin((spliced - reread).tolist()), f"{kept:.0%}"])
     print_table(
-        f"Answers to {len(results) // len(WAYS)} questions",
+        f"Answers to {len(results) // len(WAYS)} questions, {title}",
         ["Measure", "No context", "Spliced", "Reread", "Spliced less reread", "Gain kept"],
         rows,
     )
+
+
+def main(bench: Bench) -> None:
+    data = DataSet.load(bench.data / "xquad-en")
+    bench.engram("xquad-en", "add", bench.write_rows("xquad-en.jsonl", data.corpus))
+    compare(bench, data, [0], "the right paragraph last")
+    compare(bench, data, range(N_PARAGRAPHS), "the right paragraph in each place by turns")

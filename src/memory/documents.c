@@ -6,7 +6,7 @@ typedef struct {
     engram *memory;
     engram_document_fn *visit;
     void *user;
-    bool with_text, stopped;
+    bool with_text, any, stopped;
 } visitor;
 
 static engram_status present(const engram_stored_document *stored, void *user, engram_error *err)
@@ -26,6 +26,7 @@ static engram_status present(const engram_stored_document *stored, void *user, e
         .n_passages = stored->n_passages,
         .modified = stored->modified,
     };
+    v->any = true;
     v->stopped = st == ENGRAM_OK && !v->visit(&document, v->user);
     engram_buffer_free(&text);
     return v->stopped ? ENGRAM_ERR_CANCELLED : st;
@@ -46,7 +47,11 @@ engram_status engram_list(engram *memory, const char *space, engram_document_fn 
     if (st == ENGRAM_OK)
         st = engram_store_end(
             memory->store, engram_store_each_document(memory->store, space, present, &v, err), err);
-    return engram_leave(memory, v.stopped || st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st, NULL);
+    if (v.stopped || st == ENGRAM_ERR_NOT_FOUND) st = ENGRAM_OK;
+    if (st == ENGRAM_OK && !v.any)
+        engram_warn(&memory->observer, "%s in %s is empty",
+                    space ? "that space of the store" : "the store", memory->folder);
+    return engram_leave(memory, st, NULL);
 }
 
 engram_status engram_show(engram *memory, const char *id, const char *space,

@@ -32,6 +32,7 @@ def test_no_store(engram: Engram) -> None:
     for command in READERS:
         assert "is empty: add something first" in engram.fails(*command)
     assert engram.ids() == [] and engram.stats()["documents"] == 0
+    assert "is empty" in engram.run("list").warnings
     assert engram.run("gc").out == "Freed 0 B.\n"
     assert not engram.store.exists()
 
