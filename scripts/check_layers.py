@@ -20,7 +20,7 @@ USES = {
     "src/store": "net",
     "src/recall": "vec text sketch store",
     "src/memory": "vec net text kv exchange model sketch store recall",
-    "app/ops": "text memory",
+    "app/ops": "text exchange memory",
     "app/cli": "ops",
     "app": "cli",
 }
@@ -41,7 +41,7 @@ def faults(path: Path, text: str) -> Iterator[str]:
     if folder not in USES:
         yield f"{path}: {folder} is not a known layer"
         return
-    allowed = {"engram.h", "base", Path(folder).name, *USES[folder].split()}
+    allowed = {"engram.h", "engram_vec.h", "base", Path(folder).name, *USES[folder].split()}
     for quote, header in INCLUDE.findall(text):
         if quote == '"' and header.split("/")[0] not in allowed:
             yield f"{path}: {folder} may not include {header}"
