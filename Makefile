@@ -15,7 +15,7 @@ CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
 	$(if $(CI),-DENGRAM_WERROR=ON) $(CMAKE_FLAGS)
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build
 
-.PHONY: all demo install test test-full lint format bench clean help develop sanitized
+.PHONY: all demo install test test-full lint format bench bench-vec clean help develop sanitized
 .NOTPARALLEL:
 
 all: ## build build/engram and libengram
@@ -49,6 +49,11 @@ format: ## format the C and Python
 bench: develop ## run the benchmarks on the data in DATA; see docs/benchmarks.md
 	$(if $(DATA),,$(error set DATA to a folder of benchmark data; see docs/benchmarks.md))
 	@"$$(scripts/python-tools.sh)/python" bench/run.py $(DATA) --build $(BUILD) $(BENCH_FLAGS)
+
+bench-vec: develop ## measure vector search beside other libraries, on the books in DATA
+	$(if $(DATA),,$(error set DATA to a folder of benchmark data; see docs/benchmarks.md))
+	@tools=$$(scripts/python-tools.sh bench) && \
+		PYTHONPATH=bench "$$tools/python" -m vec $(DATA) --build $(BUILD) $(BENCH_FLAGS)
 
 clean: ## remove the build folders, but not the cached llama.cpp
 	rm -rf $(BUILD) $(SANITIZED)

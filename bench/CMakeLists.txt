@@ -3,3 +3,9 @@ foreach(name excerpt floor likelihood throughput)
     add_executable(${name} ${name}.c tool.c)
     target_link_libraries(${name} PRIVATE engram_memory)
 endforeach()
+
+# What libengram_vec is measured against. It runs only where it is built, so it may use all the CPU.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-march=native ENGRAM_HAS_MARCH_NATIVE)
+add_library(vec_baselines SHARED vec/baselines.c)
+target_compile_options(vec_baselines PRIVATE $<$<BOOL:${ENGRAM_HAS_MARCH_NATIVE}>:-march=native>)
