@@ -18,10 +18,10 @@ COMPILE = MAKEFLAGS=--no-print-directory cmake --build
 .PHONY: all demo install test test-full lint format bench bench-vec clean help develop sanitized
 .NOTPARALLEL:
 
-all: ## build build/engram and libengram
+all: ## build build/engram, libengram and libengram_vec
 	@scripts/install-packages.sh build
 	@$(CONFIGURE) -B $(BUILD)
-	@$(COMPILE) $(BUILD) --parallel $(JOBS) --target engram engram_program
+	@$(COMPILE) $(BUILD) --parallel $(JOBS) --target engram engram_vec_shared engram_program
 
 demo: all ## read Engram's own docs, and answer questions about them
 	@scripts/demo.sh $(BUILD)

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/number.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -65,6 +67,31 @@ engram_status engram_fd_write(int fd, const char *name, const void *bytes, size_
     return ENGRAM_OK;
 }
 
+engram_status engram_fd_write_at(int fd, const char *name, const void *bytes, size_t n,
+                                 uint64_t offset, engram_error *err)
+{
+    for (size_t done = 0; done < n;) {
+        ssize_t written = pwrite(fd, (const char *)bytes + done, engram_min(n - done, MAX_TRANSFER),
+                                 (off_t)(offset + done));
+        if (written < 0 && errno != EINTR) return engram_fail_errno(err, name);
+        if (written > 0) done += (size_t)written;
+    }
+    return ENGRAM_OK;
+}
+
+engram_status engram_fd_read_at(int fd, const char *name, void *bytes, size_t n, uint64_t offset,
+                                engram_error *err)
+{
+    for (size_t done = 0; done < n;) {
+        ssize_t got = pread(fd, (char *)bytes + done, engram_min(n - done, MAX_TRANSFER),
+                            (off_t)(offset + done));
+        if (got == 0) return engram_fail(err, ENGRAM_ERR_CORRUPT, "%s: cut short", name);
+        if (got < 0 && errno != EINTR) return engram_fail_errno(err, name);
+        if (got > 0) done += (size_t)got;
+    }
+    return ENGRAM_OK;
+}
+
 engram_status engram_file_replace(const char *path, const void *bytes, size_t n, engram_error *err)
 {
     char *temporary = engram_format("%s.XXXXXX", path);
@@ -105,25 +132,26 @@ engram_status engram_file_publish(const char *finished, const char *path, engram
     return st;
 }
 
+engram_status engram_fd_map(int fd, const char *name, engram_mapping *out, engram_error *err)
+{
+    *out = (engram_mapping){0};
+    struct stat info;
+    if (fstat(fd, &info) != 0) return engram_fail_errno(err, name);
+    if (!S_ISREG(info.st_mode))
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s: not a regular file", name);
+    if (info.st_size == 0) return ENGRAM_OK;
+    void *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED) return engram_fail_errno(err, name);
+    *out = (engram_mapping){bytes, (size_t)info.st_size};
+    return ENGRAM_OK;
+}
+
 engram_status engram_file_map(const char *path, engram_mapping *out, engram_error *err)
 {
     *out = (engram_mapping){0};
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) return engram_fail_errno(err, path);
-
-    engram_status st = ENGRAM_OK;
-    struct stat info;
-    if (fstat(fd, &info) != 0) {
-        st = engram_fail_errno(err, path);
-    } else if (!S_ISREG(info.st_mode)) {
-        st = engram_fail(err, ENGRAM_ERR_INVALID, "%s: not a regular file", path);
-    } else if (info.st_size > 0) {
-        void *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-        if (bytes == MAP_FAILED)
-            st = engram_fail_errno(err, path);
-        else
-            *out = (engram_mapping){bytes, (size_t)info.st_size};
-    }
+    engram_status st = engram_fd_map(fd, path, out, err);
     close(fd);
     return st;
 }

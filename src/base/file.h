@@ -14,6 +14,12 @@ engram_status engram_file_read(const char *path, size_t limit, engram_buffer *ou
 engram_status engram_fd_write(int fd, const char *name, const void *bytes, size_t n,
                               engram_error *err);
 
+/* The same at an offset. A file that ends too soon is ENGRAM_ERR_CORRUPT. */
+engram_status engram_fd_write_at(int fd, const char *name, const void *bytes, size_t n,
+                                 uint64_t offset, engram_error *err);
+engram_status engram_fd_read_at(int fd, const char *name, void *bytes, size_t n, uint64_t offset,
+                                engram_error *err);
+
 /* Readers see the old file or the new one, never a part. It is not synced, so a power cut may leave
  * it damaged: this is for checksummed caches. The file is private to its owner. */
 engram_status engram_file_replace(const char *path, const void *bytes, size_t n, engram_error *err);
@@ -27,6 +33,7 @@ typedef struct {
     size_t size;
 } engram_mapping;
 
+engram_status engram_fd_map(int fd, const char *name, engram_mapping *out, engram_error *err);
 engram_status engram_file_map(const char *path, engram_mapping *out, engram_error *err);
 void engram_file_unmap(engram_mapping *mapping);
 

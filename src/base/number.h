@@ -19,6 +19,12 @@ static inline size_t engram_groups(size_t n, size_t size)
     return (n + size - 1) / size;
 }
 
+/* The least multiple of `size` that holds n. */
+static inline size_t engram_pad(size_t n, size_t size)
+{
+    return engram_groups(n, size) * size;
+}
+
 /* Rounds to the nearest whole number, for |x| < 2^22. Unlike rintf(), this vectorises on any CPU.
  */
 static inline float engram_round(float x)

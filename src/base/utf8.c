@@ -1,20 +1,39 @@
 #include "base/utf8.h"
 
 #include <string.h>
-#include <utf8proc.h>
 
 enum { MAX_CHARACTER = 4 };
 
+/* Of the character that a byte starts; 0 if it starts none. */
+static size_t length_of(unsigned char first)
+{
+    if (first < 0x80) return 1;
+    if (first < 0xC2 || first > 0xF4) return 0;
+    return 2U + (first >= 0xE0) + (first >= 0xF0);
+}
+
+/* Overlong forms, surrogates and numbers past U+10FFFF all show in the second byte. */
+static bool is_character(const unsigned char *bytes, size_t length)
+{
+    for (size_t i = 1; i < length; i++)
+        if ((bytes[i] & 0xC0) != 0x80) return false;
+    switch (bytes[0]) {
+    case 0xE0: return bytes[1] >= 0xA0;
+    case 0xED: return bytes[1] < 0xA0;
+    case 0xF0: return bytes[1] >= 0x90;
+    case 0xF4: return bytes[1] < 0x90;
+    default: return true;
+    }
+}
+
 size_t engram_utf8_span(const char *text, size_t n)
 {
-    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)text;
+    const unsigned char *bytes = (const unsigned char *)text;
     size_t at = 0;
     while (at < n) {
-        utf8proc_int32_t code = 0;
-        utf8proc_ssize_t length =
-            bytes[at] < 0x80 ? 1 : utf8proc_iterate(bytes + at, (utf8proc_ssize_t)(n - at), &code);
-        if (length < 0) break;
-        at += (size_t)length;
+        size_t length = length_of(bytes[at]);
+        if (length == 0 || length > n - at || !is_character(bytes + at, length)) break;
+        at += length;
     }
     return at;
 }
@@ -30,7 +49,7 @@ size_t engram_utf8_whole(const char *text, size_t n)
     for (size_t have = 1; have < MAX_CHARACTER && have <= n; have++) {
         unsigned char byte = (unsigned char)text[n - have];
         if ((byte & 0xC0) == 0x80) continue;
-        return (size_t)utf8proc_utf8class[byte] > have ? n - have : n;
+        return length_of(byte) > have ? n - have : n;
     }
     return n;
 }

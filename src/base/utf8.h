@@ -1,4 +1,5 @@
-/* The little UTF-8 that every layer needs. Unicode proper is the business of text/. */
+/* The little UTF-8 that every layer needs, with no library, since libengram_vec has none.
+ * Unicode proper is the business of text/. */
 #ifndef ENGRAM_BASE_UTF8_H
 #define ENGRAM_BASE_UTF8_H
 

@@ -1,52 +1,30 @@
 #include "memory/handle.h"
 
-#include "base/cpu.h"
 #include "base/number.h"
 #include "model/fetch/locate.h"
 
 #include <stdlib.h>
 
-enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10, MAX_THREADS = 512 };
+enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10 };
 
-/* A new field must change a struct's size, or it would be read from an old caller's padding. */
-#define ENDS_WITH(type, field)                                                                     \
-    _Static_assert(sizeof(type) == offsetof(type, field) + sizeof((type){0}.field),                \
-                   #type " is padded")
-ENDS_WITH(engram_options, max_query_bytes);
-ENDS_WITH(engram_add_options, metadata);
-ENDS_WITH(engram_search_options, by);
-ENDS_WITH(engram_ask_options, seed);
+ENGRAM_ENDS_WITH(engram_options, max_query_bytes);
+ENGRAM_ENDS_WITH(engram_add_options, metadata);
+ENGRAM_ENDS_WITH(engram_search_options, by);
+ENGRAM_ENDS_WITH(engram_ask_options, seed);
 
 const char *engram_version(void)
 {
     return ENGRAM_VERSION;
 }
 
-engram_status engram_take_options(void *ours, size_t size, const void *theirs, engram_error *err)
-{
-    memset(ours, 0, size);
-    if (!theirs) return ENGRAM_OK;
-    size_t their_size = *(const size_t *)theirs;
-    if (their_size < sizeof their_size)
-        return engram_fail(err, ENGRAM_ERR_INVALID, "the options' size field is not set");
-    for (size_t i = size; i < their_size; i++)
-        if (((const uint8_t *)theirs)[i] != 0)
-            return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
-                               "an option is set that Engram " ENGRAM_VERSION " does not have");
-    memcpy(ours, theirs, engram_min(size, their_size));
-    return ENGRAM_OK;
-}
-
 static engram_status configure(engram *memory, const engram_options *o, engram_error *err)
 {
-    if (o->n_threads > MAX_THREADS)
-        return engram_fail(err, ENGRAM_ERR_LIMIT, "%u threads are more than the limit of %d",
-                           o->n_threads, MAX_THREADS);
+    engram_status st = engram_take_threads(o->n_threads, &memory->n_threads, err);
+    if (st != ENGRAM_OK) return st;
     if ((o->store && !*o->store) || (o->model && !*o->model))
         return engram_fail(err, ENGRAM_ERR_INVALID, "the name of the store or the model is empty");
     memory->observer.on_event = o->on_event;
     memory->observer.user = o->user;
-    memory->n_threads = o->n_threads ? o->n_threads : engram_cpu_count();
     memory->n_context = o->n_context;
     memory->kv_budget = o->kv_budget;
     memory->max_document_bytes =

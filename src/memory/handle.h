@@ -2,6 +2,7 @@
 #ifndef ENGRAM_MEMORY_HANDLE_H
 #define ENGRAM_MEMORY_HANDLE_H
 
+#include "base/options.h"
 #include "memory/engine.h"
 #include "recall/shelf.h"
 
@@ -32,10 +33,6 @@ engram_status engram_leave(engram *memory, engram_status outcome, engram_tally *
 
 /* Adds the counts that lie within the first `size` bytes. */
 void engram_tally_add(engram_tally *total, size_t size, const engram_tally *more);
-
-/* Copies a caller's size-tagged struct, or NULL, into this version's, with zero in the fields that
- * the caller's lacks. Fields that this version lacks must be zero. */
-engram_status engram_take_options(void *ours, size_t size, const void *theirs, engram_error *err);
 
 /* Opens the store if it is not open. Unless `create`, having none is ENGRAM_ERR_NOT_FOUND. */
 engram_status engram_need_store(engram *memory, bool create, engram_error *err);

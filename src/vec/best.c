@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/random.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -53,4 +54,29 @@ size_t engram_best_sort(engram_match *matches, size_t n, size_t k)
     engram_best_select(matches, n, k);
     qsort(matches, k, sizeof *matches, compare);
     return k;
+}
+
+engram_top engram_top_start(engram_match *room, size_t k)
+{
+    return (engram_top){room, 0, k, -INFINITY};
+}
+
+void engram_top_offer(engram_top *top, engram_match match)
+{
+    engram_match *heap = top->matches;
+    size_t at = 0;
+    if (top->n < top->k) {
+        for (at = top->n++; at > 0 && better(heap[(at - 1) / 2], match); at = (at - 1) / 2)
+            heap[at] = heap[(at - 1) / 2];
+    } else if (better(match, heap[0])) {
+        for (size_t child = 1; child < top->n; at = child, child = 2 * at + 1) {
+            child += child + 1 < top->n && better(heap[child], heap[child + 1]);
+            if (!better(match, heap[child])) break;
+            heap[at] = heap[child];
+        }
+    } else {
+        return;
+    }
+    heap[at] = match;
+    if (top->n == top->k) top->floor = heap[0].score;
 }

@@ -10,4 +10,15 @@ void engram_best_select(engram_match *matches, size_t n, size_t k);
 /* Moves the best k to the front, best first, and returns how many that is. */
 size_t engram_best_sort(engram_match *matches, size_t n, size_t k);
 
+/* The best k of the matches offered so far, as a heap with the worst first. */
+typedef struct {
+    engram_match *matches;
+    size_t n, k;
+    float floor; /* no lower score can enter */
+} engram_top;
+
+/* `room` is for k matches, and k >= 1. */
+engram_top engram_top_start(engram_match *room, size_t k);
+void engram_top_offer(engram_top *top, engram_match match);
+
 #endif

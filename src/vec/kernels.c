@@ -1,61 +1,45 @@
 #include "vec/kernels.h"
 
+#include "base/buffer.h"
 #include "base/cpu.h"
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
-static void unpack(const uint8_t *codes, size_t n_lines, uint8_t *levels)
+static const engram_vec_kernels *usable[4];
+
+static void detect(void)
 {
-    for (size_t line = 0; line < n_lines; line++) {
-        for (size_t i = 0; i < ENGRAM_VEC_LINE; i++) {
-            levels[i] = engram_vec_levels[codes[i] & 15];
-            levels[ENGRAM_VEC_LINE + i] = engram_vec_levels[codes[i] >> 4];
-        }
-        codes += ENGRAM_VEC_LINE;
-        levels += (size_t)2 * ENGRAM_VEC_LINE;
-    }
-}
-
-static size_t score(const engram_tile *tile, const engram_vec_query *query, float floor,
-                    engram_match *out)
-{
-    const uint8_t *levels = tile->levels;
-    engram_match *next = out;
-    for (size_t block = 0; block < tile->n_blocks; block++) {
-        int32_t sums[ENGRAM_VEC_BLOCK] = {0};
-        for (size_t word = 0; word < tile->n_words; word++) {
-            const int8_t *weights = query->weights + word * ENGRAM_VEC_WORD;
-            for (size_t row = 0; row < ENGRAM_VEC_BLOCK; row++)
-                for (size_t i = 0; i < ENGRAM_VEC_WORD; i++) sums[row] += *levels++ * weights[i];
-        }
-
-        float scores[ENGRAM_VEC_BLOCK];
-        unsigned mask = 0;
-        for (size_t row = 0; row < ENGRAM_VEC_BLOCK; row++) {
-            float scale = tile->scales[block * ENGRAM_VEC_BLOCK + row];
-            scores[row] = (float)(sums[row] - query->bias) * scale;
-            mask |= (unsigned)(scores[row] > floor) << row;
-        }
-        next = engram_vec_emit(tile, block, scores, mask, next);
-    }
-    return (size_t)(next - out);
-}
-
-const engram_vec_kernels engram_vec_kernels_scalar = {"scalar", unpack, score};
-
-static const engram_vec_kernels *chosen = &engram_vec_kernels_scalar;
-
-static void choose(void)
-{
+    size_t n = 0;
 #ifdef __x86_64__
-    if (engram_cpu_has_avx2()) chosen = &engram_vec_kernels_avx2;
-    if (engram_cpu_has_avx512()) chosen = &engram_vec_kernels_avx512;
+    if (engram_cpu_has_avx512()) usable[n++] = &engram_vec_kernels_avx512;
+    if (engram_cpu_has_avx2()) usable[n++] = &engram_vec_kernels_avx2;
+#elif defined __aarch64__
+    usable[n++] = &engram_vec_kernels_neon;
 #endif
+    usable[n] = &engram_vec_kernels_scalar;
 }
 
-const engram_vec_kernels *engram_vec_kernels_get(void)
+const engram_vec_kernels *engram_vec_kernels_at(size_t index)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, choose);
-    return chosen;
+    pthread_once(&once, detect);
+    return index < ENGRAM_COUNT(usable) ? usable[index] : NULL;
+}
+
+engram_status engram_vec_kernels_find(const char *name, const engram_vec_kernels **out,
+                                      engram_error *err)
+{
+    const char *wanted = name ? name : getenv("ENGRAM_KERNELS");
+    for (size_t i = 0; (*out = engram_vec_kernels_at(i)); i++)
+        if (!wanted || !*wanted || strcmp(wanted, (*out)->name) == 0) return ENGRAM_OK;
+
+    engram_buffer names = {0};
+    for (size_t i = 0; usable[i]; i++)
+        engram_buffer_printf(&names, "%s%s", i > 0 ? ", " : "", usable[i]->name);
+    engram_error_set(err, ENGRAM_ERR_UNSUPPORTED, "%sthis CPU has no \"%s\" kernels, only %s",
+                     name ? "" : "ENGRAM_KERNELS: ", wanted, engram_buffer_text(&names));
+    engram_buffer_free(&names);
+    return ENGRAM_ERR_UNSUPPORTED;
 }

@@ -1,54 +1,52 @@
-#include "vec/kernels.h"
-
 /* The tests also compile this file against an emulation, for machines that cannot run it. */
 #ifndef SIMDE_ENABLE_NATIVE_ALIASES
 #include <immintrin.h>
 #endif
 
-static void unpack(const uint8_t *codes, size_t n_lines, uint8_t *levels)
+#define WIDTH 64
+#include "vec/simd_kernels.h"
+
+INLINE bytes repeat(const void *table)
 {
-    __m512i table = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)engram_vec_levels));
-    __m512i nibble = _mm512_set1_epi8(15);
-    for (size_t line = 0; line < n_lines; line++) {
-        __m512i packed = _mm512_loadu_si512(codes + line * ENGRAM_VEC_LINE);
-        __m512i low = _mm512_and_si512(packed, nibble);
-        __m512i high = _mm512_and_si512(_mm512_srli_epi16(packed, 4), nibble);
-        uint8_t *out = levels + 2 * line * ENGRAM_VEC_LINE;
-        _mm512_storeu_si512(out, _mm512_shuffle_epi8(table, low));
-        _mm512_storeu_si512(out + ENGRAM_VEC_LINE, _mm512_shuffle_epi8(table, high));
-    }
+    return (bytes)_mm512_broadcast_i32x4(_mm_loadu_si128(table));
 }
 
-/* Adds four products to each of sixteen rows' sums. */
-static __m512i accumulate(__m512i sums, const uint8_t *block, const engram_vec_query *query,
-                          size_t word)
+INLINE bytes look_up(bytes tables, bytes indices)
 {
-    __m512i levels = _mm512_loadu_si512(block + word * ENGRAM_VEC_LINE);
-    return _mm512_dpbusd_epi32(sums, levels, _mm512_set1_epi32(engram_vec_word(query, word)));
+    return (bytes)_mm512_shuffle_epi8((__m512i)tables, (__m512i)indices);
 }
 
-static size_t score(const engram_tile *tile, const engram_vec_query *query, float floor,
-                    engram_match *out)
+INLINE ints multiply_add(ints sums, bytes of_unsigned, bytes of_signed)
 {
-    engram_match *next = out;
-    for (size_t block = 0; block < tile->n_blocks; block++) {
-        const uint8_t *levels = tile->levels + block * tile->n_words * ENGRAM_VEC_LINE;
-        /* Two chains, so that each instruction need not wait for the one before. */
-        __m512i even = _mm512_set1_epi32(-query->bias), odd = _mm512_setzero_si512();
-        for (size_t word = 0; word < tile->n_words; word += 2) {
-            even = accumulate(even, levels, query, word);
-            odd = accumulate(odd, levels, query, word + 1);
-        }
-
-        __m512 scaled = _mm512_mul_ps(_mm512_cvtepi32_ps(_mm512_add_epi32(even, odd)),
-                                      _mm512_loadu_ps(tile->scales + block * ENGRAM_VEC_BLOCK));
-        unsigned mask = _mm512_cmp_ps_mask(scaled, _mm512_set1_ps(floor), _CMP_GT_OQ);
-        if (mask == 0) continue;
-        float scores[ENGRAM_VEC_BLOCK];
-        _mm512_storeu_ps(scores, scaled);
-        next = engram_vec_emit(tile, block, scores, mask, next);
-    }
-    return (size_t)(next - out);
+    return (ints)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)of_unsigned, (__m512i)of_signed);
 }
 
-const engram_vec_kernels engram_vec_kernels_avx512 = {"avx512", unpack, score};
+INLINE ints multiply_add_wide(ints sums, bytes of_unsigned, bytes of_signed)
+{
+    return multiply_add(sums, of_unsigned, of_signed);
+}
+
+INLINE __m256i add_halves(words x)
+{
+    return _mm256_add_epi16(_mm512_castsi512_si256((__m512i)x),
+                            _mm512_extracti64x4_epi64((__m512i)x, 1));
+}
+
+INLINE void fold(words first, words second, ints sums[PARTS])
+{
+    __m256i a = add_halves(first), b = add_halves(second);
+    sums[0] += (ints)_mm512_cvtepu16_epi32(_mm256_add_epi16(_mm256_permute2x128_si256(a, b, 0x20),
+                                                            _mm256_permute2x128_si256(a, b, 0x31)));
+}
+
+INLINE int32_t total(ints lanes)
+{
+    return _mm512_reduce_add_epi32((__m512i)lanes);
+}
+
+INLINE unsigned above(floats lanes, float floor)
+{
+    return _mm512_cmp_ps_mask((__m512)lanes, _mm512_set1_ps(floor), _CMP_GT_OQ);
+}
+
+const engram_vec_kernels engram_vec_kernels_avx512 = KERNELS("avx512");

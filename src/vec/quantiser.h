@@ -1,23 +1,16 @@
-/* FlashHadamard: four bits per dimension, with nothing to train.
- *
- * A seeded permutation, sign flips and a Hadamard transform make any vector's coordinates look
- * Gaussian, so one fixed table of Lloyd-Max levels suits them all. */
+/* FlashHadamard for short vectors, such as one attention head's keys: four bits per dimension,
+ * packed as nibbles, with nothing to train and nothing to allocate. */
 #ifndef ENGRAM_VEC_QUANTISER_H
 #define ENGRAM_VEC_QUANTISER_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "vec/rotation.h"
 
-enum { ENGRAM_VEC_MAX_DIM = 128, ENGRAM_VEC_PADDING = 32, ENGRAM_VEC_LEVEL_OFFSET = 128 };
-
-/* The 16 levels as integers, plus ENGRAM_VEC_LEVEL_OFFSET: CPUs multiply unsigned by signed. */
-extern const uint8_t engram_vec_levels[16];
+enum { ENGRAM_VEC_MAX_DIM = 128, ENGRAM_VEC_LEVEL_OFFSET = 128 };
 
 typedef struct {
     size_t dim;    /* of the input */
     size_t padded; /* of a code, which takes half as many bytes */
-    uint8_t source[ENGRAM_VEC_MAX_DIM];
-    float sign[ENGRAM_VEC_MAX_DIM];
+    uint32_t rotation[ENGRAM_VEC_MAX_DIM];
 } engram_quantiser;
 
 /* A query, rotated like the codes. Its inner product with a row is estimated as
@@ -27,6 +20,10 @@ typedef struct {
     int32_t bias;
     float scale;
 } engram_vec_query;
+
+/* The levels in ascending order, which is how these codes number them, plus
+ * ENGRAM_VEC_LEVEL_OFFSET: CPUs multiply unsigned by signed. */
+void engram_quantiser_levels(uint8_t levels[16]);
 
 /* 1 <= dim <= ENGRAM_VEC_MAX_DIM. */
 void engram_quantiser_init(engram_quantiser *q, size_t dim, uint64_t seed);

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     TILE_ROWS = 128,           /* unpacked, at most 16 KB: it stays in L1 while the queries pass */
@@ -66,9 +67,11 @@ static void trim(shortlist *list, size_t k)
 
 static void scan_rows(const scan *s, const engram_vec_query *queries, shortlist *lists, size_t n)
 {
-    const engram_vec_kernels *kernels = engram_vec_kernels_get();
+    const engram_vec_kernels *kernels = engram_vec_kernels_at(0);
     const engram_codes *codes = s->codes;
     _Alignas(ENGRAM_VEC_LINE) uint8_t levels[TILE_ROWS * ENGRAM_VEC_MAX_DIM];
+    uint8_t table[16];
+    engram_quantiser_levels(table);
 
     for (size_t row = 0; row < codes->n_rows; row += TILE_ROWS) {
         engram_tile tile = {
@@ -79,7 +82,7 @@ static void scan_rows(const scan *s, const engram_vec_query *queries, shortlist 
             .first_row = (uint32_t)row,
         };
         kernels->unpack((const uint8_t *)codes->blocks.data + row * codes->padded / 2,
-                        tile.n_blocks * tile.n_words / 2, levels);
+                        tile.n_blocks * tile.n_words / 2, table, levels);
         for (size_t i = 0; i < n; i++) {
             shortlist *list = &lists[i];
             list->n += kernels->score(&tile, &queries[i], list->floor, list->matches + list->n);

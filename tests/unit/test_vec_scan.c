@@ -40,8 +40,10 @@ static void compare_once(const engram_vec_kernels *kernels, size_t dim, size_t n
         query.bias += query.weights[i] * ENGRAM_VEC_LEVEL_OFFSET;
     }
 
-    engram_vec_kernels_scalar.unpack(codes + 1, n_blocks * dim / 8, want + 1);
-    kernels->unpack(codes + 1, n_blocks * dim / 8, got + 1);
+    uint8_t table[16];
+    engram_quantiser_levels(table);
+    engram_vec_kernels_scalar.unpack(codes + 1, n_blocks * dim / 8, table, want + 1);
+    kernels->unpack(codes + 1, n_blocks * dim / 8, table, got + 1);
     assert_memory_equal(got, want, sizeof want);
 
     const float floors[] = {-INFINITY, 0, 5000, INFINITY};
@@ -71,7 +73,7 @@ static void every_kernel_agrees_with_the_scalar_one(void **state)
 #ifdef __x86_64__
     if (engram_cpu_has_avx2()) compare(&engram_vec_kernels_avx2, "on this CPU");
     if (engram_cpu_has_avx512()) compare(&engram_vec_kernels_avx512, "on this CPU");
-    assert_int_equal(engram_vec_kernels_get() == &engram_vec_kernels_scalar,
+    assert_int_equal(engram_vec_kernels_at(0) == &engram_vec_kernels_scalar,
                      !engram_cpu_has_avx2());
 #endif
 }

@@ -1,0 +1,101 @@
+#include "vec/index/pass.h"
+
+#include "base/number.h"
+
+enum { TILE_BYTES = 192 << 10 }; /* with the sieves, it fits the smallest L2 in use */
+
+static size_t tile_rows(const engram_table *table)
+{
+    size_t n_blocks = TILE_BYTES / ENGRAM_VEC_BLOCK / engram_table_plane(table).n_bytes;
+    return engram_min(engram_max(n_blocks, 1) * ENGRAM_VEC_BLOCK, ENGRAM_HUNT_TILE);
+}
+
+/* Shows rows [first, end) of one table to a query. */
+static void show(const engram_pass *p, size_t query, size_t first, size_t end)
+{
+    const engram_seeker *seeker = &p->seekers[query];
+    const engram_table *base = &p->request->view.rows->base;
+    bool by_lead = first < base->n_rows && base->shape.n_lead_bytes > 0;
+    for (size_t at = first; at < end; at += ENGRAM_HUNT_TILE)
+        engram_hunt_sift(&p->hunts[query], by_lead ? &seeker->by_lead : &seeker->by_signs, at,
+                         engram_min(at + ENGRAM_HUNT_TILE, end));
+}
+
+/* Where a share of n rows starts, at a whole block. */
+static size_t boundary(size_t n, size_t share, size_t n_shares)
+{
+    return engram_min(engram_pad(n * share / n_shares, ENGRAM_VEC_BLOCK), n);
+}
+
+static void pass_over(const engram_pass *p, const engram_table *table, size_t first_row)
+{
+    size_t step = tile_rows(table);
+    size_t end = first_row + boundary(table->n_rows, p->share + 1, p->n_shares);
+    for (size_t at = first_row + boundary(table->n_rows, p->share, p->n_shares); at < end;
+         at += step)
+        for (size_t query = 0; query < p->n; query++)
+            show(p, query, at, engram_min(at + step, end));
+}
+
+static void probe_lists(const engram_pass *p)
+{
+    const engram_lists *lists = &p->request->guide->lists;
+    const uint32_t *starts = lists->starts;
+    for (size_t query = 0; query < p->n; query++) {
+        const engram_seeker *seeker = &p->seekers[query];
+        for (size_t i = p->share; i < seeker->n_nearest; i += p->n_shares)
+            show(p, query, starts[seeker->lists[i].row], starts[seeker->lists[i].row + 1]);
+    }
+    for (size_t list = p->share; list < lists->centroids.n_rows; list += p->n_shares)
+        for (size_t query = 0; query < p->n; query++)
+            if (p->seekers[query].is_further[list]) show(p, query, starts[list], starts[list + 1]);
+}
+
+static bool follow_graph(const engram_pass *p)
+{
+    const engram_request *r = p->request;
+    engram_tour tour;
+    bool ok =
+        engram_tour_init(&tour, &r->guide->graph, &r->view.rows->base, r->view.kernels, r->breadth);
+    for (size_t query = p->share; ok && query < p->n; query += p->n_shares) {
+        engram_tour_descend(&tour, &p->seekers[query].query, r->breadth);
+        for (size_t i = 0; i < tour.n; i++)
+            if (!engram_bit(r->view.hidden, tour.beam[i].row))
+                engram_top_offer(&p->hunts[query].best, tour.beam[i]);
+    }
+    engram_tour_free(&tour);
+    return ok;
+}
+
+bool engram_pass_run(const engram_pass *p)
+{
+    const engram_request *r = p->request;
+    const engram_rows *rows = r->view.rows;
+    if (r->exhaustive) {
+        size_t n = engram_rows_end(rows), end = boundary(n, p->share + 1, p->n_shares);
+        for (size_t at = boundary(n, p->share, p->n_shares); at < end; at += ENGRAM_HUNT_TILE)
+            for (size_t query = 0; query < p->n; query++)
+                engram_hunt_score(&p->hunts[query], at, engram_min(at + ENGRAM_HUNT_TILE, end));
+        return true;
+    }
+
+    if (r->n_probes > 0)
+        probe_lists(p);
+    else if (r->breadth == 0)
+        pass_over(p, &rows->base, 0);
+    else if (!follow_graph(p))
+        return false;
+    pass_over(p, &rows->tail, rows->base.n_rows);
+    for (size_t query = 0; query < p->n; query++) engram_hunt_finish(&p->hunts[query]);
+    return true;
+}
+
+size_t engram_pass_size(const engram_request *r)
+{
+    const engram_rows *rows = r->view.rows;
+    engram_shape shape = rows->base.shape;
+    if (r->exhaustive) return r->view.n_visible * shape.n_bytes * shape.bits;
+    size_t base = engram_column_size(shape, ENGRAM_BLOCKS, rows->base.n_rows);
+    if (r->n_probes > 0) base = base / r->guide->lists.centroids.n_rows * r->n_probes;
+    return base + rows->tail.n_rows * shape.n_bytes;
+}
