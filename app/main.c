@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 #include "cli/events.h"
 #include "cli/help.h"
+#include "cli/json.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -41,7 +42,6 @@ static void catch_signals(void)
         bool under_nohup = numbers[i] == SIGHUP && before.sa_handler == SIG_IGN;
         if (under_nohup) sigaction(SIGHUP, &before, NULL);
     }
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like any other */
 }
 
 typedef struct {
@@ -54,31 +54,40 @@ static void print_record(const json_t *record, void *user)
 {
     output *out = user;
     engram_display_clear(&out->display);
-    if (out->json) {
-        json_dumpf(record, stdout, JSON_REAL_PRECISION(15));
-        putchar('\n');
-    } else {
+    if (out->json)
+        engram_print_json(record);
+    else
         out->command->render(record);
-    }
+}
+
+static engram_status run_on_store(const engram_op *op, engram_call *call, engram_error *err)
+{
+    engram_options options = engram_global_options(call->args);
+    options.on_event = call->observer->on_event;
+    options.user = call->observer->user;
+    engram_status st = engram_open(&options, &call->memory, err);
+    if (st != ENGRAM_OK) return st;
+    running = call->memory;
+    catch_signals();
+    st = op->run(call, err);
+    running = NULL;
+    engram_close(call->memory);
+    return st;
 }
 
 static engram_status run(const engram_invocation *invocation, engram_error *err)
 {
+    const engram_op *op = invocation->command->op;
     bool json = json_object_get(invocation->args, "json");
     output out = {invocation->command, {.stream_answer = !json}, json};
-    engram_options options = engram_global_options(invocation->args);
-    options.on_event = engram_display_event;
-    options.user = &out.display;
-
-    engram_call call = {
-        .args = invocation->args, .input = STDIN_FILENO, .emit = print_record, .user = &out};
-    engram_status st = engram_open(&options, &call.memory, err);
-    if (st != ENGRAM_OK) return st;
-    running = call.memory;
-    catch_signals();
-    st = invocation->command->op->run(&call, err);
-    running = NULL;
-    engram_close(call.memory);
+    engram_observer observer = {engram_display_event, &out.display};
+    engram_call call = {.observer = &observer,
+                        .args = invocation->args,
+                        .input = STDIN_FILENO,
+                        .emit = print_record,
+                        .user = &out};
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like any other */
+    engram_status st = op->storeless ? op->run(&call, err) : run_on_store(op, &call, err);
     engram_display_clear(&out.display);
     return st;
 }
@@ -97,17 +106,17 @@ int main(int argc, char **argv)
     engram_invocation invocation;
     if (engram_arguments_parse(argv + 1, argc > 0 ? (size_t)argc - 1 : 0, &invocation, &err) !=
         ENGRAM_OK) {
-        const engram_command *command = invocation.command;
+        const char *topic = invocation.group ? invocation.group->name : "";
+        if (invocation.command) topic = invocation.command->op->name;
         print_error(&err);
-        fprintf(stderr, "Try `engram %s%s--help`.\n", command ? command->op->name : "",
-                command ? " " : "");
+        fprintf(stderr, "Try `engram %s%s--help`.\n", topic, *topic ? " " : "");
         json_decref(invocation.args);
         return EXIT_USAGE;
     }
 
     engram_status st = ENGRAM_OK;
     if (json_object_get(invocation.args, "help"))
-        engram_print_help(invocation.command);
+        engram_print_help(invocation.group, invocation.command);
     else if (json_object_get(invocation.args, "version"))
         printf("engram %s\n", engram_version());
     else

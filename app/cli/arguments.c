@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include "ops/choice.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,15 +13,6 @@
 static bool is_word(const char *whole, const char *start, size_t n)
 {
     return strlen(whole) == n && strncmp(whole, start, n) == 0;
-}
-
-static bool is_choice(const char *choices, const char *text)
-{
-    for (size_t n = 0;; choices += n + 1) {
-        n = strcspn(choices, "|");
-        if (is_word(text, choices, n)) return true;
-        if (choices[n] == '\0') return false;
-    }
 }
 
 /* Returns what follows the number, or NULL if there is none. */
@@ -58,7 +51,8 @@ static json_t *convert(const engram_param *param, const char *text, const char *
     case ENGRAM_PARAM_TEXT:
     case ENGRAM_PARAM_TEXTS: return json_string_nocheck(text); /* a path need not be UTF-8 */
     case ENGRAM_PARAM_PAIRS: return strchr(text, '=') ? json_string_nocheck(text) : NULL;
-    case ENGRAM_PARAM_CHOICE: return is_choice(param->value, text) ? json_string(text) : NULL;
+    case ENGRAM_PARAM_CHOICE:
+        return engram_choice_find(param->value, text) >= 0 ? json_string(text) : NULL;
     case ENGRAM_PARAM_COUNT:
         *expected = "a whole number from 1 to 2147483647";
         if (!number || value < 1 || value > INT32_MAX || value != floor(value)) return NULL;
@@ -103,6 +97,7 @@ static engram_status take_option(engram_invocation *in, const char *word, const 
     const char *name = word + 1 + is_long;
     size_t n = is_long ? strcspn(name, "=") : 1;
     const engram_param *param = find_param(engram_global_params, name, n);
+    if (!param) param = find_param(engram_store_params, name, n);
     if (!param && in->command) param = find_param(in->command->op->params, name, n);
     if (!param)
         return engram_fail(err, ENGRAM_ERR_INVALID, "unknown option %s%s", word,
@@ -120,23 +115,18 @@ static engram_status take_option(engram_invocation *in, const char *word, const 
 static engram_status take_command(engram_invocation *in, const char *word, engram_error *err)
 {
     if (strcmp(word, "help") == 0) return take_option(in, "--help", NULL, &(size_t){0}, err);
-    for (const engram_command *command = engram_commands; command->op; command++)
-        if (strcmp(command->op->name, word) == 0) in->command = command;
+    for (const engram_command *command = engram_commands; command->op; command++) {
+        const char *name = engram_command_word(command, in->group);
+        if (name && strcmp(name, word) == 0) in->command = command;
+    }
     if (in->command) return ENGRAM_OK;
+    if (in->group)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "unknown command \"%s %s\"", in->group->name,
+                           word);
+    for (const engram_group *group = engram_command_groups; group->name; group++)
+        if (strcmp(group->name, word) == 0) in->group = group;
+    if (in->group) return ENGRAM_OK;
     return engram_fail(err, ENGRAM_ERR_INVALID, "unknown command \"%s\"", word);
-}
-
-static engram_status take_operand(engram_invocation *in, const char *word, engram_error *err)
-{
-    const engram_op *op = in->command->op;
-    if (!op->operand.name)
-        return engram_fail(err, ENGRAM_ERR_INVALID, "%s takes no argument, but was given \"%s\"",
-                           op->name, word);
-    if (op->operand.type == ENGRAM_PARAM_TEXT && json_object_get(in->args, op->operand.name))
-        return engram_fail(err, ENGRAM_ERR_INVALID,
-                           "%s takes one %s; if it has spaces, put it in quotes", op->name,
-                           op->operand.value);
-    return take(in->args, &op->operand, word, err);
 }
 
 static bool has(const engram_invocation *in, const char *name)
@@ -144,18 +134,45 @@ static bool has(const engram_invocation *in, const char *name)
     return name && json_object_get(in->args, name);
 }
 
+static engram_status take_operand(engram_invocation *in, const char *word, engram_error *err)
+{
+    const engram_op *op = in->command->op;
+    const engram_param *operand = op->operands;
+    if (!operand->name)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s takes no argument, but was given \"%s\"",
+                           op->name, word);
+    while (has(in, operand->name) && operand[1].name) operand++;
+    if (operand->type == ENGRAM_PARAM_TEXT && has(in, operand->name))
+        return engram_fail(err, ENGRAM_ERR_INVALID,
+                           "%s takes one %s; if it has spaces, put it in quotes", op->name,
+                           operand->value);
+    return take(in->args, operand, word, err);
+}
+
+static engram_status check_operands(const engram_invocation *in, engram_error *err)
+{
+    const engram_op *op = in->command->op;
+    for (const engram_param *operand = op->operands; operand->name; operand++) {
+        bool given = has(in, operand->name), replaced = has(in, operand->excludes);
+        if (given && replaced)
+            return engram_fail(err, ENGRAM_ERR_INVALID, "%s takes %s or --%s, not both", op->name,
+                               operand->value, operand->excludes);
+        if (!op->operand_optional && !given && !replaced)
+            return engram_fail(err, ENGRAM_ERR_INVALID, "%s needs %s", op->name, operand->value);
+    }
+    return ENGRAM_OK;
+}
+
 static engram_status check_complete(const engram_invocation *in, engram_error *err)
 {
     if (has(in, "help") || has(in, "version")) return ENGRAM_OK;
+    if (!in->command && in->group)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s needs a command", in->group->name);
     if (!in->command) return engram_fail(err, ENGRAM_ERR_INVALID, "no command was given");
+    engram_status st = check_operands(in, err);
+    if (st != ENGRAM_OK) return st;
 
     const engram_op *op = in->command->op;
-    bool given = has(in, op->operand.name), replaced = has(in, op->operand.excludes);
-    if (given && replaced)
-        return engram_fail(err, ENGRAM_ERR_INVALID, "%s takes %s or --%s, not both", op->name,
-                           op->operand.value, op->operand.excludes);
-    if (op->operand.name && !op->operand_optional && !given && !replaced)
-        return engram_fail(err, ENGRAM_ERR_INVALID, "%s needs %s", op->name, op->operand.value);
     for (const engram_param *param = op->params; param && param->name; param++)
         if (has(in, param->name) && has(in, param->excludes))
             return engram_fail(err, ENGRAM_ERR_INVALID, "--%s cannot be used with --%s",

@@ -7,7 +7,8 @@
 #include "cli/commands.h"
 
 typedef struct {
-    const engram_command *command; /* NULL if none was named */
+    const engram_group *group;     /* NULL if none was named */
+    const engram_command *command; /* likewise */
     json_t *args;
 } engram_invocation;
 

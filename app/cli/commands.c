@@ -1,6 +1,9 @@
 #include "cli/commands.h"
 
 #include "cli/render.h"
+#include "cli/render_vec.h"
+
+#include <string.h>
 
 const engram_command engram_commands[] = {
     {&engram_op_add, engram_render_add},
@@ -13,17 +16,41 @@ const engram_command engram_commands[] = {
     {&engram_op_stats, engram_render_stats},
     {&engram_op_gc, engram_render_gc},
     {&engram_op_pull, engram_render_pull},
+    {&engram_op_vec_build, engram_render_vec_build},
+    {&engram_op_vec_add, engram_render_vec_add},
+    {&engram_op_vec_remove, engram_render_vec_remove},
+    {&engram_op_vec_search, engram_render_vec_search},
+    {&engram_op_vec_info, engram_render_vec_info},
     {0},
 };
 
-const engram_param engram_global_params[] = {
+const engram_group engram_command_groups[] = {
+    {"vec", "Index and search vectors of your own, without a store or a model",
+     "  engram vec build vectors.npy vectors.index\n"
+     "  engram vec search vectors.index queries.npy"},
+    {0},
+};
+
+const char *engram_command_word(const engram_command *command, const engram_group *group)
+{
+    const char *name = command->op->name;
+    if (!group) return strchr(name, ' ') ? NULL : name;
+    size_t n = strlen(group->name);
+    return strncmp(name, group->name, n) == 0 && name[n] == ' ' ? name + n + 1 : NULL;
+}
+
+const engram_param engram_store_params[] = {
     {"store", ENGRAM_PARAM_TEXT, "DIR", "default: $ENGRAM_STORE, or ~/.local/share/engram"},
     {"model", ENGRAM_PARAM_TEXT, "NAME|FILE", "default: the store's, or smollm2-360m"},
-    {"threads", ENGRAM_PARAM_COUNT, "N", "default: one for each core"},
     {"context", ENGRAM_PARAM_COUNT, "N", "the most tokens in a prompt and its answer"},
     {"kv-budget", ENGRAM_PARAM_BYTES, "SIZE", "the most KV to keep on disk, such as 10G"},
     {"max-document", ENGRAM_PARAM_BYTES, "SIZE", "the largest document (default: 256M)"},
     {"max-query", ENGRAM_PARAM_BYTES, "SIZE", "the longest query (default: 64K)"},
+    {0},
+};
+
+const engram_param engram_global_params[] = {
+    {"threads", ENGRAM_PARAM_COUNT, "N", "default: one for each core"},
     {"json", ENGRAM_PARAM_FLAG, NULL, "print one JSON object per line"},
     {"help", ENGRAM_PARAM_FLAG, NULL, "print help"},
     {"version", ENGRAM_PARAM_FLAG, NULL, "print the version"},

@@ -15,19 +15,18 @@ void engram_display_clear(engram_display *display)
     display->line_open = false;
 }
 
-static engram_label amount(double n, bool bytes)
+static engram_label amount(double n, const char *unit)
 {
     engram_label label = engram_size_label(n);
-    if (!bytes) snprintf(label.text, sizeof label.text, "%.0f tokens", n);
+    if (strcmp(unit, "bytes") != 0) snprintf(label.text, sizeof label.text, "%.0f %s", n, unit);
     return label;
 }
 
 static void print_progress(const engram_display *display, const engram_event *event, double elapsed)
 {
-    bool bytes = strcmp(event->subject, "bytes") == 0;
     double done = (double)event->done, total = (double)event->total;
     double per_ms = elapsed > 0 ? (done - (double)display->done_at_start) / elapsed : 0;
-    engram_label all = amount(total, bytes), rate = amount(per_ms * 1e3, bytes);
+    engram_label all = amount(total, event->subject), rate = amount(per_ms * 1e3, event->subject);
     engram_label time =
         engram_time_label(done < total && per_ms > 0 ? (total - done) / per_ms : elapsed);
 

@@ -6,7 +6,7 @@ enum { HELP_COLUMN = 25 };
 
 static void print_params(const char *heading, const engram_param *params)
 {
-    if (params) printf("\n%s:\n", heading);
+    if (heading && params) printf("\n%s:\n", heading);
     for (; params && params->name; params++) {
         int width = printf("  %s%s %s", engram_dashes(params), params->name,
                            params->value ? params->value : "");
@@ -18,31 +18,60 @@ static void print_params(const char *heading, const engram_param *params)
     }
 }
 
+static void print_shared_params(const char *heading, bool storeless)
+{
+    if (!storeless) print_params(heading, engram_store_params);
+    print_params(storeless ? heading : NULL, engram_global_params);
+}
+
+static void print_commands(const engram_group *group)
+{
+    puts("Commands:");
+    for (const engram_command *command = engram_commands; command->op; command++) {
+        const char *word = engram_command_word(command, group);
+        if (word) printf("  %-8s%s\n", word, command->op->summary);
+    }
+}
+
 static void print_overview(void)
 {
     puts("Engram: a persistent, searchable memory for local language models.\n\n"
-         "Usage: engram [OPTION...] COMMAND [ARGUMENT...]\n\n"
-         "Commands:");
-    for (const engram_command *command = engram_commands; command->op; command++)
-        printf("  %-8s%s\n", command->op->name, command->op->summary);
-    print_params("Options, before or after the command", engram_global_params);
+         "Usage: engram [OPTION...] COMMAND [ARGUMENT...]\n");
+    print_commands(NULL);
+    for (const engram_group *group = engram_command_groups; group->name; group++)
+        printf("  %-8s%s\n", group->name, group->summary);
+    print_shared_params("Options, before or after the command", false);
     puts("\nTo begin:\n"
          "  engram add ~/notes\n"
          "  engram ask \"When does the ferry leave?\"\n\n"
          "`engram COMMAND --help` says more.");
 }
 
-void engram_print_help(const engram_command *command)
+static void print_group(const engram_group *group)
 {
-    if (!command) {
-        print_overview();
-        return;
-    }
-    const engram_op *op = command->op;
+    printf("Usage: engram %s COMMAND [ARGUMENT...]\n\n%s.\n\n", group->name, group->summary);
+    print_commands(group);
+    printf("\nTo begin:\n%s\n\n`engram %s COMMAND --help` says more.\n", group->examples,
+           group->name);
+}
+
+static void print_op(const engram_op *op)
+{
     printf("Usage: engram %s [OPTION...]", op->name);
-    if (op->operand.name) printf(op->operand_optional ? " [%s]" : " %s", op->operand.value);
+    for (const engram_param *operand = op->operands; operand->name; operand++)
+        printf(op->operand_optional ? " [%s]" : " %s", operand->value);
     printf("\n\n%s.\n\n%s\n", op->summary, op->details);
     print_params("Options", op->params);
-    print_params("Options for every command", engram_global_params);
+    print_shared_params("Options for every command", op->storeless);
     printf("\nExample:\n  engram %s\n", op->example);
+}
+
+void engram_print_help(const engram_group *group, const engram_command *command)
+{
+    if (command)
+        print_op(command->op);
+    else if (group)
+        print_group(group);
+    else
+        print_overview();
 }

@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 
-/* Prints a command's help, or if it is NULL the program's. */
-void engram_print_help(const engram_command *command);
+/* Prints the help of the command, or else of the group, or if both are NULL of the program. */
+void engram_print_help(const engram_group *group, const engram_command *command);
 
 #endif

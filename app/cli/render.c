@@ -1,36 +1,9 @@
 #include "cli/render.h"
 
-#include "cli/terminal.h"
+#include "cli/fields.h"
 
 #include <stdbool.h>
 #include <unistd.h>
-
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-static long long count_of(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
-static double number_of(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
-static void print_count(long long n, const char *noun)
-{
-    printf("%lld %s%s", n, noun, n == 1 ? "" : "s");
-}
-
-static void print_size(const json_t *object, const char *key)
-{
-    engram_label size = engram_size_label(number_of(object, key));
-    fputs(size.text, stdout);
-}
 
 void engram_render_read(const json_t *record)
 {

@@ -74,7 +74,7 @@ const engram_op engram_op_add = {
         ".gitignore lists. Adding again reads only the passages that changed, and drops\n"
         "what is gone. Text is searchable by its words before the model has read it.",
     .example = "add ~/notes README.md",
-    .operand = {"paths", ENGRAM_PARAM_TEXTS, "PATH... | -"},
+    .operands = {{"paths", ENGRAM_PARAM_TEXTS, "PATH... | -"}},
     .params =
         (const engram_param[]){
             {"space", ENGRAM_PARAM_TEXT, "NAME", "the space to add to (default: default)"},

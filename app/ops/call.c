@@ -1,6 +1,16 @@
 #include "ops/call.h"
 
+#include "base/file.h"
 #include "base/utf8.h"
+
+#include <string.h>
+
+engram_status engram_call_read(const engram_call *call, const char *path, size_t limit,
+                               engram_buffer *out, engram_error *err)
+{
+    return strcmp(path, "-") == 0 ? engram_fd_read(call->input, path, limit, out, err)
+                                  : engram_file_read(path, limit, out, err);
+}
 
 void engram_put_strings(engram_buffer *pointers, const json_t *array)
 {

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "ops/ops.h"
 
+#include <math.h>
+
 /* An argument that was not given is NULL, 0 or false. */
 static inline const char *engram_arg_text(const engram_call *call, const char *name)
 {
@@ -21,6 +23,10 @@ static inline bool engram_arg_flag(const engram_call *call, const char *name)
     return json_is_true(json_object_get(call->args, name));
 }
 
+/* Appends all of a file, or of the call's input if the path is "-". */
+engram_status engram_call_read(const engram_call *call, const char *path, size_t limit,
+                               engram_buffer *out, engram_error *err);
+
 /* Appends a `const char *` for each string of an array, or of NULL. They are borrowed from it. */
 void engram_put_strings(engram_buffer *pointers, const json_t *array);
 
@@ -31,6 +37,12 @@ static inline size_t engram_n_strings(const engram_buffer *pointers)
 
 /* Sends a record and releases it. NULL is taken to mean that building it ran out of memory. */
 engram_status engram_emit(const engram_call *call, json_t *record, engram_error *err);
+
+/* A score or a time, without digits that mean nothing. */
+static inline double engram_tidy(double number)
+{
+    return round(number * 1e4) / 1e4;
+}
 
 /* A string from a path, which need not be UTF-8. */
 json_t *engram_json_path(const char *path);

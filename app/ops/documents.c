@@ -54,7 +54,7 @@ const engram_op engram_op_show = {
     .summary = "Print a stored document",
     .details = "DOCUMENT is an id, or any path to a file that was added. The file need not exist.",
     .example = "show notes/ferry.md",
-    .operand = {"document", ENGRAM_PARAM_TEXT, "DOCUMENT"},
+    .operands = {{"document", ENGRAM_PARAM_TEXT, "DOCUMENT"}},
     .params = which_space,
     .run = run_show,
 };
@@ -74,7 +74,7 @@ const engram_op engram_op_forget = {
         "DOCUMENT is an id, or the path of a file or folder, which stands for everything that\n"
         "came from it. Your own files are not touched.",
     .example = "forget ~/notes/drafts",
-    .operand = {"document", ENGRAM_PARAM_TEXT, "DOCUMENT"},
+    .operands = {{"document", ENGRAM_PARAM_TEXT, "DOCUMENT"}},
     .params = which_space,
     .run = run_forget,
 };

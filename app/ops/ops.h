@@ -4,7 +4,7 @@
 #ifndef ENGRAM_OPS_OPS_H
 #define ENGRAM_OPS_OPS_H
 
-#include "base/error.h"
+#include "base/observer.h"
 
 #include <jansson.h>
 
@@ -28,24 +28,36 @@ typedef struct {
 } engram_param;
 
 typedef struct {
-    engram *memory;
-    const json_t *args; /* by name, and of the right types */
-    int input;          /* the descriptor that the path "-" stands for */
+    engram *memory;                  /* NULL for an operation that is `storeless` */
+    const engram_observer *observer; /* takes the events of such an operation; may be NULL */
+    const json_t *args;              /* by name, and of the right types */
+    int input;                       /* the descriptor that the path "-" stands for */
     void (*emit)(const json_t *record, void *user);
     void *user;
 } engram_call;
 
 typedef struct {
-    const char *name, *summary, *details, *example;
-    engram_param operand; /* given without its name; it may have none */
+    const char *name; /* one word, or its group's and then its own */
+    const char *summary, *details, *example;
+    engram_param operands[3]; /* given in order, without their names; a list, which may be empty */
     bool operand_optional;
+    bool storeless; /* it uses neither a store nor a model, and is safe to kill at any time */
     const engram_param *params;
     /* Refuses arguments that make no sense together; may be NULL. Call it before `run`. */
     engram_status (*check)(const json_t *args, engram_error *err);
     engram_status (*run)(const engram_call *call, engram_error *err);
 } engram_op;
 
+/* A record's "ids" are arrays of unsigned 64-bit numbers. Jansson's integers are signed, so they
+ * only carry the bits, and a front end must write them out through this. */
+static inline uint64_t engram_id_value(const json_t *id)
+{
+    return (uint64_t)json_integer_value(id);
+}
+
 extern const engram_op engram_op_add, engram_op_read, engram_op_search, engram_op_ask,
     engram_op_list, engram_op_show, engram_op_forget, engram_op_stats, engram_op_gc, engram_op_pull;
+extern const engram_op engram_op_vec_build, engram_op_vec_add, engram_op_vec_remove,
+    engram_op_vec_search, engram_op_vec_info;
 
 #endif

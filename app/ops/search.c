@@ -1,10 +1,8 @@
 /* search and ask. */
-#include "base/file.h"
 #include "ops/call.h"
 #include "ops/queries.h"
 #include "ops/snippet.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { MAX_QUERIES_FILE = 256 << 20 };
@@ -33,11 +31,6 @@ static engram_search_options search_options(const engram_call *call, engram_buff
     return options;
 }
 
-static double tidy(double number)
-{
-    return round(number * 1e4) / 1e4;
-}
-
 static json_t *json_hits(const engram_result *result, const char *query)
 {
     json_t *hits = json_array();
@@ -45,10 +38,11 @@ static json_t *json_hits(const engram_result *result, const char *query)
         const engram_hit *h = result->hits[i];
         engram_buffer snippet = {0};
         engram_snippet(h->text, query, &snippet);
-        json_t *hit = json_pack(
-            "{ss sf ss s[II] ss ss ss so}", "id", h->id, "score", tidy(h->score), "text", h->text,
-            "lines", (json_int_t)h->first_line, (json_int_t)h->last_line, "snippet", snippet.data,
-            "space", h->space, "title", h->title, "metadata", engram_json_metadata(h->metadata));
+        json_t *hit =
+            json_pack("{ss sf ss s[II] ss ss ss so}", "id", h->id, "score", engram_tidy(h->score),
+                      "text", h->text, "lines", (json_int_t)h->first_line, (json_int_t)h->last_line,
+                      "snippet", snippet.data, "space", h->space, "title", h->title, "metadata",
+                      engram_json_metadata(h->metadata));
         engram_buffer_free(&snippet);
         if (json_array_append_new(hits, hit) == 0) continue;
         json_decref(hits);
@@ -82,8 +76,9 @@ static engram_status search_one(const engram_call *call, const char *id, const c
         st = engram_emit(call,
                          json_pack("{ss* ss so so s{sf sf sf}}", "query_id", id, "confidence",
                                    confidence_of(r), "by", json_signals(r), "hits",
-                                   json_hits(r, query), "ms", "load", tidy(r->load_ms), "search",
-                                   tidy(r->search_ms), "total", tidy(r->total_ms)),
+                                   json_hits(r, query), "ms", "load", engram_tidy(r->load_ms),
+                                   "search", engram_tidy(r->search_ms), "total",
+                                   engram_tidy(r->total_ms)),
                          err);
     engram_result_free(r);
     engram_buffer_free(&where);
@@ -94,9 +89,7 @@ static engram_status search_file(const engram_call *call, const char *path, engr
 {
     engram_buffer bytes = {0};
     json_t *queries = NULL;
-    engram_status st = strcmp(path, "-") == 0
-                           ? engram_fd_read(call->input, path, MAX_QUERIES_FILE, &bytes, err)
-                           : engram_file_read(path, MAX_QUERIES_FILE, &bytes, err);
+    engram_status st = engram_call_read(call, path, MAX_QUERIES_FILE, &bytes, err);
     if (st == ENGRAM_OK) {
         st = engram_queries_parse(bytes.data, bytes.size, &queries, err);
         if (st != ENGRAM_OK) engram_error_prefix(err, "%s", path);
@@ -127,7 +120,7 @@ const engram_op engram_op_search = {
         "Ranks passages by their words (BM25) and by the attention that the model gives them.\n"
         "A query is plain text: it has no operators. --by words needs no model.",
     .example = "search \"when does the ferry leave?\" -k 3",
-    .operand = {"query", ENGRAM_PARAM_TEXT, "QUERY", .excludes = "queries"},
+    .operands = {{"query", ENGRAM_PARAM_TEXT, "QUERY", .excludes = "queries"}},
     .params =
         (const engram_param[]){
             {"k", ENGRAM_PARAM_COUNT, "N", "the most passages to show (default: 10)"},
@@ -145,9 +138,10 @@ static json_t *json_answer(const engram_result *r, const char *question)
                      "truncated", r->truncated, "confidence", confidence_of(r), "by",
                      json_signals(r), "sources", json_hits(r, question), "tokens", "restored",
                      (json_int_t)r->n_restored, "evaluated", (json_int_t)r->n_evaluated,
-                     "generated", (json_int_t)r->n_generated, "ms", "load", tidy(r->load_ms),
-                     "search", tidy(r->search_ms), "first_token", tidy(r->first_token_ms), "total",
-                     tidy(r->total_ms), "reading", tidy(r->reading_ms));
+                     "generated", (json_int_t)r->n_generated, "ms", "load", engram_tidy(r->load_ms),
+                     "search", engram_tidy(r->search_ms), "first_token",
+                     engram_tidy(r->first_token_ms), "total", engram_tidy(r->total_ms), "reading",
+                     engram_tidy(r->reading_ms));
 }
 
 static engram_status run_ask(const engram_call *call, engram_error *err)
@@ -182,7 +176,7 @@ const engram_op engram_op_ask = {
         "--in, answers over one whole document: the model reads it the first time, and it is\n"
         "restored ever after.",
     .example = "ask \"What is the notice period?\" --in contract.txt",
-    .operand = {"question", ENGRAM_PARAM_TEXT, "QUESTION"},
+    .operands = {{"question", ENGRAM_PARAM_TEXT, "QUESTION"}},
     .params =
         (const engram_param[]){
             {"k", ENGRAM_PARAM_COUNT, "N", "the most passages to use (default: 4)", "in"},

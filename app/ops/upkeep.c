@@ -56,7 +56,7 @@ const engram_op engram_op_pull = {
         "OWNER/NAME[:QUANT]. An interrupted download resumes. Other commands fetch their\n"
         "model when they first need it.",
     .example = "pull smollm2-360m",
-    .operand = {"name", ENGRAM_PARAM_TEXT, "MODEL"},
+    .operands = {{"name", ENGRAM_PARAM_TEXT, "MODEL"}},
     .operand_optional = true,
     .run = run_pull,
 };

@@ -9,23 +9,29 @@ import pytest
 from cli import Engram
 
 COMMANDS = ["add", "read", "search", "ask", "list", "show", "forget", "stats", "gc", "pull"]
+VEC_COMMANDS = ["build", "add", "remove", "search", "info"]
+
+
+def listed(text: str) -> list[str]:
+    return re.findall(r"^  ([a-z]+) +[A-Z]", text, re.M)
 
 
 def test_overview(engram: Engram) -> None:
     text = engram.run("--help").out
-    assert set(re.findall(r"^  ([a-z]+) +[A-Z]", text, re.M)) == set(COMMANDS)
+    assert listed(text) == [*COMMANDS, "vec"]
+    assert listed(engram.run("vec", "--help").out) == VEC_COMMANDS
     assert engram.run("help").out == engram.run("-h").out == text
     assert re.fullmatch(r"engram \d+\.\d+\.\d+\n", engram.run("--version").out)
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS + [f"vec {word}" for word in VEC_COMMANDS])
 def test_help(engram: Engram, command: str) -> None:
-    text = engram.run(command, "--help").out
+    text = engram.run(*command.split(), "--help").out
     assert text.startswith(f"Usage: engram {command} ")
-    assert engram.run("help", command).out == text
+    assert engram.run("help", *command.split()).out == text
     assert max(map(len, text.splitlines())) <= 100
     example = shlex.split(text.split("Example:\n")[1])
-    assert example[:2] == ["engram", command]
+    assert " ".join(example).startswith(f"engram {command} ")
     assert engram.run(*example[1:], "--help").out == text  # so it parses
     assert not engram.store.exists()
 
@@ -52,6 +58,20 @@ def test_help(engram: Engram, command: str) -> None:
         ("ask x --in a --where b=c", "--where cannot be used with --in"),
         ("gc --kv-budget lots", "a size such as"),
         ("stats --json=yes", "takes no value"),
+        ("vec", "vec needs a command"),
+        ("vec list", 'unknown command "vec list"'),
+        ("'vec info' index", "unknown command"),
+        ("vec build v.npy", "vec build needs INDEX"),
+        ("vec build v.npy -", "INDEX must be a file"),
+        ("vec build v.npy index --bits 3", "1|2|4"),
+        ("vec build v.npy index --links 8", "--links needs --method hnsw"),
+        ("vec build v.npy index --method scan --lists 8", "--lists needs --method ivf"),
+        ("vec add index a.npy b.npy", "takes one VECTORS"),
+        ("vec add index - --ids -", "only one file can be standard input"),
+        ("vec remove index", "vec remove needs ID"),
+        ("vec remove index 1 --ids ids.txt", "not both"),
+        ("vec remove index 18446744073709551616", "is not an id"),
+        ("vec search index q.npy --ef 9 --exhaustive", "cannot be used with"),
     ],
 )
 def test_wrong_usage(engram: Engram, line: str, words: str) -> None:
