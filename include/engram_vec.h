@@ -148,6 +148,7 @@ typedef struct {
     uint32_t n_components;      /* that the fitted code holds, which IVF may use too; or 0 */
     uint32_t n_lists, n_probes; /* of IVF, or 0 */
     uint32_t n_links;           /* of HNSW, or 0 */
+    uint64_t next_id;           /* of the next row that is added without one */
 } engram_vec_info;
 
 /* Set info->size first. */

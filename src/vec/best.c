@@ -19,8 +19,22 @@ static void swap(engram_match *a, engram_match *b)
     *b = held;
 }
 
+/* For a few of many: most matches then fail one comparison, which is predicted. */
+static void select_by_heap(engram_match *matches, size_t n, size_t k)
+{
+    engram_top top = engram_top_start(matches, k);
+    for (size_t i = 0; i < k; i++) engram_top_offer(&top, matches[i]);
+    for (size_t i = k; i < n; i++) {
+        if (matches[i].score < top.floor || !better(matches[i], matches[0])) continue;
+        engram_match entrant = matches[i];
+        matches[i] = matches[0];
+        engram_top_offer(&top, entrant);
+    }
+    swap(&matches[0], &matches[k - 1]);
+}
+
 /* Quickselect. The partition swaps unconditionally, since its comparison cannot be predicted. */
-void engram_best_select(engram_match *matches, size_t n, size_t k)
+static void select_by_partition(engram_match *matches, size_t n, size_t k)
 {
     uint64_t seed = 0;
     for (size_t low = 0, high = n - 1; low < high;) {
@@ -39,6 +53,11 @@ void engram_best_select(engram_match *matches, size_t n, size_t k)
         else
             high = split - 1;
     }
+}
+
+void engram_best_select(engram_match *matches, size_t n, size_t k)
+{
+    (k < n / 32 ? select_by_heap : select_by_partition)(matches, n, k);
 }
 
 static int compare(const void *a, const void *b)

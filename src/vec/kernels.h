@@ -84,7 +84,8 @@ typedef struct {
     size_t (*score)(const engram_tile *tile, const engram_vec_query *query, float floor,
                     engram_match *out);
 
-    /* Likewise, the rows of blocks [first, end) whose bounds are above `floor`. */
+    /* Likewise, the rows of blocks [first, end) whose bounds are above `floor`. `out` has
+     * room for all their rows. */
     size_t (*sift)(const engram_plane *plane, size_t first, size_t end, const engram_sieve *sieve,
                    float floor, engram_match *out);
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define UNROLLED _Pragma("GCC unroll 8")
+#define ROLLED _Pragma("GCC unroll 1") /* where unrolling would run out of registers */
 
 INLINE bytes load(const void *from)
 {
@@ -94,36 +95,74 @@ static size_t score(const engram_tile *tile, const engram_vec_query *query, floa
 enum {
     STEP = UINT8_MAX / (2 * ENGRAM_SIEVE_MAX) * WIDTH, /* so much of a block is summed in bytes */
     STRETCH = 1024 * ENGRAM_VEC_BLOCK,                 /* and so much in words */
-    AHEAD = 2048 /* the hardware's own prefetching stops at each page */
-};
 
-INLINE bytes look_up_both(const uint8_t *block, const engram_sieve *sieve, size_t at)
-{
-    if (at % ENGRAM_VEC_LINE == 0) __builtin_prefetch(block + at + AHEAD);
-    bytes signs = load(block + at);
-    return look_up(load(sieve->low + at), low_nibbles(signs)) +
-           look_up(load(sieve->high + at), high_nibbles(signs));
-}
+    /* Blocks, far apart, that are sifted at once. They share each load of the tables, and a core
+     * fetches several streams faster than one, however that is prefetched. */
+    STREAMS = 4
+};
 
 /* Pairs of rows are summed as one word, and the upper rows alone as well, which is taken out again
  * at the end: cheaper than widening both. */
-INLINE void sum_stretch(const uint8_t *block, const engram_sieve *sieve, size_t start, size_t end,
-                        ints sums[PARTS])
+typedef struct {
+    words pairs, upper;
+} tally;
+
+INLINE void sum_step(const uint8_t *const blocks[], size_t n, const engram_sieve *sieve,
+                     size_t start, size_t size, tally tallies[])
 {
-    words pairs = {0}, upper = {0};
-    size_t at = start;
-    for (; at + STEP <= end; at += STEP) {
-        bytes found = {0};
-        UNROLLED for (size_t i = 0; i < STEP; i += WIDTH) found +=
-            look_up_both(block, sieve, at / STEP * STEP + i);
-        pairs += (words)found;
-        upper += (words)found >> 8;
+    bytes found[STREAMS] = {0};
+    ROLLED for (size_t at = 0; at < size; at += WIDTH)
+    {
+        bytes low = load(sieve->low + start + at), high = load(sieve->high + start + at);
+        UNROLLED for (size_t i = 0; i < n; i++)
+        {
+            bytes signs = load(blocks[i] + start + at);
+            found[i] += look_up(low, low_nibbles(signs)) + look_up(high, high_nibbles(signs));
+        }
     }
-    bytes rest = {0};
-    for (; at < end; at += WIDTH) rest += look_up_both(block, sieve, at);
-    pairs += (words)rest;
-    upper += (words)rest >> 8;
-    fold(pairs - (upper << 8), upper, sums);
+    UNROLLED for (size_t i = 0; i < n; i++)
+    {
+        tallies[i].pairs += (words)found[i];
+        tallies[i].upper += (words)found[i] >> 8;
+    }
+}
+
+INLINE void sum_stretch(const uint8_t *const blocks[], size_t n, const engram_sieve *sieve,
+                        size_t at, size_t end, ints sums[][PARTS])
+{
+    tally tallies[STREAMS] = {0};
+    for (; at + STEP <= end; at += STEP) sum_step(blocks, n, sieve, at, STEP, tallies);
+    for (; at < end; at += ENGRAM_VEC_LINE)
+        sum_step(blocks, n, sieve, at, ENGRAM_VEC_LINE, tallies);
+    UNROLLED for (size_t i = 0; i < n; i++)
+        fold(tallies[i].pairs - (tallies[i].upper << 8), tallies[i].upper, sums[i]);
+}
+
+/* Sifts n blocks that start `gap` rows apart, each to its own output. */
+INLINE void sift_blocks(const engram_plane *plane, size_t row, size_t gap, size_t n,
+                        const engram_sieve *sieve, float floor, engram_match *outs[])
+{
+    const uint8_t *blocks[STREAMS];
+    UNROLLED for (size_t i = 0; i < n; i++) blocks[i] =
+        plane->blocks + (row + i * gap) * plane->n_bytes;
+    ints sums[STREAMS][PARTS] = {0};
+    for (size_t at = 0, size = plane->n_bytes * ENGRAM_VEC_BLOCK; at < size; at += STRETCH)
+        sum_stretch(blocks, n, sieve, at, engram_min(at + STRETCH, size), sums);
+
+    UNROLLED for (size_t i = 0; i < n; i++)
+    {
+        floats bounds[PARTS];
+        UNROLLED for (size_t part = 0; part < PARTS; part++)
+        {
+            size_t at = row + i * gap + part * LANES;
+            floats sum = __builtin_convertvector(sums[i][part], floats);
+            bounds[part] =
+                (floats)load(plane->sign_scales + at) * (sieve->step * (sum - sieve->middle)) +
+                (floats)load(plane->scales + at) * sieve->margin +
+                (floats)load(plane->offsets + at) * sieve->lean;
+        }
+        outs[i] = emit(bounds, floor, row + i * gap, outs[i]);
+    }
 }
 
 static size_t sift(const engram_plane *shared_plane, size_t first, size_t end,
@@ -132,27 +171,17 @@ static size_t sift(const engram_plane *shared_plane, size_t first, size_t end,
     /* Copies, which no write to `out` can change, stay in registers. */
     const engram_plane plane = *shared_plane;
     const engram_sieve sieve = *shared_sieve;
-    size_t block_size = plane.n_bytes * ENGRAM_VEC_BLOCK;
-    engram_match *next = out;
-    for (size_t row = first * ENGRAM_VEC_BLOCK; row < end * ENGRAM_VEC_BLOCK;
-         row += ENGRAM_VEC_BLOCK) {
-        const uint8_t *block = plane.blocks + row * plane.n_bytes;
-        ints sums[PARTS] = {0};
-        for (size_t at = 0; at < block_size; at += STRETCH)
-            sum_stretch(block, &sieve, at, engram_min(at + STRETCH, block_size), sums);
+    size_t start = first * ENGRAM_VEC_BLOCK, gap = (end - first) / STREAMS * ENGRAM_VEC_BLOCK;
+    engram_match *outs[STREAMS];
+    UNROLLED for (size_t i = 0; i < STREAMS; i++) outs[i] = out + i * gap;
+    for (size_t row = start; row < start + gap; row += ENGRAM_VEC_BLOCK)
+        sift_blocks(&plane, row, gap, STREAMS, &sieve, floor, outs);
 
-        floats bounds[PARTS];
-        UNROLLED for (size_t part = 0; part < PARTS; part++)
-        {
-            size_t at = row + part * LANES;
-            floats sum = __builtin_convertvector(sums[part], floats);
-            bounds[part] =
-                (floats)load(plane.sign_scales + at) * (sieve.step * (sum - sieve.middle)) +
-                (floats)load(plane.scales + at) * sieve.margin +
-                (floats)load(plane.offsets + at) * sieve.lean;
-        }
-        next = emit(bounds, floor, row, next);
-    }
+    engram_match *next = outs[0];
+    UNROLLED for (size_t i = 1; i < STREAMS; i++) for (const engram_match *match = out + i * gap;
+                                                       match < outs[i]; match++) *next++ = *match;
+    for (size_t row = start + STREAMS * gap; row < end * ENGRAM_VEC_BLOCK; row += ENGRAM_VEC_BLOCK)
+        sift_blocks(&plane, row, 0, 1, &sieve, floor, &next);
     return (size_t)(next - out);
 }
 
@@ -185,7 +214,7 @@ INLINE bytes levels_of_bit(bytes tables, const bytes woven[4], size_t bit)
     return look_up(tables, bit < 4 ? low_nibbles(woven[bit]) : high_nibbles(woven[bit - 4]));
 }
 
-static int32_t dot(engram_code code, unsigned bits, const engram_weights *weights)
+INLINE int32_t dot_of(engram_code code, unsigned bits, const engram_weights *weights)
 {
     bytes tables = repeat(engram_levels_get(bits)->of), woven[4];
     ints sums[4] = {0};
@@ -196,6 +225,12 @@ static int32_t dot(engram_code code, unsigned bits, const engram_weights *weight
                          levels_of_bit(tables, woven, bit));
     }
     return total(sums[0] + sums[1] + sums[2] + sums[3]);
+}
+
+static int32_t dot(engram_code code, unsigned bits, const engram_weights *weights)
+{
+    if (bits == 1) return dot_of(code, 1, weights);
+    return bits == 2 ? dot_of(code, 2, weights) : dot_of(code, 4, weights);
 }
 
 /* It goes backwards, so that what the last register spills is then overwritten. */

@@ -77,7 +77,7 @@ static engram_status add(engram_vec *index, const engram_batch *batch, bool defe
     }
     engram_early_free(&index->early);
     index->early = early;
-    for (size_t i = 0; i < batch->n; i++) engram_handle_note_id(index, engram_batch_id(batch, i));
+    for (size_t i = batch->n; i-- > 0;) engram_handle_note_id(index, engram_batch_id(batch, i));
     return ENGRAM_OK;
 }
 

@@ -81,6 +81,7 @@ static bool keep_guide(merge *m)
 {
     const engram_guide *old = &m->from->guide;
     m->n_known = m->from->rows.base.n_rows;
+    m->guide->lead.gain = old->lead.gain;
     m->guide->lead.margin = old->lead.margin;
     return engram_matrix_copy(&m->guide->lead.projection, &old->lead.projection) &&
            engram_lists_copy(&m->guide->lists, &old->lists);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    ROWS_PER_LIST = 32, /* in the sample for k-means */
+    ROWS_PER_LIST = 64, /* in the sample for k-means */
     ROWS_FOR_COMPONENTS = 16384,
     MAX_SAMPLE_BYTES = 1 << 27
 };
@@ -63,12 +63,15 @@ typedef struct {
  * the same index on any machine. */
 static double work(const fitting *f, size_t n_components, bool with_lists, engram_yield yield)
 {
-    const double per_row = 16, per_score = 2000, per_list = 100, per_probe = 4000;
-    double n_rows = (double)f->n_rows, n_bytes = (double)f->shape.n_bytes, dim = 8 * n_bytes;
-    double sifted = n_components > 0 ? (double)n_components / 8 : n_bytes;
+    const double per_row = 16, per_list = 100, per_probe = 4000;
+    const double per_score = 2000, per_stray_byte = 8;
+    engram_shape shape = engram_shape_with(f->shape, n_components == 0, n_components / 8);
+    double n_rows = (double)f->n_rows, n_bytes = (double)shape.n_bytes, dim = 8 * n_bytes;
+    double sifted = n_components > 0 ? (double)shape.n_lead_bytes : n_bytes;
     double gathered = n_components > 0 ? 0 : ENGRAM_VEC_BLOCK * n_bytes;
+    double fetched = engram_signs_come_second(shape) ? n_bytes : shape.bits * n_bytes;
     double sifting = n_rows * (sifted + per_row);
-    double scoring = n_rows * (per_score + 2 * f->shape.bits * n_bytes + gathered);
+    double scoring = n_rows * (per_score + per_stray_byte * fetched + gathered);
     double projecting = (double)n_components * dim;
     if (!with_lists) return projecting + sifting + yield.passed * scoring;
 

@@ -9,7 +9,7 @@
 ENGRAM_ENDS_WITH(engram_vec_options, seed);
 ENGRAM_ENDS_WITH(engram_vec_add_options, defer);
 ENGRAM_ENDS_WITH(engram_vec_search_options, exhaustive);
-ENGRAM_ENDS_WITH(engram_vec_info, n_links);
+ENGRAM_ENDS_WITH(engram_vec_info, next_id);
 
 engram_status engram_handle_new(const engram_vec_options *given, engram_vec_options *options,
                                 engram_vec **out, engram_error *err)
@@ -160,6 +160,7 @@ engram_status engram_vec_describe(engram_vec *index, engram_vec_info *info, engr
         .n_lists = (uint32_t)guide->lists.centroids.n_rows,
         .n_probes = (uint32_t)guide->lists.n_probes,
         .n_links = (uint32_t)guide->graph.n_links,
+        .next_id = index->next_id,
     };
     engram_handle_unlock(index);
     memset(info, 0, ours.size);

@@ -25,7 +25,7 @@ struct engram_vec {
     engram_originals originals;
 
     engram_early early;
-    uint64_t next_id; /* stops at UINT64_MAX */
+    _Atomic uint64_t next_id; /* stops at UINT64_MAX */
     engram_home home;
 
     /* What the file lacks. */

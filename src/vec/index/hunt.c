@@ -8,13 +8,14 @@
 enum {
     MAX_WAITING = 4096,
     MIN_DUE = 128,
+    MAX_STEP = 2048,
     AHEAD = 4 /* rows being fetched while one is scored */
 };
 
 bool engram_hunt_init(engram_hunt *hunt, const engram_view *view, const engram_query *query,
                       size_t k)
 {
-    size_t capacity = MAX_WAITING + ENGRAM_HUNT_TILE + 2 * ENGRAM_VEC_BLOCK;
+    size_t capacity = MAX_WAITING + MAX_STEP + 2 * ENGRAM_VEC_BLOCK;
     engram_match *matches = malloc((k + capacity) * sizeof *matches);
     *hunt = (engram_hunt){
         .view = view,
@@ -66,20 +67,43 @@ static void score_first(engram_hunt *hunt, size_t n)
     hunt->n_waiting = kept;
 }
 
-/* Scores the most promising, in growing rounds, until no more than n_left wait. */
+/* Lowers the bounds of the first n that a lead let through to what their signs allow. Those are a
+ * part of a row's bytes, and rule out most. */
+static void tighten_first(engram_hunt *hunt, size_t n)
+{
+    const engram_table *base = &hunt->view->rows->base;
+    if (!engram_signs_come_second(base->shape)) return;
+    engram_allowance allowance = engram_query_allowance(hunt->query, base->shape.bits);
+    for (size_t i = 0, fetched = 0; i < n; i++) {
+        for (; fetched < n && fetched <= i + 2 * AHEAD; fetched++)
+            if (hunt->waiting[fetched].row < base->n_rows)
+                engram_table_prefetch_signs(base, hunt->waiting[fetched].row);
+        engram_match *match = &hunt->waiting[i];
+        if (match->row >= base->n_rows) continue;
+        float bound =
+            engram_table_bound(base, match->row, hunt->query, allowance, hunt->view->kernels);
+        if (bound < match->score) match->score = bound;
+    }
+}
+
+static void score_best(engram_hunt *hunt, size_t n)
+{
+    n = engram_min(n, hunt->n_waiting);
+    if (n < hunt->n_waiting) engram_best_select(hunt->waiting, hunt->n_waiting, n);
+    tighten_first(hunt, n);
+    score_first(hunt, n);
+}
+
+/* Scores the most promising, and if more than n_left still wait, the rest. */
 static void settle(engram_hunt *hunt, size_t n_left)
 {
-    size_t round = hunt->best.k;
-    do {
-        size_t n = engram_min(round, hunt->n_waiting);
-        if (n < hunt->n_waiting) engram_best_select(hunt->waiting, hunt->n_waiting, n);
-        score_first(hunt, n);
-        round *= 4;
-    } while (hunt->n_waiting > n_left);
+    score_best(hunt, hunt->best.k);
+    if (hunt->n_waiting > n_left) score_best(hunt, 4 * hunt->best.k);
+    if (hunt->n_waiting > n_left) score_best(hunt, hunt->n_waiting);
     hunt->n_due = engram_min(2 * hunt->n_waiting + MIN_DUE, MAX_WAITING);
 }
 
-void engram_hunt_sift(engram_hunt *hunt, const engram_sieve *sieve, size_t first, size_t end)
+static void sift_step(engram_hunt *hunt, const engram_sieve *sieve, size_t first, size_t end)
 {
     const engram_view *view = hunt->view;
     size_t start = first;
@@ -97,6 +121,16 @@ void engram_hunt_sift(engram_hunt *hunt, const engram_sieve *sieve, size_t first
             hunt->waiting[hunt->n_waiting++] = (engram_match){found[i].score, row};
     }
     if (hunt->n_waiting >= hunt->n_due) settle(hunt, MAX_WAITING / 2);
+}
+
+/* Steps start short, since a step's rows all meet the floor that it began with. */
+void engram_hunt_sift(engram_hunt *hunt, const engram_sieve *sieve, size_t first, size_t end)
+{
+    for (size_t step; first < end; first += step, hunt->n_sifted += step) {
+        step = engram_min(engram_pad(hunt->n_sifted + 2 * MIN_DUE, MIN_DUE), MAX_STEP);
+        step = engram_min(step, end - first);
+        sift_step(hunt, sieve, first, first + step);
+    }
 }
 
 void engram_hunt_score(engram_hunt *hunt, size_t first, size_t end)

@@ -10,8 +10,6 @@
 #include "vec/best.h"
 #include "vec/index/rows.h"
 
-enum { ENGRAM_HUNT_TILE = 512 };
-
 /* The rows that a search may find. */
 typedef struct {
     const engram_rows *rows;
@@ -25,7 +23,7 @@ typedef struct {
     const engram_query *query;
     engram_top best;
     engram_match *waiting; /* with their bounds */
-    size_t n_waiting, n_due;
+    size_t n_waiting, n_due, n_sifted;
     uint8_t *room;
 } engram_hunt;
 
@@ -34,10 +32,10 @@ bool engram_hunt_init(engram_hunt *hunt, const engram_view *view, const engram_q
                       size_t k);
 void engram_hunt_free(engram_hunt *hunt);
 
-/* Shows rows [first, end), which lie in one table and are at most ENGRAM_HUNT_TILE. */
+/* Shows rows [first, end), which lie in one table. */
 void engram_hunt_sift(engram_hunt *hunt, const engram_sieve *sieve, size_t first, size_t end);
 
-/* Shows any number of rows, without bounds. */
+/* Shows any rows, without bounds. */
 void engram_hunt_score(engram_hunt *hunt, size_t first, size_t end);
 
 /* Scores what still waits. hunt->best is then complete. */

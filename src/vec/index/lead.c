@@ -59,7 +59,7 @@ bool engram_sieve_for_lead(engram_sieve *sieve, const engram_query *query, const
     int8_t levels[ENGRAM_MAX_COMPONENTS];
     size_t n = lead->projection.n_rows;
     float scale = engram_weigh(projected, n, INT8_MAX, levels);
-    engram_sieve_set(sieve, levels, n / 8, scale * engram_levels_get(1)->gain);
+    engram_sieve_set(sieve, levels, n / 8, scale * engram_levels_get(1)->gain * lead->gain);
     sieve->margin = lead->margin * query->length;
     sieve->lean = query->lean;
     return true;

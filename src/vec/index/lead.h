@@ -1,6 +1,8 @@
 /* A row's lead is a code shorter than its signs, and sifted in their place: the signs of its
- * leading principal components, which are rotated so that each bit is worth the same. No formula
- * bounds what the other components add, so the margin is measured (vec/index/trial.h). */
+ * leading principal components, which are rotated so that each bit is worth the same. The other
+ * components add most to the rows that are already near, and no formula bounds that, so the
+ * estimate is scaled by a gain and raised by a margin that are both measured (vec/index/trial.h).
+ */
 #ifndef ENGRAM_VEC_INDEX_LEAD_H
 #define ENGRAM_VEC_INDEX_LEAD_H
 
@@ -10,7 +12,8 @@ enum { ENGRAM_MAX_COMPONENTS = 1024 };
 
 typedef struct {
     engram_matrix projection; /* no rows, if there is no lead */
-    float margin;             /* for a query of length 1 and a row of scale 1 */
+    float gain;
+    float margin; /* for a query of length 1 and a row of scale 1 */
 } engram_lead;
 
 /* From the first n components, a multiple of ENGRAM_VEC_PADDING. Whatever here returns a bool

@@ -8,6 +8,9 @@
 
 enum { N_ROUNDS = 6 };
 
+/* Lengths whose standard deviation is less than this share of their mean. */
+#define ALIKE 0.1
+
 bool engram_lists_allocate(engram_lists *lists)
 {
     size_t n = lists->centroids.n_rows;
@@ -89,6 +92,7 @@ typedef struct {
     int8_t *levels;
     uint8_t *room;
     uint64_t seed;
+    double radius; /* of all centroids; 0 leaves them at their means */
 } clustering;
 
 static void include(clustering *c, size_t list, size_t i)
@@ -114,12 +118,27 @@ static void move_centroids(clustering *c, size_t n)
 
     for (size_t list = 0; list < n_lists; list++) {
         if (c->counts[list] == 0) include(c, list, engram_random(&c->seed) % c->sample.n);
-        float *mean = c->sums + list * dim, share = 1 / (float)c->counts[list];
-        for (size_t d = 0; d < dim; d++) mean[d] *= share;
-        engram_matrix_set(&lists->centroids, list, mean);
-        lists->sizes[list] = (float)(engram_dot(mean, mean, dim) / 2);
-        lists->offsets[list] *= share;
+        float *centroid = c->sums + list * dim;
+        double length = sqrt(engram_dot(centroid, centroid, dim));
+        double factor = c->radius > 0 && length > 0 ? c->radius / length : 1.0 / c->counts[list];
+        for (size_t d = 0; d < dim; d++) centroid[d] = (float)(centroid[d] * factor);
+        engram_matrix_set(&lists->centroids, list, centroid);
+        lists->sizes[list] = (float)(pow(length * factor, 2) / 2);
+        lists->offsets[list] = (float)(lists->offsets[list] * factor);
     }
+}
+
+/* Rows that lie about a sphere, as embeddings do, are best divided by direction alone: by distance,
+ * the centroids nearest the centre take most of them. A row's scale is a measure of its length. */
+static double common_radius(const clustering *c)
+{
+    double sum = 0, squares = 0, n = (double)c->sample.n;
+    for (size_t i = 0; i < c->sample.n; i++) {
+        double scale = engram_rows_get(c->sample.rows, c->sample.chosen[i], c->room).scale;
+        sum += scale;
+        squares += scale * scale;
+    }
+    return squares * n < sum * sum * (1 + ALIKE * ALIKE) ? sum / n : 0;
 }
 
 bool engram_lists_fit(engram_lists *lists, engram_sample sample, bool by_distance,
@@ -138,6 +157,7 @@ bool engram_lists_fit(engram_lists *lists, engram_sample sample, bool by_distanc
     };
     bool ok = c.assigned && c.counts && c.sums && c.levels && c.room;
     for (uint32_t i = 0; ok && i < n; i++) c.assigned[i] = i;
+    if (ok) c.radius = common_radius(&c);
     if (ok) move_centroids(&c, n);
     for (size_t round = 0; ok && round < N_ROUNDS; round++) {
         ok = engram_lists_assign(lists, sample, crew, c.assigned);

@@ -2,12 +2,15 @@
 
 #include "base/number.h"
 
-enum { TILE_BYTES = 192 << 10 }; /* with the sieves, it fits the smallest L2 in use */
+enum {
+    TILE_BYTES = 160 << 10, /* with the sieves, it fits the smallest L2 in use */
+    TILE_STEP = 64          /* rows, which the kernels sift at once */
+};
 
-static size_t tile_rows(const engram_table *table)
+/* The rows to show one query before the next, if a row takes so many bytes. */
+static size_t tile_rows(const engram_pass *p, size_t n_bytes)
 {
-    size_t n_blocks = TILE_BYTES / ENGRAM_VEC_BLOCK / engram_table_plane(table).n_bytes;
-    return engram_min(engram_max(n_blocks, 1) * ENGRAM_VEC_BLOCK, ENGRAM_HUNT_TILE);
+    return p->n == 1 ? ENGRAM_MAX_ROWS : engram_pad(TILE_BYTES / (n_bytes + 16), TILE_STEP);
 }
 
 /* Shows rows [first, end) of one table to a query. */
@@ -16,9 +19,7 @@ static void show(const engram_pass *p, size_t query, size_t first, size_t end)
     const engram_seeker *seeker = &p->seekers[query];
     const engram_table *base = &p->request->view.rows->base;
     bool by_lead = first < base->n_rows && base->shape.n_lead_bytes > 0;
-    for (size_t at = first; at < end; at += ENGRAM_HUNT_TILE)
-        engram_hunt_sift(&p->hunts[query], by_lead ? &seeker->by_lead : &seeker->by_signs, at,
-                         engram_min(at + ENGRAM_HUNT_TILE, end));
+    engram_hunt_sift(&p->hunts[query], by_lead ? &seeker->by_lead : &seeker->by_signs, first, end);
 }
 
 /* Where a share of n rows starts, at a whole block. */
@@ -29,7 +30,7 @@ static size_t boundary(size_t n, size_t share, size_t n_shares)
 
 static void pass_over(const engram_pass *p, const engram_table *table, size_t first_row)
 {
-    size_t step = tile_rows(table);
+    size_t step = tile_rows(p, engram_table_plane(table).n_bytes);
     size_t end = first_row + boundary(table->n_rows, p->share + 1, p->n_shares);
     for (size_t at = first_row + boundary(table->n_rows, p->share, p->n_shares); at < end;
          at += step)
@@ -73,9 +74,10 @@ bool engram_pass_run(const engram_pass *p)
     const engram_rows *rows = r->view.rows;
     if (r->exhaustive) {
         size_t n = engram_rows_end(rows), end = boundary(n, p->share + 1, p->n_shares);
-        for (size_t at = boundary(n, p->share, p->n_shares); at < end; at += ENGRAM_HUNT_TILE)
+        size_t step = tile_rows(p, rows->base.shape.n_bytes * rows->base.shape.bits);
+        for (size_t at = boundary(n, p->share, p->n_shares); at < end; at += step)
             for (size_t query = 0; query < p->n; query++)
-                engram_hunt_score(&p->hunts[query], at, engram_min(at + ENGRAM_HUNT_TILE, end));
+                engram_hunt_score(&p->hunts[query], at, engram_min(at + step, end));
         return true;
     }
 

@@ -125,6 +125,13 @@ void engram_sieve_for_signs(engram_sieve *sieve, const engram_query *query, unsi
 {
     const engram_levels *levels = engram_levels_get(bits);
     engram_sieve_set(sieve, query->levels, query->weights.n_bytes, query->scale * levels->gain);
-    sieve->margin = CONFIDENCE * levels->noise * query->length;
+    sieve->margin = engram_query_allowance(query, bits).margin;
     sieve->lean = query->lean;
+}
+
+engram_allowance engram_query_allowance(const engram_query *query, unsigned bits)
+{
+    const engram_levels *levels = engram_levels_get(bits);
+    return (engram_allowance){query->scale * levels->gain / engram_levels_get(1)->gain,
+                              CONFIDENCE * levels->noise * query->length};
 }

@@ -30,4 +30,11 @@ void engram_sieve_set(engram_sieve *sieve, const int8_t *levels, size_t n_bytes,
 /* Makes one bound a query's scores from the signs of codes of so many bits. */
 void engram_sieve_for_signs(engram_sieve *sieve, const engram_query *query, unsigned bits);
 
+/* What turns a query's dot product with a row's signs, as a 1-bit code, into the same bound. */
+typedef struct {
+    float step, margin;
+} engram_allowance;
+
+engram_allowance engram_query_allowance(const engram_query *query, unsigned bits);
+
 #endif

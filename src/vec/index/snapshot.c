@@ -20,6 +20,7 @@ static void put_matrix(engram_writer *w, const engram_matrix *matrix)
 static void put_guide(engram_writer *w, const engram_guide *guide)
 {
     put_matrix(w, &guide->lead.projection);
+    engram_record_put(w, &guide->lead.gain, sizeof guide->lead.gain);
     engram_record_put(w, &guide->lead.margin, sizeof guide->lead.margin);
 
     const engram_lists *lists = &guide->lists;
@@ -134,6 +135,7 @@ static bool take_guide(engram_record *record, const engram_vec *index, engram_gu
     size_t dim = index->coder.padded;
     if (!take_matrix(record, engram_min(dim, ENGRAM_MAX_COMPONENTS), dim, &guide->lead.projection))
         return false;
+    guide->lead.gain = engram_read_f32(&record->body);
     guide->lead.margin = engram_read_f32(&record->body);
     if (!take_lists(record, dim, &guide->lists)) return false;
     take_graph(record, index->settings.n_links, &guide->graph);

@@ -139,3 +139,17 @@ float engram_table_score(const engram_table *table, size_t row, const engram_que
     return query->scale * (float)dot * engram_table_floats(table, ENGRAM_SCALES)[row] +
            query->lean * engram_table_floats(table, ENGRAM_OFFSETS)[row];
 }
+
+void engram_table_prefetch_signs(const engram_table *table, size_t row)
+{
+    prefetch(body_of(table, row), table->shape.n_bytes);
+}
+
+float engram_table_bound(const engram_table *table, size_t row, const engram_query *query,
+                         engram_allowance allowance, const engram_vec_kernels *kernels)
+{
+    int32_t dot = kernels->dot((engram_code){body_of(table, row)}, 1, &query->weights);
+    return (allowance.step * (float)dot + allowance.margin) *
+               engram_table_floats(table, ENGRAM_SCALES)[row] +
+           query->lean * engram_table_floats(table, ENGRAM_OFFSETS)[row];
+}

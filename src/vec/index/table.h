@@ -47,6 +47,13 @@ static inline engram_shape engram_shape_with(engram_shape shape, bool signs, siz
     return (engram_shape){shape.n_bytes, shape.bits, shape.has_places, signs, n_lead_bytes};
 }
 
+/* Whether rows that pass a lead are worth bounding by their signs before they are scored. */
+static inline bool engram_signs_come_second(engram_shape shape)
+{
+    return shape.n_lead_bytes > 0 &&
+           (shape.bits - 1) * shape.n_bytes >= (size_t)4 * ENGRAM_VEC_LINE;
+}
+
 /* The bytes that a column needs for n rows, with its padding and slack. */
 size_t engram_column_size(engram_shape shape, engram_column column, size_t n_rows);
 
@@ -68,6 +75,11 @@ engram_plane engram_table_plane(const engram_table *table);
 void engram_table_prefetch(const engram_table *table, size_t row);
 float engram_table_score(const engram_table *table, size_t row, const engram_query *query,
                          const engram_vec_kernels *kernels, uint8_t *room);
+
+/* The same pair for a bound from the signs alone, which are not in blocks. */
+void engram_table_prefetch_signs(const engram_table *table, size_t row);
+float engram_table_bound(const engram_table *table, size_t row, const engram_query *query,
+                         engram_allowance allowance, const engram_vec_kernels *kernels);
 
 static inline uint64_t engram_table_id(const engram_table *table, size_t row)
 {

@@ -243,17 +243,39 @@ static bool measure_margin(engram_trial *t, sifting *s)
     return true;
 }
 
-bool engram_trial_sieve(engram_trial *t, engram_lead *lead, engram_yield *yield)
+static bool measure_yield(engram_trial *t, sifting *s, engram_yield *yield)
 {
-    sifting s = {.lead = lead};
-    bool ok = prepare(t, &s) && (!lead || measure_margin(t, &s));
     size_t n_passed = 0, n_probed = 0;
-    for (size_t q = 0, n = 0; ok && q < N_QUERIES; q++) {
-        ok = sift(t, &s, q, N_NEIGHBOURS, t->n_chosen, t->floors[q][0], &n);
+    for (size_t q = 0, n; q < N_QUERIES; q++) {
+        if (!sift(t, s, q, N_NEIGHBOURS, t->n_chosen, t->floors[q][0], &n)) return false;
         n_passed += n;
         for (size_t i = 0; i < n; i++) n_probed += t->probed[q][t->found[i].row - N_NEIGHBOURS];
     }
     *yield = (engram_yield){share_of(t, n_passed), share_of(t, n_probed)};
+    return true;
+}
+
+static bool tune(engram_trial *t, sifting *s, engram_yield *least)
+{
+    const float gains[] = {1, 1.15F, 1.3F};
+    engram_lead best = *s->lead;
+    least->passed = INFINITY;
+    for (size_t i = 0; i < ENGRAM_COUNT(gains); i++) {
+        engram_yield yield;
+        s->lead->gain = gains[i];
+        if (!measure_margin(t, s) || !measure_yield(t, s, &yield)) return false;
+        if (yield.passed >= least->passed) continue;
+        *least = yield;
+        best = *s->lead;
+    }
+    *s->lead = best;
+    return true;
+}
+
+bool engram_trial_sieve(engram_trial *t, engram_lead *lead, engram_yield *yield)
+{
+    sifting s = {.lead = lead};
+    bool ok = prepare(t, &s) && (lead ? tune : measure_yield)(t, &s, yield);
     engram_table_free(&s.table);
     engram_sieve_free(&s.sieve);
     return ok;

@@ -24,7 +24,7 @@ typedef struct {
     double passed, probed;
 } engram_yield;
 
-/* Sets a lead's margin; or if it is NULL, tries the signs. Lists must be tried first. */
+/* Sets a lead's gain and margin; or if it is NULL, tries the signs. Lists must be tried first. */
 bool engram_trial_sieve(engram_trial *trial, engram_lead *lead, engram_yield *yield);
 
 #endif
