@@ -42,6 +42,7 @@ def parse() -> argparse.Namespace:
     add("--threads", action="append", type=positive, help="repeatable (default: 1 and 2)")
     add("--rounds", type=positive, default=9, help="of timing (default: %(default)s)")
     add("--without", type=pattern, metavar="REGEX", help="leave out indexes, as in 'engram hnsw'")
+    add("--slow", action="store_true", help="add the peers that take hours in all to build")
     add("--prepare", action="store_true", help="build and find the recall, but time nothing")
     add("--build", type=Path, default=Path("build"))
     add("--work", type=Path, default=cache / "engram/bench-vec", help="(default: %(default)s)")
@@ -71,6 +72,7 @@ def main() -> None:
         threads=sorted(set(args.threads or (1, 2))),
         rounds=0 if args.prepare else args.rounds,
         without=args.without,
+        slow=args.slow,
     )
     bench.out.mkdir(parents=True, exist_ok=True)
     setup = ", ".join([processor(), *(f"{name} {metadata.version(name)}" for name in PEERS)])

@@ -11,6 +11,10 @@ static void fill_table(const float *weights, const float *levels, float *table)
             table[high * N_LEVELS + low] = weights[0] * levels[low] + weights[1] * levels[high];
 }
 
+/* GCC would emulate gathers here, which takes twice as long as the plain loads. */
+#ifndef __clang__
+__attribute__((optimize("no-tree-loop-vectorize")))
+#endif
 void baseline_table_scan(const uint8_t *codes, size_t n_rows, size_t n_bytes, const float *weights,
                          const float *levels, float *scores)
 {
@@ -24,9 +28,12 @@ void baseline_table_scan(const uint8_t *codes, size_t n_rows, size_t n_bytes, co
         const uint8_t *a = codes + byte * n_rows, *b = a + n_rows;
         size_t row = 0;
         for (; row + UNROLL <= n_rows; row += UNROLL) {
-            float sums[UNROLL];
-            for (size_t i = 0; i < UNROLL; i++) sums[i] = first[a[row + i]] + second[b[row + i]];
-            for (size_t i = 0; i < UNROLL; i++) scores[row + i] += sums[i];
+            /* One little-endian load fetches four codes, leaving the ports to the tables. */
+            uint32_t x, y;
+            memcpy(&x, a + row, sizeof x);
+            memcpy(&y, b + row, sizeof y);
+            for (size_t i = 0; i < UNROLL; i++)
+                scores[row + i] += first[(uint8_t)(x >> 8 * i)] + second[(uint8_t)(y >> 8 * i)];
         }
         for (; row < n_rows; row++) scores[row] += first[a[row]] + second[b[row]];
     }

@@ -16,9 +16,9 @@ Save = Callable[[Path], object]
 
 
 def probes(lists: int) -> list[int]:
-    """How many of an IVF index's lists to search: from a few, doubling, up to half or 512."""
-    most = min(lists // 2, 512)
-    return [most >> shift for shift in range(6, -1, -1) if most >> shift > 1] or [1]
+    """How many of an IVF index's lists to search: from a few, doubling, up to all or 512."""
+    most = min(lists, 512)
+    return [most >> shift for shift in range(7, -1, -1) if most >> shift > 1] or [1]
 
 
 @dataclass(frozen=True)

@@ -52,40 +52,52 @@ def peers(data_set: str, dim: int) -> list[Contender]:
     if data_set in ("common", "centred"):
         return [Turbovec(), RabitqIvf(1), Faiss("RaBitQfs4")]
     if data_set == "million":
-        return [
-            Turbovec(),
-            RabitqIvf(1024),
-            RabitqIvf(4096),
-            RabitqIvf(4096, bits=7),
-            RabitqGraph(),
-            Faiss("IVF1024,RaBitQfs4"),
-            Faiss("IVF4096,RaBitQfs4"),
-            Faiss(f"IVF4096,PQ{dim}x4fsr"),
-            Usearch("i8"),
-            Faiss("HNSW16,SQ8"),
-        ]
+        lists = [RabitqIvf(1024), RabitqIvf(4096), Faiss("IVF1024,RaBitQfs4")]
+        return [Turbovec(), *lists, Faiss("HNSW16,SQ8")]
     # FAISS rotates nothing unless it is asked to, and the LSA vectors are rotated already.
     rotation = f"RR{dim}," if data_set == "minilm-384" else ""
-    return [
+    core = [
         Turbovec(),
+        RabitqIvf(1),
+        RabitqIvf(256),
+        Faiss(f"{rotation}RaBitQfs4"),
+        Faiss(f"{rotation}RaBitQfs,Refine(SQ8)"),
+        Faiss(f"{rotation}PQ{dim // 4}x4fs,Refine(SQ8)"),
+    ]
+    if data_set == "lsa-768":
+        return core
+    return [
+        *core,
         Turbovec(calibrated=False),
         Turbovec(bits=2),
-        *(RabitqIvf(lists, bits) for lists in (1, 256, 1024) for bits in (4, 5)),
         RabitqIvf(1, bits=2),
+        RabitqIvf(1024),
+        *(RabitqIvf(lists, bits=5) for lists in (1, 256, 1024)),
+        Faiss(f"{rotation}PQ{dim}x4fs"),
+        Faiss("SQ8"),
+        Faiss("HNSW32,SQ8"),
+        *(further(dim, rotation, 256) if data_set == "minilm-384" else []),  # quick to build here
+    ]
+
+
+def further(dim: int, rotation: str, lists: int) -> list[Contender]:
+    return [
         RabitqGraph(),
         RabitqGraph(bits=5),
         RabitqGraph(symphony=True, bits=8),
-        Faiss(f"{rotation}RaBitQfs4"),
-        Faiss(f"{rotation}RaBitQfs,Refine(SQ8)"),
-        Faiss(f"{rotation}PQ{dim}x4fs"),
-        Faiss(f"{rotation}PQ{dim // 4}x4fs,Refine(SQ8)"),
         Faiss(f"{rotation}SQ4"),
-        Faiss("SQ8"),
-        Faiss(f"{rotation}IVF256,RaBitQfs4"),
-        Faiss(f"{rotation}IVF256,PQ{dim}x4fsr"),
-        Faiss("HNSW32,SQ8"),
+        Faiss(f"{rotation}IVF{lists},RaBitQfs4"),
+        Faiss(f"{rotation}IVF{lists},PQ{dim}x4fsr"),
         Usearch("i8"),
+        Usearch("f16"),
     ]
+
+
+def slow_peers(data_set: str, dim: int) -> list[Contender]:
+    """Those that take hours in all to build on one core."""
+    if data_set == "million":
+        return [RabitqIvf(4096, bits=5), *further(dim, "", 4096)]
+    return further(dim, "", 256) if data_set in ("lsa-2880", "lsa-768") else []
 
 
 def rivals(data_set: str, dim: int, binaries: Binaries, threads: int) -> list[Contender]:

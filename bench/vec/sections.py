@@ -25,6 +25,7 @@ class Bench:
     threads: list[int]
     rounds: int  # 0 prepares everything, and times nothing
     without: re.Pattern[str] | None
+    slow: bool  # also the peers that are slow to build
 
     points: list[Point] = field(default_factory=list)
     lanes: list[Point] = field(default_factory=list)
@@ -52,6 +53,8 @@ def search(bench: Bench) -> None:
         points = []
         for n in sorted(bench.threads, reverse=True):  # whatever has to be built gets the most
             rivals = roster.rivals(name, vectors.base.shape[1], bench.binaries, n)
+            if bench.slow:
+                rivals += roster.slow_peers(name, vectors.base.shape[1])
             timed = bench.measure(vectors, rivals, n, bench.rounds)
             if bench.rounds and timed:
                 title = f"{vectors.title}, {targets.threads(n)}"
