@@ -79,9 +79,10 @@ ENGRAM_API engram_status engram_vec_create(size_t dim, const engram_vec_options 
 ENGRAM_API engram_status engram_vec_open(const char *path, const engram_vec_options *options,
                                          engram_vec **out, engram_error *err);
 
-/* Writes the index, durably and atomically: a crash leaves the old index or the new one. A small
- * change to the handle's own file is appended to it. Refuses to replace a file that is no index, or
- * the handle's own file if another handle has changed that since. */
+/* Writes the index, durably and atomically: a crash leaves the old index or the new one. The file
+ * that a handle opened, or first saved, is its own, and a small change is appended to it; any other
+ * gets a copy. Refuses to replace a file that is no index, one that another handle has locked, or
+ * the handle's own if another has changed it since. */
 ENGRAM_API engram_status engram_vec_save(engram_vec *index, const char *path, engram_error *err);
 
 /* Does not save. Accepts NULL. */

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool better(engram_match a, engram_match b)
 {
@@ -98,4 +99,15 @@ void engram_top_offer(engram_top *top, engram_match match)
     }
     heap[at] = match;
     if (top->n == top->k) top->floor = heap[0].score;
+}
+
+size_t engram_best_drop_outliers(engram_match *lengths, size_t n, engram_match *room)
+{
+    enum { FAR = 10 };
+    if (n == 0) return 0;
+    engram_best_select(memcpy(room, lengths, n * sizeof *room), n, n / 2 + 1);
+    size_t kept = 0;
+    for (size_t i = 0; i < n; i++)
+        if (!(lengths[i].score / FAR > fabsf(room[n / 2].score))) lengths[kept++] = lengths[i];
+    return kept;
 }

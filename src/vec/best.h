@@ -10,6 +10,10 @@ void engram_best_select(engram_match *matches, size_t n, size_t k);
 /* Moves the best k to the front, best first, and returns how many that is. */
 size_t engram_best_sort(engram_match *matches, size_t n, size_t k);
 
+/* Keeps, in order, those of n rows whose lengths, given as their scores, are not many times the
+ * median: one such row would outweigh the rest in any mean. `room` is for n more matches. */
+size_t engram_best_drop_outliers(engram_match *lengths, size_t n, engram_match *room);
+
 /* The best k of the matches offered so far, as a heap with the worst first. */
 typedef struct {
     engram_match *matches;

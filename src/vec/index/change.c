@@ -64,14 +64,15 @@ static engram_status add(engram_vec *index, const engram_batch *batch, bool defe
         return engram_fail(err, ENGRAM_ERR_LIMIT,
                            "no ids are left above the largest in use, so the rows need their own");
 
-    uint64_t n_spilled = index->originals.n_spilled;
     bool outgrown = batch->n > 0 && engram_early_is_outgrown(&index->early, batch->n);
     engram_early early;
     engram_status st = engram_early_extend(&index->early, batch, index->coder.dim, &early)
                            ? (outgrown ? start_over : append)(index, batch, defer, err)
                            : engram_fail_nomem(err);
     if (st != ENGRAM_OK) {
-        index->originals.n_spilled = n_spilled;
+        engram_handle_write(index);
+        engram_table_trim(&index->contents.rows.tail);
+        engram_handle_unlock(index);
         engram_early_free(&early);
         return st;
     }
@@ -126,6 +127,10 @@ engram_status engram_vec_remove(engram_vec *index, const uint64_t *ids, size_t n
     if (st != ENGRAM_OK) engram_buffer_truncate(&index->removed, before);
     for (size_t i = 0; st == ENGRAM_OK && i < n; i++)
         engram_early_remove(&index->early, ids[i], index->coder.dim);
+    if (engram_rows_live(&index->contents.rows) == 0 && engram_early_is_over(&index->early)) {
+        index->early.n_centred = 0; /* what comes next may be nothing like what was here */
+        index->is_rearranged = true;
+    }
     pthread_mutex_unlock(&index->writer);
     return st;
 }

@@ -1,7 +1,7 @@
 #include "vec/index/coder.h"
 
 #include "base/number.h"
-#include "vec/kernels.h"
+#include "vec/best.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -110,17 +110,29 @@ bool engram_coder_query(const engram_coder *coder, const float *vector, float *w
     return true;
 }
 
-static void fit_centre(engram_coder *coder, const float *const *vectors, size_t n, double *sums)
+/* Moves to the front the vectors that are fit to take a mean of, and returns their number. */
+static size_t choose_typical(const engram_coder *coder, const float **vectors, size_t n,
+                             engram_match *lengths)
 {
     size_t n_good = 0;
+    for (uint32_t row = 0; row < n; row++) {
+        double factor = normaliser(coder, vectors[row]);
+        double length = factor * sqrt(engram_dot(vectors[row], vectors[row], coder->dim));
+        if (factor > 0) lengths[n_good++] = (engram_match){(float)length, row};
+    }
+    n_good = engram_best_drop_outliers(lengths, n_good, lengths + n);
+    for (size_t i = 0; i < n_good; i++) vectors[i] = vectors[lengths[i].row];
+    return n_good;
+}
+
+static void fit_centre(engram_coder *coder, const float *const *vectors, size_t n, double *sums)
+{
     for (size_t row = 0; row < n; row++) {
         double factor = normaliser(coder, vectors[row]);
-        if (!(factor > 0)) continue;
         for (size_t i = 0; i < coder->dim; i++) sums[i] += factor * vectors[row][i];
-        n_good++;
     }
-    for (size_t i = 0; i < coder->dim && n_good > 0; i++)
-        coder->centre[i] = (float)(sums[i] / (double)n_good);
+    for (size_t i = 0; i < coder->dim && n > 0; i++)
+        coder->centre[i] = (float)(sums[i] / (double)n);
 }
 
 static void fit_spreads(engram_coder *coder, const float *const *vectors, size_t n, double *sums,
@@ -130,7 +142,7 @@ static void fit_spreads(engram_coder *coder, const float *const *vectors, size_t
     double total = 0;
     for (size_t row = 0; row < n; row++) {
         float offset;
-        if (!engram_coder_row(coder, vectors[row], work, &offset)) continue;
+        engram_coder_row(coder, vectors[row], work, &offset);
         for (size_t i = 0; i < n_groups; i++) {
             const float *group = work + i * ENGRAM_SPREAD_GROUP;
             double energy = engram_dot(group, group, ENGRAM_SPREAD_GROUP);
@@ -143,13 +155,16 @@ static void fit_spreads(engram_coder *coder, const float *const *vectors, size_t
         coder->spreads[i] = (float)fmin(fmax(sqrt(sums[i] / total * (double)n_groups), 0.25), 4);
 }
 
-bool engram_coder_fit(engram_coder *coder, const float *const *vectors, size_t n)
+bool engram_coder_fit(engram_coder *coder, const float **vectors, size_t n)
 {
     double *sums = calloc(2 * coder->padded, sizeof *sums);
     float *work = malloc(2 * coder->padded * sizeof *work);
-    bool ok = sums && work;
+    engram_match *lengths = malloc(2 * n * sizeof *lengths);
+    bool ok = sums && work && lengths;
+    if (ok) n = choose_typical(coder, vectors, n, lengths);
     if (ok) fit_centre(coder, vectors, n, sums);
     if (ok && coder->spreads) fit_spreads(coder, vectors, n, sums + coder->padded, work);
+    free(lengths);
     free(sums);
     free(work);
     return ok;

@@ -29,8 +29,8 @@ typedef struct {
 bool engram_coder_init(engram_coder *coder, const engram_settings *settings);
 void engram_coder_free(engram_coder *coder);
 
-/* Takes the centre and spreads from those of the vectors that can be coded. */
-bool engram_coder_fit(engram_coder *coder, const float *const *vectors, size_t n);
+/* Takes the centre and spreads from the typical ones of n vectors, whose list it overwrites. */
+bool engram_coder_fit(engram_coder *coder, const float **vectors, size_t n);
 
 /* Fails if a vector cannot be coded, calling it "`noun` `number`". */
 engram_status engram_coder_check(const engram_coder *coder, const float *vector, const char *noun,

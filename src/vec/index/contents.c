@@ -77,14 +77,12 @@ static bool list_live_rows(merge *m)
     return m->order;
 }
 
-static bool keep_guide(merge *m)
+static bool keep_guide(merge *m, engram_sample all)
 {
-    const engram_guide *old = &m->from->guide;
+    size_t n_new = 0;
     m->n_known = m->from->rows.base.n_rows;
-    m->guide->lead.gain = old->lead.gain;
-    m->guide->lead.margin = old->lead.margin;
-    return engram_matrix_copy(&m->guide->lead.projection, &old->lead.projection) &&
-           engram_lists_copy(&m->guide->lists, &old->lists);
+    while (n_new < m->n && m->order[m->n - 1 - n_new] >= m->n_known) n_new++;
+    return engram_guide_extend(m->guide, &m->from->guide, all, n_new, m->crew);
 }
 
 static bool assign_lists(const merge *m, uint32_t *assigned)
@@ -147,15 +145,16 @@ static bool make_base(merge *m, const engram_settings *settings)
     engram_sample all = {&from->rows, m->order, m->n};
     if (has_graph && !engram_graph_order(&from->rows, m->order, m->n)) return false;
     if (guided && !has_graph &&
-        !(refit ? engram_guide_fit(guide, settings, all, m->crew) : keep_guide(m)))
+        !(refit ? engram_guide_fit(guide, settings, all, m->crew) : keep_guide(m, all)))
         return false;
     if (guide->lists.centroids.n_rows > 0 && !sort_into_lists(m)) return false;
 
     m->base.shape = engram_guide_shape(guide, from->rows.base.shape, has_graph);
     if (!engram_rows_copy(&from->rows, m->order, m->n, &m->base)) return false;
+    engram_heritage old = {refit ? NULL : &from->guide.graph, &from->rows.base, m->order};
     if (has_graph)
         return engram_graph_build(&guide->graph, &m->base, settings->n_links, settings->ef_build,
-                                  refit ? NULL : &from->guide.graph, m->order, m->crew);
+                                  old, m->crew);
     return m->base.shape.n_lead_bytes == 0 || fill_leads(m);
 }
 

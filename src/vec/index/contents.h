@@ -22,6 +22,11 @@ bool engram_contents_are_stale(const engram_contents *contents, const engram_set
 /* Whether a merge would gain nothing. All the rows then live, in one table. */
 bool engram_contents_are_tidy(const engram_contents *contents, const engram_settings *settings);
 
+static inline const engram_table *engram_contents_table(const engram_contents *tidy)
+{
+    return tidy->rows.base.n_rows > 0 ? &tidy->rows.base : &tidy->rows.tail;
+}
+
 /* Puts all live rows in the base of `out`, which borrows nothing. The guide is fitted again once as
  * many rows have changed as it was fitted to. */
 engram_status engram_contents_merge(const engram_contents *from, const engram_settings *settings,

@@ -73,7 +73,7 @@ void engram_early_remove(engram_early *early, uint64_t id, size_t dim)
         cut(&early->vectors, i, dim * sizeof(float));
         break;
     }
-    /* So that an index that is emptied and filled again gets a new centre. */
+    /* Rows that are gone do not put off the next centre. */
     if (!engram_early_is_over(early))
         early->n_centred = engram_min(early->n_centred, engram_early_batch(early).n);
 }

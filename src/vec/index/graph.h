@@ -1,5 +1,8 @@
-/* HNSW over the base's codes. A row's layers follow from a hash of its id, and the base is sorted
- * by that hash, so each layer is a prefix of the rows, and row 0 is in them all. */
+/* HNSW over the base's codes. A row's layers follow from a hash of its code, and the base is sorted
+ * by that hash. So each layer is a prefix of the rows, and row 0 is in them all. Copies of a vector
+ * lie together, and only the first is linked: they would fill each other's links, and trap a
+ * search.
+ */
 #ifndef ENGRAM_VEC_INDEX_GRAPH_H
 #define ENGRAM_VEC_INDEX_GRAPH_H
 
@@ -61,10 +64,15 @@ void engram_tour_descend(engram_tour *tour, const engram_query *query, size_t br
 /* Sorts row numbers into the order that a graph needs. */
 bool engram_graph_order(const engram_rows *rows, uint32_t *order, size_t n);
 
-/* Links the rows of a table that is not empty and is in that order. If there is an `old` graph, its
- * rows keep their links: order[row] is a row's number in it, or is past its end. */
+/* A graph whose rows keep their links in a new one. */
+typedef struct {
+    const engram_graph *graph; /* NULL if there is none */
+    const engram_table *table;
+    const uint32_t *order; /* each new row's number in that table, or one past its end */
+} engram_heritage;
+
+/* Links the rows of a table that is not empty and is in that order. */
 bool engram_graph_build(engram_graph *graph, const engram_table *table, size_t n_links,
-                        size_t breadth, const engram_graph *old, const uint32_t *order,
-                        const engram_crew *crew);
+                        size_t breadth, engram_heritage old, const engram_crew *crew);
 
 #endif

@@ -2,9 +2,10 @@
  * they link back, in order. So threads need no locks, and do not change the outcome. */
 #include "vec/index/graph.h"
 
+#include "base/half.h"
 #include "base/number.h"
-#include "base/random.h"
 #include "vec/best.h"
+#include "vec/index/checksum.h"
 #include "vec/index/settings.h"
 
 #include <stdlib.h>
@@ -13,10 +14,11 @@
 /* The rows of a batch cannot find each other, so it is a small part of those linked before it. */
 enum { BATCH_SHARE = 16, MAX_BATCH = 256 };
 
-static uint64_t hash(uint64_t id)
+static uint64_t hash(engram_coded row, engram_shape shape)
 {
-    uint64_t state = ~id;
-    return engram_random(&state);
+    uint64_t seed = engram_float_bits(row.scale) | (uint64_t)engram_float_bits(row.offset) << 32;
+    return engram_checksum(row.code.sizes, (shape.bits - 1) * shape.n_bytes,
+                           engram_checksum(row.code.signs, shape.n_bytes, seed));
 }
 
 typedef struct {
@@ -27,19 +29,22 @@ typedef struct {
 static int compare_ranked(const void *a, const void *b)
 {
     const ranked *x = a, *y = b;
-    return (x->hash > y->hash) - (x->hash < y->hash);
+    if (x->hash != y->hash) return x->hash < y->hash ? -1 : 1;
+    return (x->row > y->row) - (x->row < y->row);
 }
 
 bool engram_graph_order(const engram_rows *rows, uint32_t *order, size_t n)
 {
     ranked *all = malloc(n * sizeof *all);
-    if (!all) return false;
-    for (size_t i = 0; i < n; i++)
-        all[i] = (ranked){hash(engram_rows_id(rows, order[i])), order[i]};
-    qsort(all, n, sizeof *all, compare_ranked);
-    for (size_t i = 0; i < n; i++) order[i] = all[i].row;
+    uint8_t *room = engram_rows_room(rows);
+    bool ok = all && room;
+    for (size_t i = 0; ok && i < n; i++)
+        all[i] = (ranked){hash(engram_rows_get(rows, order[i], room), rows->base.shape), order[i]};
+    if (ok) qsort(all, n, sizeof *all, compare_ranked);
+    for (size_t i = 0; ok && i < n; i++) order[i] = all[i].row;
+    free(room);
     free(all);
-    return true;
+    return ok;
 }
 
 static bool lay_out(engram_graph *graph, const engram_table *table, size_t n_links)
@@ -49,7 +54,7 @@ static bool lay_out(engram_graph *graph, const engram_table *table, size_t n_lin
     for (size_t n = table->n_rows; n > 0 && graph->n_layers < ENGRAM_MAX_LAYERS;) {
         graph->sizes[graph->n_layers++] = (uint32_t)n;
         limit /= n_links;
-        while (n > 0 && hash(engram_table_id(table, n - 1)) > limit) n--;
+        while (n > 0 && hash(engram_table_get(table, n - 1, NULL), table->shape) > limit) n--;
     }
     size_t size = engram_graph_below(graph, graph->n_layers) * sizeof(uint32_t);
     if (!engram_pages_reserve(&graph->links, size)) return false;
@@ -71,15 +76,21 @@ static void carry_layer(engram_graph *graph, const engram_graph *old, size_t lay
     }
 }
 
-static bool carry(engram_graph *graph, const engram_graph *old, const uint32_t *order)
+static bool was_linked(engram_heritage old, size_t row)
 {
-    uint32_t *moved = malloc(old->sizes[0] * sizeof *moved);
+    return old.graph && old.order[row] < old.graph->sizes[0] &&
+           !engram_table_repeats(old.table, old.order[row]);
+}
+
+static bool carry(engram_graph *graph, engram_heritage old)
+{
+    uint32_t *moved = malloc(old.graph->sizes[0] * sizeof *moved);
     if (!moved) return false;
-    memset(moved, 0xFF, old->sizes[0] * sizeof *moved);
+    memset(moved, 0xFF, old.graph->sizes[0] * sizeof *moved);
     for (uint32_t row = 0; row < graph->sizes[0]; row++)
-        if (order[row] < old->sizes[0]) moved[order[row]] = row;
-    for (size_t layer = 0; layer < engram_min(graph->n_layers, old->n_layers); layer++)
-        carry_layer(graph, old, layer, moved);
+        if (was_linked(old, row)) moved[old.order[row]] = row;
+    for (size_t layer = 0; layer < engram_min(graph->n_layers, old.graph->n_layers); layer++)
+        carry_layer(graph, old.graph, layer, moved);
     free(moved);
     return true;
 }
@@ -109,22 +120,27 @@ static float pose(const engram_tour *tour, uint32_t number, engram_query *query)
     return row.offset;
 }
 
-/* Takes the best candidate, drops those that are nearer to it than to the subject, and so on. */
-static void choose(linker *l, float subject_offset, engram_match *candidates, size_t n,
+/* Takes the best candidate, passes over those that are nearer to it than to the subject, and so on.
+ * A row that is near to all would leave only itself, so the best of the others make up a minimum.
+ */
+static void choose(linker *l, float subject_offset, const engram_match *candidates, size_t n,
                    size_t n_wanted, uint32_t *links)
 {
     const engram_tour *tour = &l->tour;
-    for (size_t taken = 0; taken < n && taken < n_wanted; taken++) {
-        links[taken] = candidates[taken].row;
-        float handicap = pose(tour, links[taken], &l->rival) - subject_offset;
-        size_t kept = taken + 1;
-        for (size_t i = kept; i < n; i++) {
-            float score =
-                engram_table_score(tour->table, candidates[i].row, &l->rival, tour->kernels, NULL);
-            if (!(score + handicap > candidates[i].score)) candidates[kept++] = candidates[i];
-        }
-        n = kept;
+    bool is_passed[ENGRAM_MAX_BREADTH] = {0};
+    size_t n_taken = 0;
+    for (size_t next = 0; next < n && n_taken < n_wanted; next++) {
+        if (is_passed[next]) continue;
+        links[n_taken++] = candidates[next].row;
+        float handicap = pose(tour, candidates[next].row, &l->rival) - subject_offset;
+        for (size_t i = next + 1; i < n; i++)
+            is_passed[i] = is_passed[i] || engram_table_score(tour->table, candidates[i].row,
+                                                              &l->rival, tour->kernels, NULL) +
+                                                   handicap >
+                                               candidates[i].score;
     }
+    for (size_t i = 0; i < n && n_taken < n_wanted / 2; i++)
+        if (is_passed[i]) links[n_taken++] = candidates[i].row;
 }
 
 static bool link_out_task(void *shared, size_t task)
@@ -188,17 +204,19 @@ static bool link_back_task(void *shared, size_t task)
     return true;
 }
 
-static void link_new_rows(build *b, const uint32_t *order, size_t n_old, engram_pool *pool)
+static void link_new_rows(build *b, const engram_table *table, engram_heritage old,
+                          engram_pool *pool)
 {
     uint32_t n = b->graph->sizes[0];
-    while (b->entry < n && order[b->entry] >= n_old) b->entry++;
+    while (b->entry < n && !was_linked(old, b->entry)) b->entry++;
     uint32_t row = b->entry == n; /* with no old row to start from, the first needs no linking */
     b->entry %= n;
 
     for (size_t n_done = 0; row < n; n_done += b->n_batched) {
         size_t wanted = engram_min(1 + n_done / BATCH_SHARE, MAX_BATCH);
         for (b->n_batched = 0; row < n && b->n_batched < wanted; row++)
-            if (order[row] >= n_old) b->batch[b->n_batched++] = row;
+            if (!was_linked(old, row) && !engram_table_repeats(table, row))
+                b->batch[b->n_batched++] = row;
         engram_pool_run(pool, b->n_linkers, link_out_task, b);
         engram_pool_run(pool, b->n_linkers, link_back_task, b);
         if (b->n_batched > 0 && b->batch[0] < b->entry) b->entry = b->batch[0];
@@ -206,18 +224,17 @@ static void link_new_rows(build *b, const uint32_t *order, size_t n_old, engram_
 }
 
 bool engram_graph_build(engram_graph *graph, const engram_table *table, size_t n_links,
-                        size_t breadth, const engram_graph *old, const uint32_t *order,
-                        const engram_crew *crew)
+                        size_t breadth, engram_heritage old, const engram_crew *crew)
 {
     build b = {graph, breadth, calloc(crew->n_threads, sizeof *b.linkers)};
-    bool ok = b.linkers && lay_out(graph, table, n_links) && (!old || carry(graph, old, order));
+    bool ok = b.linkers && lay_out(graph, table, n_links) && (!old.graph || carry(graph, old));
     while (ok && b.n_linkers < crew->n_threads) {
         linker *l = &b.linkers[b.n_linkers++];
         ok = engram_tour_init(&l->tour, graph, table, crew->kernels, breadth) &&
              engram_query_init(&l->subject, table->shape.n_bytes * 8) &&
              engram_query_init(&l->rival, table->shape.n_bytes * 8);
     }
-    if (ok) link_new_rows(&b, order, old ? old->sizes[0] : 0, crew->pool);
+    if (ok) link_new_rows(&b, table, old, crew->pool);
 
     for (size_t i = 0; i < b.n_linkers; i++) {
         engram_tour_free(&b.linkers[i].tour);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "vec/best.h"
 #include "vec/index/components.h"
 #include "vec/index/trial.h"
 
@@ -148,27 +149,68 @@ static uint32_t *shuffle(engram_sample all, uint64_t seed)
     return rows;
 }
 
+/* The typical ones of n rows, in their order, to be released with free(). */
+static uint32_t *choose_typical(const engram_rows *rows, const uint32_t *from, size_t *n)
+{
+    engram_match *lengths = malloc(2 * *n * sizeof *lengths);
+    uint32_t *chosen = lengths ? malloc(*n * sizeof *chosen) : NULL;
+    for (size_t i = 0; chosen && i < *n; i++)
+        lengths[i] = (engram_match){engram_rows_float(rows, ENGRAM_SCALES, from[i]), from[i]};
+    if (chosen) *n = engram_best_drop_outliers(lengths, *n, lengths + *n);
+    for (size_t i = 0; chosen && i < *n; i++) chosen[i] = lengths[i].row;
+    free(lengths);
+    return chosen;
+}
+
 bool engram_guide_fit(engram_guide *guide, const engram_settings *settings, engram_sample all,
                       const engram_crew *crew)
 {
     uint32_t *shuffled = shuffle(all, settings->seed);
     if (!shuffled) return false;
+    size_t n_spare = all.n - ENGRAM_TRIAL_QUERIES;
+    uint32_t *spare = choose_typical(all.rows, shuffled + ENGRAM_TRIAL_QUERIES, &n_spare);
     fitting f = {
         .settings = settings,
         .crew = crew,
         .n_rows = all.n,
         .shape = all.rows->base.shape,
-        .spare = {all.rows, shuffled + ENGRAM_TRIAL_QUERIES, all.n - ENGRAM_TRIAL_QUERIES},
+        .spare = {all.rows, spare, n_spare},
         .trial = engram_trial_new(all, shuffled, crew),
         .guide = guide,
         .least_work = INFINITY,
     };
-    bool is_best, ok = f.trial;
+    bool is_best, ok = spare && f.trial;
     if (ok && settings->method != ENGRAM_VEC_FITTED)
         ok = try_lists(&f) && try_sieve(&f, NULL, &is_best);
     ok = ok && try_leads(&f);
     if (!f.wants_lists) engram_lists_free(&guide->lists);
     engram_trial_free(f.trial);
+    free(spare);
+    free(shuffled);
+    return ok;
+}
+
+bool engram_guide_extend(engram_guide *guide, const engram_guide *old, engram_sample all,
+                         size_t n_new, const engram_crew *crew)
+{
+    engram_lead *lead = &guide->lead;
+    *lead = (engram_lead){.gain = old->lead.gain, .margin = old->lead.margin};
+    if (!engram_matrix_copy(&lead->projection, &old->lead.projection) ||
+        !engram_lists_copy(&guide->lists, &old->lists))
+        return false;
+    if (n_new == 0 || engram_guide_method(old) == ENGRAM_VEC_SCAN) return true;
+
+    uint32_t *shuffled = shuffle(all, n_new);
+    if (!shuffled) return false;
+    for (size_t i = 0; i < engram_min(n_new, ENGRAM_TRIAL_QUERIES); i++)
+        shuffled[i] = all.chosen[all.n - 1 - i * n_new / engram_min(n_new, ENGRAM_TRIAL_QUERIES)];
+    engram_trial *trial = engram_trial_new(all, shuffled, crew);
+    double share;
+    bool ok = trial && (lead->projection.n_rows == 0 || engram_trial_margin(trial, lead)) &&
+              (old->lists.n_probes == 0 || engram_trial_lists(trial, &guide->lists, &share));
+    lead->margin = fmaxf(lead->margin, old->lead.margin);
+    guide->lists.n_probes = engram_max(guide->lists.n_probes, old->lists.n_probes);
+    engram_trial_free(trial);
     free(shuffled);
     return ok;
 }

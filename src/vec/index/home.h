@@ -11,7 +11,7 @@ typedef struct {
     uint64_t length, checksum;
 } engram_commit;
 
-/* The file that a handle last opened or saved, as it then was. */
+/* A handle's own file, as the handle last saw it. */
 typedef struct {
     char *path; /* resolved; NULL if there is none */
     engram_commit commit;

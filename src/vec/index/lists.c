@@ -130,11 +130,11 @@ static void move_centroids(clustering *c, size_t n)
 
 /* Rows that lie about a sphere, as embeddings do, are best divided by direction alone: by distance,
  * the centroids nearest the centre take most of them. A row's scale is a measure of its length. */
-static double common_radius(const clustering *c)
+static double common_radius(engram_sample sample)
 {
-    double sum = 0, squares = 0, n = (double)c->sample.n;
-    for (size_t i = 0; i < c->sample.n; i++) {
-        double scale = engram_rows_get(c->sample.rows, c->sample.chosen[i], c->room).scale;
+    double sum = 0, squares = 0, n = (double)sample.n;
+    for (size_t i = 0; i < sample.n; i++) {
+        double scale = engram_rows_float(sample.rows, ENGRAM_SCALES, sample.chosen[i]);
         sum += scale;
         squares += scale * scale;
     }
@@ -157,7 +157,7 @@ bool engram_lists_fit(engram_lists *lists, engram_sample sample, bool by_distanc
     };
     bool ok = c.assigned && c.counts && c.sums && c.levels && c.room;
     for (uint32_t i = 0; ok && i < n; i++) c.assigned[i] = i;
-    if (ok) c.radius = common_radius(&c);
+    if (ok) c.radius = common_radius(sample);
     if (ok) move_centroids(&c, n);
     for (size_t round = 0; ok && round < N_ROUNDS; round++) {
         ok = engram_lists_assign(lists, sample, crew, c.assigned);

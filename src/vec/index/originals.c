@@ -80,14 +80,18 @@ engram_status engram_originals_spill(engram_originals *originals, const void *pa
                                      uint64_t *places, engram_error *err)
 {
     engram_status st = originals->spill < 0 ? open_spill(originals, err) : ENGRAM_OK;
+    /* Room is claimed by moving the file's offset, which forked processes share. */
+    size_t size = n * originals->size;
+    off_t end = st == ENGRAM_OK ? lseek(originals->spill, (off_t)size, SEEK_CUR) : 0;
+    if (end < 0) st = engram_fail_errno(err, spill_folder());
+    uint64_t start = (uint64_t)end - size;
     if (st == ENGRAM_OK)
-        st = engram_fd_write_at(originals->spill, spill_folder(), packed, n * originals->size,
-                                originals->n_spilled * originals->size, err);
+        st = engram_fd_write_at(originals->spill, spill_folder(), packed, size, start, err);
     if (st != ENGRAM_OK) {
         engram_error_prefix(err, "the temporary file for reranking (set TMPDIR to move it)");
         return st;
     }
-    for (size_t i = 0; i < n; i++) places[i] = SPILLED | originals->n_spilled++ * originals->size;
+    for (size_t i = 0; i < n; i++) places[i] = SPILLED | (start + i * originals->size);
     return ENGRAM_OK;
 }
 

@@ -1,6 +1,6 @@
-/* The finer copy of each row that reranking reads. It is never in memory: its place is in the file
- * that the index was opened from, or else in a nameless temporary one. Each has its own checksum,
- * so that opening an index need not read them all. */
+/* The finer copy of each row that reranking reads. It is never in memory: its place is in the
+ * index's own file, or until it is saved there, in a nameless temporary one. Each has its own
+ * checksum, so that opening an index need not read them all. */
 #ifndef ENGRAM_VEC_INDEX_ORIGINALS_H
 #define ENGRAM_VEC_INDEX_ORIGINALS_H
 
@@ -10,7 +10,6 @@ typedef struct {
     engram_vec_rerank kind;
     size_t size;     /* of one, a multiple of 8; 0 if there are none */
     int file, spill; /* or -1 */
-    uint64_t n_spilled;
 } engram_originals;
 
 void engram_originals_init(engram_originals *originals, const engram_settings *settings);

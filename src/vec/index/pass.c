@@ -52,6 +52,18 @@ static void probe_lists(const engram_pass *p)
             if (p->seekers[query].is_further[list]) show(p, query, starts[list], starts[list + 1]);
 }
 
+static void offer_with_copies(const engram_view *view, engram_match match, engram_top *best)
+{
+    const engram_table *base = &view->rows->base;
+    for (size_t n = 0; n < best->k && !(match.score < best->floor);) {
+        if (!engram_bit(view->hidden, match.row)) {
+            engram_top_offer(best, match);
+            n++;
+        }
+        if (++match.row == base->n_rows || !engram_table_repeats(base, match.row)) break;
+    }
+}
+
 static bool follow_graph(const engram_pass *p)
 {
     const engram_request *r = p->request;
@@ -61,8 +73,7 @@ static bool follow_graph(const engram_pass *p)
     for (size_t query = p->share; ok && query < p->n; query += p->n_shares) {
         engram_tour_descend(&tour, &p->seekers[query].query, r->breadth);
         for (size_t i = 0; i < tour.n; i++)
-            if (!engram_bit(r->view.hidden, tour.beam[i].row))
-                engram_top_offer(&p->hunts[query].best, tour.beam[i]);
+            offer_with_copies(&r->view, tour.beam[i], &p->hunts[query].best);
     }
     engram_tour_free(&tour);
     return ok;

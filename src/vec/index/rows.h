@@ -53,6 +53,12 @@ static inline uint64_t engram_rows_id(const engram_rows *rows, size_t row)
     return engram_table_id(table, row);
 }
 
+static inline float engram_rows_float(const engram_rows *rows, engram_column column, size_t row)
+{
+    const engram_table *table = engram_rows_locate(rows, &row);
+    return engram_table_floats(table, column)[row];
+}
+
 /* The live row with this id, or ENGRAM_NO_ROW. */
 uint32_t engram_rows_find(const engram_rows *rows, uint64_t id);
 

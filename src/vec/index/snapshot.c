@@ -56,9 +56,7 @@ engram_status engram_snapshot_write(const engram_vec *index, engram_writer *w, e
     engram_record_put(w, early->vectors.data, early->vectors.size);
 
     put_guide(w, &contents->guide);
-    const engram_rows *rows = &contents->rows;
-    return engram_record_finish(w, rows->base.n_rows > 0 ? &rows->base : &rows->tail,
-                                &index->originals, out);
+    return engram_record_finish(w, engram_contents_table(contents), &index->originals, out);
 }
 
 /* ---- Reading -------------------------------------------------------------------------------- */

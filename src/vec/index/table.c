@@ -104,6 +104,24 @@ void engram_table_put(engram_table *table, size_t row, const engram_coded *from)
     memcpy(body, from->code.sizes, (shape.bits - 1) * shape.n_bytes);
 }
 
+void engram_table_trim(engram_table *table)
+{
+    for (size_t row = table->n_rows; row % ENGRAM_VEC_BLOCK != 0; row++) {
+        engram_table_floats(table, ENGRAM_SCALES)[row] = 0;
+        engram_table_floats(table, ENGRAM_OFFSETS)[row] = 0;
+        for (size_t i = 0; i < block_bytes(table->shape); i++)
+            lane_of(table, row)[i * ENGRAM_VEC_BLOCK] = 0;
+    }
+}
+
+bool engram_table_repeats(const engram_table *table, size_t row)
+{
+    const float *scales = engram_table_floats(table, ENGRAM_SCALES);
+    const float *offsets = engram_table_floats(table, ENGRAM_OFFSETS);
+    return row > 0 && scales[row] == scales[row - 1] && offsets[row] == offsets[row - 1] &&
+           memcmp(body_of(table, row), body_of(table, row - 1), body_bytes(table->shape)) == 0;
+}
+
 engram_plane engram_table_plane(const engram_table *table)
 {
     bool signs = table->shape.signs_in_blocks;

@@ -65,6 +65,12 @@ void engram_table_free(engram_table *table);
 engram_coded engram_table_get(const engram_table *table, size_t row, uint8_t *room);
 void engram_table_put(engram_table *table, size_t row, const engram_coded *from);
 
+/* Clears what rows that were put but never counted left in the last block. */
+void engram_table_trim(engram_table *table);
+
+/* Whether a row, whose signs are not in blocks, is coded just as the one before it. */
+bool engram_table_repeats(const engram_table *table, size_t row);
+
 /* A row's bytes in the blocks. */
 void engram_table_gather(const engram_table *table, size_t row, uint8_t *bytes);
 void engram_table_scatter(engram_table *table, size_t row, const uint8_t *bytes);

@@ -67,9 +67,7 @@ typedef struct {
 static void count(void *shared, size_t i, const float *products)
 {
     census *c = shared;
-    size_t at = c->all.chosen[i];
-    const engram_table *table = engram_rows_locate(c->all.rows, &at);
-    float offset = engram_table_floats(table, ENGRAM_OFFSETS)[at];
+    float offset = engram_rows_float(c->all.rows, ENGRAM_OFFSETS, c->all.chosen[i]);
     for (size_t q = 0; q < GROUP; q++) {
         engram_match match = {products[q] + offset, c->all.chosen[i]};
         if (!(match.score < c->tops[q].floor) && match.row != c->own_rows[q])
@@ -208,6 +206,12 @@ static bool prepare(const engram_trial *t, sifting *s)
     return ok;
 }
 
+static void release(sifting *s)
+{
+    engram_table_free(&s->table);
+    engram_sieve_free(&s->sieve);
+}
+
 /* Leaves in t->found the chosen rows in [first, end) that pass for a query. */
 static bool sift(engram_trial *t, sifting *s, size_t q, size_t first, size_t end, float floor,
                  size_t *n_found)
@@ -276,7 +280,14 @@ bool engram_trial_sieve(engram_trial *t, engram_lead *lead, engram_yield *yield)
 {
     sifting s = {.lead = lead};
     bool ok = prepare(t, &s) && (lead ? tune : measure_yield)(t, &s, yield);
-    engram_table_free(&s.table);
-    engram_sieve_free(&s.sieve);
+    release(&s);
+    return ok;
+}
+
+bool engram_trial_margin(engram_trial *t, engram_lead *lead)
+{
+    sifting s = {.lead = lead};
+    bool ok = prepare(t, &s) && measure_margin(t, &s);
+    release(&s);
     return ok;
 }

@@ -27,4 +27,7 @@ typedef struct {
 /* Sets a lead's gain and margin; or if it is NULL, tries the signs. Lists must be tried first. */
 bool engram_trial_sieve(engram_trial *trial, engram_lead *lead, engram_yield *yield);
 
+/* Sets only the margin. */
+bool engram_trial_margin(engram_trial *trial, engram_lead *lead);
+
 #endif
