@@ -31,7 +31,8 @@ void engram_originals_free(engram_originals *originals)
 {
     if (originals->file >= 0) close(originals->file);
     if (originals->spill >= 0) close(originals->spill);
-    originals->file = originals->spill = -1;
+    originals->file = -1;
+    originals->spill = -1;
 }
 
 static float dot_levels(const int8_t *levels, const float *x, size_t n)

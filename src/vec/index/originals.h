@@ -8,8 +8,9 @@
 
 typedef struct {
     engram_vec_rerank kind;
-    size_t size;     /* of one, a multiple of 8; 0 if there are none */
-    int file, spill; /* or -1 */
+    size_t size;       /* of one, a multiple of 8; 0 if there are none */
+    int file;          /* or -1 */
+    _Atomic int spill; /* likewise; it is opened while searches run */
 } engram_originals;
 
 void engram_originals_init(engram_originals *originals, const engram_settings *settings);

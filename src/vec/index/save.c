@@ -87,7 +87,8 @@ static void note_saved(engram_vec *index, target *t, const engram_table *table, 
         places[row] = index->home.commit.length - (table->n_rows - row) * index->originals.size;
     engram_originals old = index->originals;
     index->originals.file = t->reader;
-    index->originals.spill = t->reader = -1;
+    index->originals.spill = -1;
+    t->reader = -1;
     engram_handle_unlock(index);
     engram_originals_free(&old);
 }

@@ -140,12 +140,24 @@ static bool take_guide(engram_record *record, const engram_vec *index, engram_gu
     return true;
 }
 
-static bool parts_agree(const engram_vec *index, size_t n_rows)
+/* Early rows are the table's rows, in any order. */
+static bool early_rows_agree(const engram_early *early, const engram_table *table)
+{
+    engram_batch kept = engram_early_batch(early);
+    if (engram_early_is_over(early)) return true;
+    if (kept.n != table->n_rows) return false;
+    for (size_t row = 0; row < kept.n; row++) {
+        size_t i = 0;
+        while (i < kept.n && kept.ids[i] != engram_table_id(table, row)) i++;
+        if (i == kept.n) return false;
+    }
+    return true;
+}
+
+static bool guide_agrees(const engram_vec *index, size_t n_rows)
 {
     const engram_guide *guide = &index->contents.guide;
     size_t n_components = guide->lead.projection.n_rows, n_lists = guide->lists.centroids.n_rows;
-    if (!engram_early_is_over(&index->early) && engram_early_batch(&index->early).n != n_rows)
-        return false;
     if (index->settings.method == ENGRAM_VEC_HNSW)
         return guide->graph.sizes[0] == n_rows && n_components + n_lists == 0;
     return guide->graph.n_layers == 0 && n_components % ENGRAM_VEC_PADDING == 0 &&
@@ -182,7 +194,8 @@ engram_status engram_snapshot_read(engram_vec *index, engram_record *record, uin
     engram_table base = {0};
     if (!take_all(index, record, &base))
         st = engram_fail_nomem(err);
-    else if (record->body.failed || !parts_agree(index, base.n_rows))
+    else if (record->body.failed || !early_rows_agree(&index->early, &base) ||
+             !guide_agrees(index, base.n_rows))
         st = engram_fail(err, ENGRAM_ERR_INVALID, "its parts do not fit together");
     if (st == ENGRAM_OK) return engram_rows_init(&index->contents.rows, base, err);
     engram_table_free(&base);
