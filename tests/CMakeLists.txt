@@ -16,6 +16,10 @@ target_compile_definitions(test_support PUBLIC "GOLDEN_DIR=\"${CMAKE_CURRENT_SOU
 
 # The AVX-512 kernel once more, on SIMDe's portable intrinsics, so that any machine checks its logic.
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
-target_sources(test_vec_scan PRIVATE unit/emulated_avx512.c)
-target_include_directories(test_vec_scan SYSTEM PRIVATE "${SIMDE_INCLUDE_DIR}")
+target_sources(test_vec_kernels PRIVATE unit/emulated_avx512.c)
+target_include_directories(test_vec_kernels SYSTEM PRIVATE "${SIMDE_INCLUDE_DIR}")
 set_property(SOURCE unit/emulated_avx512.c PROPERTY COMPILE_OPTIONS -Wno-psabi -O1)
+
+# test_platforms.py runs this, and builds it for other machines.
+add_executable(vec_digest programs/vec_digest.c)
+target_link_libraries(vec_digest PRIVATE engram_vec)

@@ -1,15 +1,10 @@
 #include "support.h"
 
-#include "base/cpu.h"
 #include "vec/best.h"
 #include "vec/scan.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-extern const engram_vec_kernels engram_vec_kernels_emulated;
-
-enum { MAX_BLOCKS = 5, MAX_ROWS = MAX_BLOCKS * ENGRAM_VEC_BLOCK };
 
 static void fill_gaussian(float *x, size_t n, uint64_t *seed)
 {
@@ -21,61 +16,6 @@ static float dot(const float *a, const float *b, size_t n)
     float sum = 0;
     for (size_t i = 0; i < n; i++) sum += a[i] * b[i];
     return sum;
-}
-
-/* Every buffer is used from its second byte, so none is aligned. */
-static void compare_once(const engram_vec_kernels *kernels, size_t dim, size_t n_blocks,
-                         bool extreme, uint64_t *seed)
-{
-    uint8_t codes[1 + MAX_ROWS * ENGRAM_VEC_MAX_DIM / 2];
-    uint8_t want[1 + MAX_ROWS * ENGRAM_VEC_MAX_DIM] = {0}, got[sizeof want] = {0};
-    float scales[1 + MAX_ROWS];
-    engram_vec_query query = {0};
-    for (size_t i = 0; i < sizeof codes; i++)
-        codes[i] = extreme ? 0xFF : (uint8_t)engram_random(seed);
-    for (size_t i = 0; i <= MAX_ROWS; i++)
-        scales[i] = i % 7 == 3 ? NAN : fabsf(test_gaussian(seed));
-    for (size_t i = 0; i < dim; i++) {
-        query.weights[i] = (int8_t)(extreme ? 63 : (int)(engram_random(seed) % 127) - 63);
-        query.bias += query.weights[i] * ENGRAM_VEC_LEVEL_OFFSET;
-    }
-
-    uint8_t table[16];
-    engram_quantiser_levels(table);
-    engram_vec_kernels_scalar.unpack(codes + 1, n_blocks * dim / 8, table, want + 1);
-    kernels->unpack(codes + 1, n_blocks * dim / 8, table, got + 1);
-    assert_memory_equal(got, want, sizeof want);
-
-    const float floors[] = {-INFINITY, 0, 5000, INFINITY};
-    engram_tile tile = {want + 1, scales + 1, n_blocks, dim / ENGRAM_VEC_WORD, 1000};
-    for (size_t i = 0; i < ENGRAM_COUNT(floors); i++) {
-        engram_match wanted[MAX_ROWS] = {0}, found[MAX_ROWS] = {0};
-        size_t n = engram_vec_kernels_scalar.score(&tile, &query, floors[i], wanted);
-        assert_int_equal(kernels->score(&tile, &query, floors[i], found), n);
-        assert_memory_equal(found, wanted, sizeof wanted);
-    }
-}
-
-static void compare(const engram_vec_kernels *kernels, const char *how)
-{
-    print_message("%s kernels, %s\n", kernels->name, how);
-    uint64_t seed = 1;
-    for (size_t dim = ENGRAM_VEC_PADDING; dim <= ENGRAM_VEC_MAX_DIM; dim += ENGRAM_VEC_PADDING)
-        for (size_t n_blocks = 0; n_blocks <= MAX_BLOCKS; n_blocks++)
-            for (int round = 0; round < 5; round++)
-                compare_once(kernels, dim, n_blocks, round == 0, &seed);
-}
-
-static void every_kernel_agrees_with_the_scalar_one(void **state)
-{
-    (void)state;
-    compare(&engram_vec_kernels_emulated, "emulated");
-#ifdef __x86_64__
-    if (engram_cpu_has_avx2()) compare(&engram_vec_kernels_avx2, "on this CPU");
-    if (engram_cpu_has_avx512()) compare(&engram_vec_kernels_avx512, "on this CPU");
-    assert_int_equal(engram_vec_kernels_at(0) == &engram_vec_kernels_scalar,
-                     !engram_cpu_has_avx2());
-#endif
 }
 
 /* Half of the energy is in one dimension, which only a good rotation survives. */
@@ -151,14 +91,6 @@ static void a_scan_finds_the_best_rows_with_any_number_of_threads(void **state)
     free(rows);
 }
 
-static void ties_go_to_the_lower_row(void **state)
-{
-    (void)state;
-    engram_match matches[] = {{1, 4}, {2, 3}, {1, 0}, {-1, 1}, {1, 2}};
-    assert_int_equal(engram_best_sort(matches, 5, 3), 3);
-    assert_memory_equal(matches, ((engram_match[]){{2, 3}, {1, 0}, {1, 2}}), 3 * sizeof *matches);
-}
-
 static void vectors_without_a_direction_score_zero(void **state)
 {
     (void)state;
@@ -176,10 +108,8 @@ static void vectors_without_a_direction_score_zero(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_kernel_agrees_with_the_scalar_one),
         cmocka_unit_test(inner_products_are_as_good_as_four_bits_allow),
         cmocka_unit_test(a_scan_finds_the_best_rows_with_any_number_of_threads),
-        cmocka_unit_test(ties_go_to_the_lower_row),
         cmocka_unit_test(vectors_without_a_direction_score_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
