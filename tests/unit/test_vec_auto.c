@@ -1,0 +1,116 @@
+/* What is fitted, when, and at what cost in recall. */
+#include "vec_support.h"
+
+enum { N = 10000, N_QUERIES = 300, K = 10 };
+
+/* On queries that the fitting never saw. */
+static double share_of_best_codes(engram_vec *index, vec_source source,
+                                  engram_vec_search_options options)
+{
+    float *queries = vec_draw(source, N_QUERIES, 2);
+    vec_answers found = vec_ask_with(index, queries, N_QUERIES, K, options);
+    vec_answers best =
+        vec_ask_with(index, queries, N_QUERIES, K, (engram_vec_search_options){.exhaustive = 1});
+    free(queries);
+    return vec_overlap(&found, &best);
+}
+
+static engram_vec_method choice_for(vec_source source, engram_vec_metric metric)
+{
+    float *rows = vec_draw(source, N, 1);
+    engram_vec *index = vec_build((engram_vec_options){.metric = metric}, rows, N, source.dim);
+    engram_vec_method in_use = vec_describe(index).in_use;
+    double share = share_of_best_codes(index, source, (engram_vec_search_options){0});
+    require_that(share >= 0.99, "metric %d, method %d: %.4f", metric, in_use, share);
+    engram_vec_close(index);
+    free(rows);
+    return in_use;
+}
+
+static void data_with_structure_is_fitted(void **state)
+{
+    (void)state;
+    vec_source flat = {.dim = 384, .rank = 12, .common = 0.5F};
+    vec_source clustered = {.dim = 96, .rank = 24, .n_clusters = 100};
+    assert_int_not_equal(choice_for(flat, ENGRAM_VEC_COSINE), ENGRAM_VEC_SCAN);
+    for (engram_vec_metric metric = 0; metric <= ENGRAM_VEC_L2; metric++)
+        assert_int_equal(choice_for(clustered, metric), ENGRAM_VEC_IVF);
+}
+
+static void noise_is_scanned(void **state)
+{
+    (void)state;
+    assert_int_equal(choice_for((vec_source){.dim = 256}, ENGRAM_VEC_COSINE), ENGRAM_VEC_SCAN);
+}
+
+static void fitting_waits_for_enough_rows_and_for_the_last_of_them(void **state)
+{
+    enum { DIM = 64, FEW = 500, MANY = 1500 };
+    float *rows = vec_draw((vec_source){.dim = DIM, .rank = 8}, MANY, 1);
+    const engram_vec_add_options defer = {.size = sizeof defer, .defer = 1};
+    for (int ending = 0; ending < 3; ending++) {
+        engram_vec *index =
+            vec_build((engram_vec_options){.method = ENGRAM_VEC_IVF, .n_lists = 7}, rows, FEW, DIM);
+        assert_ok(engram_vec_add(index, rows + (size_t)FEW * DIM, MANY - FEW, DIM, NULL, &defer,
+                                 &test_error));
+        assert_int_equal(vec_describe(index).in_use, ENGRAM_VEC_SCAN);
+        assert_int_equal(vec_describe(index).n_rows, MANY);
+
+        if (ending == 0) vec_add(index, NULL, 0, NULL);
+        if (ending == 1) assert_ok(engram_vec_optimise(index, &test_error));
+        if (ending == 2) vec_save(index, test_path(*state, "a"));
+        assert_int_equal(vec_describe(index).in_use, ENGRAM_VEC_IVF);
+        assert_int_equal(vec_describe(index).n_lists, 7);
+        engram_vec_close(index);
+    }
+    free(rows);
+}
+
+static void a_wider_search_finds_more(void **state)
+{
+    (void)state;
+    vec_source source = {.dim = 64, .rank = 16};
+    float *rows = vec_draw(source, 2000, 1);
+    const engram_vec_search_options narrow = {.n_probes = 1, .ef_search = 1};
+    const engram_vec_search_options wide = {.n_probes = UINT32_MAX, .ef_search = 300};
+    for (engram_vec_method method = ENGRAM_VEC_IVF; method <= ENGRAM_VEC_HNSW; method++) {
+        engram_vec *index = vec_build((engram_vec_options){.method = method}, rows, 2000, 64);
+        assert_true(share_of_best_codes(index, source, narrow) < 0.95);
+        assert_true(share_of_best_codes(index, source, wide) > 0.99);
+        engram_vec_close(index);
+    }
+    free(rows);
+}
+
+/* They lie outside the components and the clusters that the first rows showed. */
+static void rows_of_another_kind_are_found_while_they_are_few(void **state)
+{
+    (void)state;
+    enum { DIM = 128, HALF = 1200, STEP = 300 };
+    vec_source later = {.dim = DIM, .rank = 40};
+    float *first = vec_draw((vec_source){.dim = DIM, .rank = 4}, HALF, 1);
+    float *second = vec_draw(later, HALF, 3);
+    for (engram_vec_method method = ENGRAM_VEC_FITTED; method <= ENGRAM_VEC_IVF; method++) {
+        engram_vec *index = vec_build((engram_vec_options){.method = method}, first, HALF, DIM);
+        for (size_t i = 0; i < HALF; i += STEP) {
+            vec_add(index, second + i * DIM, STEP, NULL);
+            double share = share_of_best_codes(index, later, (engram_vec_search_options){0});
+            require_that(share > 0.98, "method %d, %zu rows: %.4f", method, i + STEP, share);
+        }
+        engram_vec_close(index);
+    }
+    free(first);
+    free(second);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(data_with_structure_is_fitted),
+        cmocka_unit_test(noise_is_scanned),
+        test_in_folder(fitting_waits_for_enough_rows_and_for_the_last_of_them),
+        cmocka_unit_test(a_wider_search_finds_more),
+        cmocka_unit_test(rows_of_another_kind_are_found_while_they_are_few),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
