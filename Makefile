@@ -33,7 +33,8 @@ install: $(if $(SUDO_USER),,all) ## install under PREFIX
 test: develop ## run the tests
 	@scripts/test.sh $(BUILD)
 
-test-full: develop sanitized ## the slow tests (sanitizers, fuzzers and installing)
+test-full: develop sanitized ## the slow tests (sanitizers, fuzzers, Arm and installing)
+	@scripts/install-packages.sh arm
 	@scripts/test.sh $(BUILD) --slow
 	@scripts/test.sh $(SANITIZED) --tiny
 	@scripts/fuzz.sh $(SANITIZED)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the system packages that are missing for a job, and says so.
 #
-#   install-packages.sh build|test|lint|sanitize
+#   install-packages.sh build|test|lint|sanitize|arm
 set -euo pipefail
 
 case ${1:-} in
@@ -24,8 +24,14 @@ sanitize)
     grep -qs jammy /etc/os-release || apt+=(libclang-rt-dev)
     brew=(llvm)
     ;;
+arm)
+    # To build and run the NEON kernels, which an Arm machine does by itself.
+    [ "$(uname -sm)" = "Linux x86_64" ] || exit 0
+    apt=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+    brew=()
+    ;;
 *)
-    echo "usage: $0 build|test|lint|sanitize" >&2
+    echo "usage: $0 build|test|lint|sanitize|arm" >&2
     exit 2
     ;;
 esac

@@ -14,7 +14,7 @@ export LLAMA_SOURCE ENGRAM_BIN=$build/engram ENGRAM_TINY_MODELS=$build/tiny-mode
 
 "$ENGRAM_BIN" pull smollm2-135m >/dev/null
 if [ "${2:-}" = --slow ]; then
-    exec "$tools/pytest" -q -m slow
+    exec "$tools/pytest" -q -rsfE -m slow
 fi
 
 "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"
