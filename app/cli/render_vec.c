@@ -94,5 +94,6 @@ void engram_render_vec_info(const json_t *record)
     }
     fputs("\nFile        ", stdout);
     print_size(bytes, "file");
-    printf("\nKernels     %s\n", text_of(record, "kernels"));
+    printf("\nNext id     %" PRIu64 "\nKernels     %s\n",
+           engram_id_value(json_object_get(record, "next_id")), text_of(record, "kernels"));
 }

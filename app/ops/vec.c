@@ -21,8 +21,9 @@ static json_t *json_info(const engram_vec_info *info, off_t file_size)
 {
     // clang-format off
     return json_pack(
-        "{sI sI so sI so sI so so so sI sI sI sI ss s{sI sI sI}}",
+        "{sI sI sI so sI so sI so so so sI sI sI sI ss s{sI sI sI}}",
         "rows", (json_int_t)info->n_rows,
+        "next_id", (json_int_t)info->next_id,
         "dimensions", (json_int_t)info->dim,
         "metric", engram_json_choice(ENGRAM_VEC_METRICS, info->metric),
         "bits", (json_int_t)info->bits,
