@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from .curves import by_index, frontier
 from .measure import Point
+from .tables import size
 
 COLOURS = {
     "engram": "#d62728",
@@ -39,7 +40,7 @@ def plot(title: str, points: list[Point], path: Path) -> None:
                 markerfacecolor=COLOURS[library] if ours else "white",
                 linewidth=1.8 if ours else 0.8,
                 zorder=3 if ours else 2,
-                label=f"{label} ({curve[0].row_bytes:.0f} B)",
+                label=f"{label} ({size(curve[0])})",
             )
             drawn[library] += 1
     axes.set(title=title, xscale="log", xlabel="One query, ms", ylabel="recall@10")

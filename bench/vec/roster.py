@@ -56,7 +56,7 @@ def peers(data_set: str, dim: int) -> list[Contender]:
         return [Turbovec(), *lists, Faiss("HNSW16,SQ8")]
     # FAISS rotates nothing unless it is asked to, and the LSA vectors are rotated already.
     rotation = f"RR{dim}," if data_set == "minilm-384" else ""
-    core = [
+    core: list[Contender] = [
         Turbovec(),
         RabitqIvf(1),
         RabitqIvf(256),
