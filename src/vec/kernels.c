@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const engram_vec_kernels *usable[4];
+enum { MAX_USABLE = 3 };
+
+static const engram_vec_kernels *usable[MAX_USABLE + 1];
 
 static void detect(void)
 {
@@ -25,7 +27,7 @@ const engram_vec_kernels *engram_vec_kernels_at(size_t index)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, detect);
-    return index < ENGRAM_COUNT(usable) ? usable[index] : NULL;
+    return index < MAX_USABLE ? usable[index] : NULL;
 }
 
 engram_status engram_vec_kernels_find(const char *name, const engram_vec_kernels **out,

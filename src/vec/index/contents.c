@@ -68,13 +68,11 @@ typedef struct {
     size_t n_known; /* old rows below this keep their lists, leads and links */
 } merge;
 
-static bool list_live_rows(merge *m)
+static void list_live_rows(merge *m)
 {
     const engram_rows *rows = &m->from->rows;
-    m->order = calloc(engram_rows_live(rows) + 1, sizeof *m->order);
-    for (uint32_t row = 0; m->order && row < engram_rows_end(rows); row++)
+    for (uint32_t row = 0; row < engram_rows_end(rows); row++)
         if (!engram_bit(rows->dead.data, row)) m->order[m->n++] = row;
-    return m->order;
 }
 
 static bool keep_guide(merge *m, engram_sample all)
@@ -99,7 +97,8 @@ static bool assign_lists(const merge *m, uint32_t *assigned)
 static bool sort_into_lists(merge *m)
 {
     uint32_t *starts = m->guide->lists.starts;
-    uint32_t *assigned = calloc(m->n, sizeof *assigned), *sorted = calloc(m->n, sizeof *sorted);
+    uint32_t *assigned = calloc(m->n + 1, sizeof *assigned),
+             *sorted = calloc(m->n + 1, sizeof *sorted);
     bool ok = assigned && sorted && assign_lists(m, assigned);
     if (ok) {
         for (size_t i = 0; i < m->n; i++) starts[assigned[i]]++;
@@ -140,7 +139,7 @@ static bool make_base(merge *m, const engram_settings *settings)
     engram_guide *guide = m->guide;
     bool guided = can_be_guided(from, settings), refit = needs_fitting(from, settings);
     bool has_graph = guided && settings->method == ENGRAM_VEC_HNSW;
-    if (!list_live_rows(m)) return false;
+    list_live_rows(m);
 
     engram_sample all = {&from->rows, m->order, m->n};
     if (has_graph && !engram_graph_order(&from->rows, m->order, m->n)) return false;
@@ -163,9 +162,10 @@ engram_status engram_contents_merge(const engram_contents *from, const engram_se
                                     engram_error *err)
 {
     *out = (engram_contents){0};
-    merge m = {from, crew, &out->guide};
-    bool made = make_base(&m, settings);
-    free(m.order);
+    uint32_t *order = calloc(engram_rows_live(&from->rows) + 1, sizeof *order);
+    merge m = {from, crew, &out->guide, .order = order};
+    bool made = order && make_base(&m, settings);
+    free(order);
     if (!made) engram_table_free(&m.base);
     engram_status st = made ? engram_rows_init(&out->rows, m.base, err) : engram_fail_nomem(err);
     if (st != ENGRAM_OK) engram_contents_free(out);

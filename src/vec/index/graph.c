@@ -63,12 +63,11 @@ void engram_tour_layer(engram_tour *tour, const engram_query *query, size_t laye
         if (row & FOLLOWED) continue;
 
         size_t n = unseen_links(tour, layer, row, unseen);
-        for (size_t i = 0; i < n + AHEAD; i++) {
-            if (i < n) engram_table_prefetch(tour->table, unseen[i]);
-            if (i < AHEAD) continue;
-            size_t at = consider(tour, query, unseen[i - AHEAD], breadth);
-            if (at < breadth)
-                __builtin_prefetch(engram_graph_links(tour->graph, layer, unseen[i - AHEAD]));
+        for (size_t i = 0, fetched = 0; i < n; i++) {
+            while (fetched < n && fetched <= i + AHEAD)
+                engram_table_prefetch(tour->table, unseen[fetched++]);
+            size_t at = consider(tour, query, unseen[i], breadth);
+            if (at < breadth) __builtin_prefetch(engram_graph_links(tour->graph, layer, unseen[i]));
             next = engram_min(next, at);
         }
     }

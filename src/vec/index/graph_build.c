@@ -210,7 +210,7 @@ static void link_new_rows(build *b, const engram_table *table, engram_heritage o
     uint32_t n = b->graph->sizes[0];
     while (b->entry < n && !was_linked(old, b->entry)) b->entry++;
     uint32_t row = b->entry == n; /* with no old row to start from, the first needs no linking */
-    b->entry %= n;
+    if (b->entry == n) b->entry = 0;
 
     for (size_t n_done = 0; row < n; n_done += b->n_batched) {
         size_t wanted = engram_min(1 + n_done / BATCH_SHARE, MAX_BATCH);

@@ -8,8 +8,10 @@
 enum {
     MAX_WAITING = 4096,
     MIN_DUE = 128,
+    FIRST_STEP = 256,
     MAX_STEP = 2048,
-    AHEAD = 4 /* rows being fetched while one is scored */
+    AHEAD = 4, /* rows being fetched while one is scored */
+    SIGNS_AHEAD = 8
 };
 
 bool engram_hunt_init(engram_hunt *hunt, const engram_view *view, const engram_query *query,
@@ -75,7 +77,7 @@ static void tighten_first(engram_hunt *hunt, size_t n)
     if (!engram_signs_come_second(base->shape)) return;
     engram_allowance allowance = engram_query_allowance(hunt->query, base->shape.bits);
     for (size_t i = 0, fetched = 0; i < n; i++) {
-        for (; fetched < n && fetched <= i + 2 * AHEAD; fetched++)
+        for (; fetched < n && fetched <= i + SIGNS_AHEAD; fetched++)
             if (hunt->waiting[fetched].row < base->n_rows)
                 engram_table_prefetch_signs(base, hunt->waiting[fetched].row);
         engram_match *match = &hunt->waiting[i];
@@ -127,7 +129,7 @@ static void sift_step(engram_hunt *hunt, const engram_sieve *sieve, size_t first
 void engram_hunt_sift(engram_hunt *hunt, const engram_sieve *sieve, size_t first, size_t end)
 {
     for (size_t step; first < end; first += step, hunt->n_sifted += step) {
-        step = engram_min(engram_pad(hunt->n_sifted + 2 * MIN_DUE, MIN_DUE), MAX_STEP);
+        step = engram_min(engram_pad(hunt->n_sifted + FIRST_STEP, MIN_DUE), MAX_STEP);
         step = engram_min(step, end - first);
         sift_step(hunt, sieve, first, first + step);
     }

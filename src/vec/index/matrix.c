@@ -75,7 +75,7 @@ bool engram_matrix_apply(const engram_matrix *matrix, const engram_vec_kernels *
                          const int8_t *vectors, const float *scales, size_t n, float *out)
 {
     size_t n_rows = matrix->n_rows, n_padded = padded_rows(matrix), dim = matrix->dim;
-    int32_t *sums = malloc(n * n_padded * sizeof *sums);
+    int32_t *sums = malloc((n * n_padded + 1) * sizeof *sums);
     if (!sums) return false;
     kernels->multiply(matrix->entries.data, n_padded, vectors, n, dim, sums);
     for (size_t i = 0; i < n; i++) {
