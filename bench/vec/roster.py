@@ -52,8 +52,7 @@ def peers(data_set: str, dim: int) -> list[Contender]:
     if data_set in ("common", "centred"):
         return [Turbovec(), RabitqIvf(1), Faiss("RaBitQfs4")]
     if data_set == "million":
-        lists = [RabitqIvf(1024), RabitqIvf(4096), Faiss("IVF1024,RaBitQfs4")]
-        return [Turbovec(), *lists, Faiss("HNSW16,SQ8")]
+        return [Turbovec(), RabitqIvf(1024), RabitqIvf(4096), Faiss("IVF1024,RaBitQfs4")]
     # FAISS rotates nothing unless it is asked to, and the LSA vectors are rotated already.
     rotation = f"RR{dim}," if data_set == "minilm-384" else ""
     core: list[Contender] = [
@@ -96,7 +95,7 @@ def further(dim: int, rotation: str, lists: int) -> list[Contender]:
 def slow_peers(data_set: str, dim: int) -> list[Contender]:
     """Those that take hours in all to build on one core."""
     if data_set == "million":
-        return [RabitqIvf(4096, bits=5), *further(dim, "", 4096)]
+        return [RabitqIvf(4096, bits=5), Faiss("HNSW16,SQ8"), *further(dim, "", 4096)]
     return further(dim, "", 256) if data_set in ("lsa-2880", "lsa-768") else []
 
 

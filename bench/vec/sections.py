@@ -61,7 +61,7 @@ def search(bench: Bench) -> None:
                 plots.plot(title, timed, bench.out / f"{name}-{n}.png")
             points += timed
         tables.searches(vectors.title, points)
-        bench.points += points
+        bench.points += sorted(points, key=lambda point: point.threads)
 
 
 def note(bench: Bench) -> None:
