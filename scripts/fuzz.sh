@@ -11,6 +11,7 @@ for source in fuzz/fuzz_*.c; do
     seeds=fuzz/seeds/${name#fuzz_}
     mkdir -p "$corpus"
     cp tests/golden/*.bin "$corpus"
+    [ "$name" != fuzz_vec_file ] || cp tests/golden/vec-*/* "$corpus"
     [ ! -d "$seeds" ] || cp "$seeds"/* "$corpus"
     "$1/fuzz/$name" -max_total_time="${2:-5}" -timeout=20 -artifact_prefix="$1/" "$corpus" \
         >"$1/fuzz.log" 2>&1 || {
