@@ -103,6 +103,75 @@ static void rows_of_another_kind_are_found_while_they_are_few(void **state)
     free(second);
 }
 
+/* The nearest lists then hold nothing that may be found. */
+static void lists_reach_past_rows_that_are_hidden_or_gone(void **state)
+{
+    (void)state;
+    enum { N_ROWS = 4000, DIM = 48, N_ASKED = 100, N_NEAR = 800 };
+    vec_source source = {.dim = DIM, .rank = 24, .n_clusters = 40};
+    float *rows = vec_draw(source, N_ROWS, 1), *queries = vec_draw(source, N_ASKED, 2);
+    double by_list = 0, by_removal = 0;
+    for (size_t i = 0; i < 5; i++) {
+        engram_vec *index =
+            vec_build((engram_vec_options){.method = ENGRAM_VEC_IVF}, rows, N_ROWS, DIM);
+        vec_answers near = vec_ask(index, queries + i * DIM, 1, N_NEAR);
+        engram_vec_search_options all = {.exhaustive = 1};
+        engram_vec_search_options only = {.allowed = near.ids, .n_allowed = N_NEAR};
+        vec_answers found = vec_ask_with(index, queries, N_ASKED, 10, only);
+        only.exhaustive = 1;
+        vec_answers wanted = vec_ask_with(index, queries, N_ASKED, 10, only);
+        by_list += vec_overlap(&found, &wanted) / 5;
+
+        assert_ok(engram_vec_remove(index, near.ids, N_NEAR, &test_error));
+        found = vec_ask(index, queries, N_ASKED, 10);
+        wanted = vec_ask_with(index, queries, N_ASKED, 10, all);
+        by_removal += vec_overlap(&found, &wanted) / 5;
+        engram_vec_close(index);
+    }
+    require_that(by_list > 0.99 && by_removal > 0.99, "%.4f, %.4f", by_list, by_removal);
+    free(rows);
+    free(queries);
+}
+
+/* Codes tell the clusters apart, but hardly the rows within one. */
+static void reranking_goes_deeper_in_tight_clusters(void **state)
+{
+    (void)state;
+    enum { N_ROWS = 3000, DIM = 64, N_CLUSTERS = 10, N_ASKED = 40 };
+    vec_source noise = {.dim = DIM};
+    float *rows = vec_draw(noise, N_ROWS + N_ASKED, 1), *centres = vec_draw(noise, N_CLUSTERS, 2);
+    for (size_t i = 0; i < (size_t)(N_ROWS + N_ASKED) * DIM; i++)
+        rows[i] += 8 * centres[i % ((size_t)N_CLUSTERS * DIM)];
+    const float *queries = rows + (size_t)N_ROWS * DIM;
+    engram_vec_options options = {.metric = ENGRAM_VEC_L2, .rerank = ENGRAM_VEC_RERANK_FLOAT};
+    engram_vec *index = vec_build(options, rows, N_ROWS, DIM);
+
+    vec_answers exact = vec_solve(ENGRAM_VEC_L2, rows, N_ROWS, queries, N_ASKED, DIM, 10);
+    vec_answers fixed =
+        vec_ask_with(index, queries, N_ASKED, 10, (engram_vec_search_options){.n_rerank = 30});
+    vec_answers found = vec_ask(index, queries, N_ASKED, 10);
+    assert_true(vec_overlap(&fixed, &exact) < 0.9);
+    require_that(vec_overlap(&found, &exact) > 0.98, "%.4f", vec_overlap(&found, &exact));
+    engram_vec_close(index);
+    free(rows);
+    free(centres);
+}
+
+static void an_empty_allow_list_allows_nothing(void **state)
+{
+    (void)state;
+    const float row[] = {1, 2};
+    engram_vec *index = vec_build((engram_vec_options){0}, row, 1, 2);
+    engram_vec_search_options options = {.size = sizeof options, .restricted = 1};
+    vec_answers none = vec_ask_with(index, row, 1, 1, options);
+    assert_int_equal(none.n_found, 0);
+    options = (engram_vec_search_options){.size = sizeof options, .n_allowed = 5};
+    assert_fails(engram_vec_search(index, row, 1, 2, 1, &options, none.ids, NULL, &none.n_found,
+                                   &test_error),
+                 ENGRAM_ERR_INVALID, "missing");
+    engram_vec_close(index);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +180,9 @@ int main(void)
         test_in_folder(fitting_waits_for_enough_rows_and_for_the_last_of_them),
         cmocka_unit_test(a_wider_search_finds_more),
         cmocka_unit_test(rows_of_another_kind_are_found_while_they_are_few),
+        cmocka_unit_test(lists_reach_past_rows_that_are_hidden_or_gone),
+        cmocka_unit_test(reranking_goes_deeper_in_tight_clusters),
+        cmocka_unit_test(an_empty_allow_list_allows_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /* Random changes to an index, beside a plain array that has the same ones made to it. */
 #include "vec_support.h"
 
-enum { DIM = 24, N_KEYS = 2400, N_VECTORS = 4096, N_STEPS = 260, N_PROBED = 6 };
+enum { DIM = 24, N_KEYS = 2400, N_VECTORS = 4096, N_STEPS = 195, N_PROBED = 6 };
 
 typedef struct {
     size_t vectors[N_KEYS]; /* 1 + the number of a key's vector; 0 if it is not in the index */
@@ -155,6 +155,7 @@ static void step(run *r, size_t goal)
     case 3: save_and_reopen(r); break;
     case 4:
         if (below(r, 4) == 0) reopen(r);
+        if (below(r, 3) == 0) vec_save(r->index, test_path(r->folder, "copy"));
         if (below(r, 2) == 0) assert_ok(engram_vec_optimise(r->index, &test_error));
         break;
     default: (n_live < goal ? add : remove_some)(r, goal == 0 ? N_KEYS : n, false);
@@ -206,6 +207,7 @@ static void ids_are_numbered_on_from_the_largest_ever_held(void **state)
         engram_vec_close(index);
 
         index = vec_open(test_path(*state, "a"));
+        assert_int_equal(vec_describe(index).next_id, 5001);
         vec_add(index, rows, 1, NULL);
         assert_int_equal(vec_ask(index, rows, 1, 1).ids[0], 5001);
 

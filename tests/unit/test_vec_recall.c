@@ -91,7 +91,7 @@ static void every_combination_finds_the_neighbours_and_their_scores(void **state
 static void any_dimension_works(void **state)
 {
     (void)state;
-    const size_t dims[] = {1, 2, 3, 31, 33, 100, 257, 700};
+    const size_t dims[] = {1, 2, 3, 31, 33, 100, 257};
     for (size_t i = 0; i < ENGRAM_COUNT(dims); i++) {
         problem p = pose((vec_source){.dim = dims[i], .rank = 8});
         engram_vec_options o = {.metric = dims[i] == 1 ? ENGRAM_VEC_L2 : (engram_vec_metric)(i % 3),

@@ -150,15 +150,33 @@ static void a_save_does_not_undo_another_writers(void **state)
         vec_add(theirs, rows, n_theirs, NULL);
         vec_save(theirs, path);
         vec_add(ours, rows, n_ours, NULL);
-        assert_fails(engram_vec_save(ours, path, &test_error), ENGRAM_ERR_IO,
+        assert_fails(engram_vec_save(ours, path, &test_error), ENGRAM_ERR_CONFLICT,
                      "another writer has changed");
         assert_int_equal(count_rows(path), N + n_theirs);
 
         vec_save(ours, test_path(*state, "b"));
         assert_int_equal(count_rows(test_path(*state, "b")), N + n_ours);
+        assert_fails(engram_vec_save(ours, path, &test_error), ENGRAM_ERR_CONFLICT,
+                     "another writer has changed");
         engram_vec_close(ours);
         engram_vec_close(theirs);
     }
+}
+
+static void a_change_that_was_saved_to_a_copy_still_reaches_the_own_file(void **state)
+{
+    const char *path = test_path(*state, "a"), *copy = test_path(*state, "copy");
+    engram_vec *index = make_saved(path, (engram_vec_options){.rerank = ENGRAM_VEC_RERANK_SQ8});
+    for (size_t i = 1; i <= 2; i++) {
+        vec_add(index, rows, 1, NULL);
+        vec_save(index, copy);
+        assert_int_equal(count_rows(path), N + i - 1);
+        require(truncate(copy, 0) == 0);
+        vec_save(index, path);
+        assert_int_equal(count_rows(path), N + i);
+        assert_int_equal(vec_ask(index, rows, 1, N + i).n_found, N + i);
+    }
+    engram_vec_close(index);
 }
 
 static const engram_vec_options locked = {.size = sizeof locked, .n_threads = 1, .lock = 1};
@@ -173,7 +191,7 @@ static void a_lock_keeps_out_writers_but_not_readers(void **state)
     for (size_t i = 0; i < ENGRAM_COUNT(changes); i++) {
         vec_add(holder, rows, changes[i], NULL);
         vec_save(holder, path);
-        assert_fails(engram_vec_save(other, path, &test_error), ENGRAM_ERR_IO, "locked");
+        assert_fails(engram_vec_save(other, path, &test_error), ENGRAM_ERR_CONFLICT, "locked");
         assert_int_equal(count_rows(path), vec_describe(holder).n_rows);
     }
     engram_vec_close(holder);
@@ -181,7 +199,6 @@ static void a_lock_keeps_out_writers_but_not_readers(void **state)
     engram_vec_close(other);
 }
 
-/* The header promises the lock until the handle is closed. */
 static void a_lock_outlasts_saving_a_copy(void **state)
 {
     const char *path = test_path(*state, "a");
@@ -189,7 +206,7 @@ static void a_lock_outlasts_saving_a_copy(void **state)
     assert_ok(engram_vec_open(path, &locked, &holder, &test_error));
     vec_save(holder, test_path(*state, "copy"));
     vec_add(other, rows, 1, NULL);
-    assert_fails(engram_vec_save(other, path, &test_error), ENGRAM_ERR_IO, "locked");
+    assert_fails(engram_vec_save(other, path, &test_error), ENGRAM_ERR_CONFLICT, "locked");
     engram_vec_close(holder);
     engram_vec_close(other);
 }
@@ -287,6 +304,7 @@ int main(void)
         test_in_folder(a_full_disk_leaves_the_old_file_and_loses_no_change),
         test_in_folder(an_add_fails_whole_without_room_for_its_reranking_data),
         test_in_folder(a_save_does_not_undo_another_writers),
+        test_in_folder(a_change_that_was_saved_to_a_copy_still_reaches_the_own_file),
         test_in_folder(a_lock_keeps_out_writers_but_not_readers),
         test_in_folder(a_lock_outlasts_saving_a_copy),
         test_in_folder(writers_that_lock_take_turns_and_lose_nothing),

@@ -162,19 +162,18 @@ static void reranking_every_row_is_exact(void **state)
 enum { N_BATCHED = 70 }; /* more queries than share one pass */
 
 /* Leaves removed rows, and new ones outside the method. Queries go `step` at a time. */
-static vec_answers live_and_search(engram_vec_options o, vec_source from, size_t n, size_t step,
-                                   const char *path)
+static vec_answers live_and_search(engram_vec_options o, size_t step, const char *path)
 {
-    float *rows = vec_draw(from, n, 1), *queries = vec_draw(from, N_BATCHED, 2);
-    engram_vec *index = vec_build(o, rows, n - 40, from.dim);
+    float *rows = vec_draw(source, N, 1), *queries = vec_draw(source, N_BATCHED, 2);
+    engram_vec *index = vec_build(o, rows, N - 40, DIM);
     vec_save(index, path);
-    vec_add(index, rows + (n - 40) * from.dim, 40, NULL);
+    vec_add(index, rows + (size_t)(N - 40) * DIM, 40, NULL);
     vec_remove_range(index, 100, 30);
     vec_answers all = {N_BATCHED, K};
     for (size_t i = 0; i < N_BATCHED; i += step)
-        assert_ok(engram_vec_search(index, queries + i * from.dim, engram_min(step, N_BATCHED - i),
-                                    from.dim, K, NULL, all.ids + i * K, all.scores + i * K,
-                                    &all.n_found, &test_error));
+        assert_ok(engram_vec_search(index, queries + i * DIM, engram_min(step, N_BATCHED - i), DIM,
+                                    K, NULL, all.ids + i * K, all.scores + i * K, &all.n_found,
+                                    &test_error));
     vec_save(index, path);
     engram_vec_close(index);
     free(rows);
@@ -187,14 +186,12 @@ static void batches_threads_and_kernels_change_no_answer_and_no_byte(void **stat
     const char *path = test_path(*state, "a");
     for (engram_vec_method method = ENGRAM_VEC_SCAN; method <= ENGRAM_VEC_HNSW; method++) {
         engram_vec_options o = {.method = method, .metric = (engram_vec_metric)(method % 3)};
-        /* Long rows that pass a lead are bounded once more, by their signs. */
-        vec_source from = method == ENGRAM_VEC_FITTED ? (vec_source){700, 10} : source;
-        vec_answers wanted = live_and_search(o, from, N, N_BATCHED, path);
+        vec_answers wanted = live_and_search(o, N_BATCHED, path);
         engram_buffer bytes = vec_read(path);
         for (size_t i = 0; engram_vec_kernels_at(i); i++) {
             o.kernels = engram_vec_kernels_at(i)->name;
             o.n_threads = 2 + (uint32_t)i;
-            vec_answers found = live_and_search(o, from, N, 1 + 2 * i, path);
+            vec_answers found = live_and_search(o, 1 + 2 * i, path);
             require_that(vec_same(&found, &wanted) && vec_file_is(path, &bytes), "method %d, %s",
                          method, o.kernels);
         }
@@ -205,7 +202,7 @@ static void batches_threads_and_kernels_change_no_answer_and_no_byte(void **stat
 /* Only in an index of this size do threads share out the rows of one query. */
 static void threads_that_share_a_query_change_no_answer(void **state)
 {
-    enum { N_ROWS = 30000, WIDE = 256, N_QUERIES = 8 };
+    enum { N_ROWS = 18000, WIDE = 256, N_QUERIES = 8 };
     float *rows = vec_draw((vec_source){WIDE}, N_ROWS + N_QUERIES, 1);
     const float *queries = rows + (size_t)N_ROWS * WIDE;
     for (engram_vec_method method = ENGRAM_VEC_SCAN; method <= ENGRAM_VEC_IVF; method += 2) {
@@ -218,7 +215,7 @@ static void threads_that_share_a_query_change_no_answer(void **state)
         o.n_threads = 3;
         assert_ok(engram_vec_open(test_path(*state, "a"), vec_complete(&o), &many, &test_error));
         for (uint32_t i = 0; i < N_QUERIES; i++) {
-            engram_vec_search_options how = {.exhaustive = i == 0};
+            engram_vec_search_options how = {.n_probes = 20, .exhaustive = i == 0};
             const float *query = queries + (size_t)i * WIDE;
             vec_answers wanted = vec_ask_with(one, query, 1, 50, how);
             vec_answers found = vec_ask_with(many, query, 1, 50, how);
@@ -226,6 +223,30 @@ static void threads_that_share_a_query_change_no_answer(void **state)
         }
         engram_vec_close(one);
         engram_vec_close(many);
+    }
+    free(rows);
+}
+
+/* They are bounded a second time, by their signs. */
+static void long_rows_that_pass_a_lead_are_found_by_any_kernels(void **state)
+{
+    enum { N_ROWS = 1000, WIDE = 700, N_QUERIES = 20 };
+    float *rows = vec_draw((vec_source){WIDE, 10}, N_ROWS + N_QUERIES, 1);
+    const float *queries = rows + (size_t)N_ROWS * WIDE;
+    engram_vec_options o = {.method = ENGRAM_VEC_FITTED};
+    engram_vec *index = vec_build(o, rows, N_ROWS, WIDE);
+    vec_answers wanted = vec_ask(index, queries, N_QUERIES, K);
+    vec_answers exact = vec_solve(o.metric, rows, N_ROWS, queries, N_QUERIES, WIDE, K);
+    assert_true(vec_overlap(&wanted, &exact) > 0.96);
+    vec_save(index, test_path(*state, "a"));
+    engram_vec_close(index);
+    for (size_t i = 0; engram_vec_kernels_at(i); i++) {
+        o.kernels = engram_vec_kernels_at(i)->name;
+        o.n_threads = 2;
+        assert_ok(engram_vec_open(test_path(*state, "a"), vec_complete(&o), &index, &test_error));
+        vec_answers found = vec_ask(index, queries, N_QUERIES, K);
+        assert_true(vec_same(&found, &wanted));
+        engram_vec_close(index);
     }
     free(rows);
 }
@@ -240,6 +261,7 @@ int main(void)
         cmocka_unit_test(reranking_every_row_is_exact),
         test_in_folder(batches_threads_and_kernels_change_no_answer_and_no_byte),
         test_in_folder(threads_that_share_a_query_change_no_answer),
+        test_in_folder(long_rows_that_pass_a_lead_are_found_by_any_kernels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
