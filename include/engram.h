@@ -42,7 +42,8 @@ typedef enum {
     ENGRAM_ERR_UNSUPPORTED, /* well-formed, but beyond this version */
     ENGRAM_ERR_NETWORK,
     ENGRAM_ERR_MODEL, /* llama.cpp could not load or run the model */
-    ENGRAM_ERR_CANCELLED
+    ENGRAM_ERR_CANCELLED,
+    ENGRAM_ERR_CONFLICT /* another writer is in the way, or came first */
 } engram_status;
 
 typedef struct {

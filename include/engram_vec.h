@@ -4,7 +4,7 @@
  * conventions on errors and growth, but no function.
  *
  *   Vectors   Rows of `dim` floats, one after another. They are borrowed for the length of a call.
- *   Failure   A call that fails leaves the index, and its file, as they were.
+ *   Failure   A call that fails leaves the index's rows, and its file, as they were.
  *   Threads   Any calls but engram_vec_close() may overlap. Those that write take turns, and
  *             searches go on beside them, seeing each change whole or not at all.
  */
@@ -56,8 +56,8 @@ typedef struct {
                             the fastest that the CPU runs */
     uint32_t n_threads;  /* default: the cores that this process may use */
     uint32_t max_dim;    /* default 65,536; at most 131,072 */
-    uint32_t lock;       /* if not 0, engram_vec_open() waits until no other handle has locked the
-                            file, and keeps others from changing it until this one is closed */
+    uint32_t lock;       /* if not 0, opening, or a new index's first save, waits until no other
+                            handle has locked the file, and locks it until this one is closed */
 
     /* For a new index, which keeps them for good. engram_vec_open() ignores them. */
     uint32_t bits; /* per dimension: 1, 2 or 4; default 4 */
@@ -75,14 +75,16 @@ typedef struct {
 ENGRAM_API engram_status engram_vec_create(size_t dim, const engram_vec_options *options,
                                            engram_vec **out, engram_error *err);
 
-/* Maps a saved index and checks that it is whole. Changes reach the file only when saved. */
+/* Maps a saved index and verifies it, all but the copies for reranking, which are verified when
+ * they are read. Changes reach the file only when saved. */
 ENGRAM_API engram_status engram_vec_open(const char *path, const engram_vec_options *options,
                                          engram_vec **out, engram_error *err);
 
 /* Writes the index, durably and atomically: a crash leaves the old index or the new one. The file
  * that a handle opened, or first saved, is its own, and a small change is appended to it; any other
- * gets a copy. Refuses to replace a file that is no index, one that another handle has locked, or
- * the handle's own if another has changed it since. */
+ * gets a copy. Refuses to replace a file that is no index. One that another handle has locked, or
+ * the handle's own if another has changed it since, is ENGRAM_ERR_CONFLICT. If all that fails is
+ * syncing the folder, the file is the new one, and the message says so. */
 ENGRAM_API engram_status engram_vec_save(engram_vec *index, const char *path, engram_error *err);
 
 /* Does not save. Accepts NULL. */
@@ -115,14 +117,14 @@ ENGRAM_API engram_status engram_vec_optimise(engram_vec *index, engram_error *er
 
 typedef struct {
     size_t size;
-    const uint64_t
-        *allowed; /* if not NULL, only these ids can be found; others in it are ignored */
+    const uint64_t *allowed; /* if not NULL, only these ids can be found; it may have others */
     size_t n_allowed;
     uint64_t first_row;  /* what messages call the first query */
-    uint32_t n_probes;   /* IVF: the clusters to search; default: enough to find 99.5% */
+    uint32_t n_probes;   /* IVF: the clusters to search; default: as many as the query needs */
     uint32_t ef_search;  /* HNSW: the breadth of the search; default 64 */
-    uint32_t n_rerank;   /* the rows to rerank, at least k; default: by k and the bits */
+    uint32_t n_rerank;   /* the rows to rerank, at least k; default: as many as the query needs */
     uint32_t exhaustive; /* if not 0, scores every row's whole code, whatever the method */
+    uint64_t restricted; /* if not 0, `allowed` holds even if it is NULL, as an empty list may be */
 } engram_vec_search_options;
 
 /* Finds each query's best k rows, and writes them, best first, from ids[query * k] and
@@ -138,7 +140,8 @@ typedef struct {
     size_t size;
     const char *kernels; /* static */
     uint64_t n_rows;
-    uint64_t n_code_bytes;   /* all that a search needs in memory */
+    uint64_t
+        n_code_bytes; /* in memory or mapped, beside a table of 8 to 16 bytes a row for the ids */
     uint64_t n_rerank_bytes; /* on disk only */
     uint32_t dim, bits, seed;
     engram_vec_metric metric;

@@ -19,6 +19,7 @@ const engram_command engram_commands[] = {
     {&engram_op_vec_build, engram_render_vec_build},
     {&engram_op_vec_add, engram_render_vec_add},
     {&engram_op_vec_remove, engram_render_vec_remove},
+    {&engram_op_vec_optimise, engram_render_vec_info},
     {&engram_op_vec_search, engram_render_vec_search},
     {&engram_op_vec_info, engram_render_vec_info},
     {0},

@@ -104,6 +104,7 @@ static engram_status create_index(const engram_call *call, const engram_vectors 
         .size = sizeof options,
         .n_threads = engram_arg_count(call, "threads"),
         .max_dim = max_dim,
+        .lock = true,
         .bits = bits ? (uint32_t)strtoul(bits, NULL, 10) : 0,
         .metric = (engram_vec_metric)choice_of(call->args, "metric", ENGRAM_VEC_METRICS),
         .method = (engram_vec_method)choice_of(call->args, "method", ENGRAM_VEC_METHODS),

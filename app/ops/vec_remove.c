@@ -1,4 +1,4 @@
-/* vec remove. */
+/* vec remove, and vec optimise, which erases what that leaves. */
 #include "ops/vec.h"
 #include "ops/vec_input.h"
 
@@ -57,4 +57,26 @@ const engram_op engram_op_vec_remove = {
         },
     .check = check_remove,
     .run = run_remove,
+};
+
+static engram_status run_optimise(const engram_call *call, engram_error *err)
+{
+    const char *path = engram_arg_text(call, "index");
+    engram_vec *index = NULL;
+    engram_status st = engram_index_open(call, true, &index, err);
+    if (st == ENGRAM_OK) st = engram_vec_optimise(index, err);
+    if (st == ENGRAM_OK) st = engram_vec_save(index, path, err);
+    if (st == ENGRAM_OK) st = engram_index_emit(call, index, NULL, 0, err);
+    engram_vec_close(index);
+    return st;
+}
+
+const engram_op engram_op_vec_optimise = {
+    .name = "vec optimise",
+    .summary = "Erase removed vectors from an index's file, and merge in new ones",
+    .details = "This also happens by itself, once enough has changed.",
+    .example = "vec optimise vectors.index",
+    .operands = {ENGRAM_INDEX_OPERAND},
+    .storeless = true,
+    .run = run_optimise,
 };

@@ -1,5 +1,8 @@
 """`engram vec`: its answers, against NumPy's."""
 
+import fcntl
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -119,6 +122,26 @@ def test_writers_take_turns(engram: Engram) -> None:
     for process in [engram.start("vec", "add", "index", "v.npy") for _ in range(4)]:
         finish(process)
     assert engram.json("vec", "info", "index")["rows"] == 5 * len(VECTORS)
+
+
+def test_building_waits_its_turn(engram: Engram) -> None:
+    build(engram, VECTORS)
+    with (engram.folder / "index").open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        process = engram.start("vec", "build", save(engram, "w.npy", QUERIES), "index")
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.5)
+    finish(process)
+    assert engram.json("vec", "info", "index")["rows"] == len(QUERIES)
+
+
+def test_optimising_erases_removed_rows(engram: Engram) -> None:
+    build(engram, VECTORS, "--rerank", "float")
+    secret = VECTORS[7].astype(np.float32).tobytes()
+    engram.json("vec", "remove", "index", "7")
+    assert secret in (engram.folder / "index").read_bytes()
+    assert engram.json("vec", "optimise", "index")["rows"] == len(VECTORS) - 1
+    assert secret not in (engram.folder / "index").read_bytes()
 
 
 def test_info(engram: Engram) -> None:

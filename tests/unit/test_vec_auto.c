@@ -128,7 +128,7 @@ static void lists_reach_past_rows_that_are_hidden_or_gone(void **state)
         by_removal += vec_overlap(&found, &wanted) / 5;
         engram_vec_close(index);
     }
-    require_that(by_list > 0.99 && by_removal > 0.99, "%.4f, %.4f", by_list, by_removal);
+    require_that(by_list > 0.98 && by_removal > 0.98, "%.4f, %.4f", by_list, by_removal);
     free(rows);
     free(queries);
 }

@@ -57,15 +57,16 @@ void engram_tour_layer(engram_tour *tour, const engram_query *query, size_t laye
     tour->n = 0;
     consider(tour, query, start, breadth);
 
+    uint32_t unseen[2 * ENGRAM_MAX_LINKS] = {0};
     for (size_t next = 0; next < tour->n;) {
-        uint32_t row = tour->beam[next].row, unseen[2 * ENGRAM_MAX_LINKS];
+        uint32_t row = tour->beam[next].row;
         tour->beam[next++].row |= FOLLOWED;
         if (row & FOLLOWED) continue;
 
         size_t n = unseen_links(tour, layer, row, unseen);
-        for (size_t i = 0, fetched = 0; i < n; i++) {
-            while (fetched < n && fetched <= i + AHEAD)
-                engram_table_prefetch(tour->table, unseen[fetched++]);
+        for (size_t i = 0; i < n && i < AHEAD; i++) engram_table_prefetch(tour->table, unseen[i]);
+        for (size_t i = 0; i < n; i++) {
+            if (n - i > AHEAD) engram_table_prefetch(tour->table, unseen[i + AHEAD]);
             size_t at = consider(tour, query, unseen[i], breadth);
             if (at < breadth) __builtin_prefetch(engram_graph_links(tour->graph, layer, unseen[i]));
             next = engram_min(next, at);

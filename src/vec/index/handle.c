@@ -8,7 +8,7 @@
 
 ENGRAM_ENDS_WITH(engram_vec_options, seed);
 ENGRAM_ENDS_WITH(engram_vec_add_options, defer);
-ENGRAM_ENDS_WITH(engram_vec_search_options, exhaustive);
+ENGRAM_ENDS_WITH(engram_vec_search_options, restricted);
 ENGRAM_ENDS_WITH(engram_vec_info, next_id);
 
 engram_status engram_handle_new(const engram_vec_options *given, engram_vec_options *options,
@@ -29,7 +29,7 @@ engram_status engram_handle_new(const engram_vec_options *given, engram_vec_opti
         .turnstile = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_RWLOCK_INITIALIZER,
         .originals = {.file = -1, .spill = -1},
-        .home = {.lock = -1},
+        .home = {.keeps_lock = options->lock, .lock = -1},
     };
     return crew.pool ? ENGRAM_OK : engram_fail_nomem(err);
 }

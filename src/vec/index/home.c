@@ -69,6 +69,12 @@ static bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+bool engram_path_names(const char *path, int fd)
+{
+    struct stat named, opened;
+    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && same_file(&named, &opened);
+}
+
 /* *is_current tells whether the path still names this file, which the lock's last holder may have
  * replaced. */
 static engram_status lock(const engram_home *home, const char *path, const char *name, int fd,
@@ -85,10 +91,11 @@ static engram_status lock(const engram_home *home, const char *path, const char 
 
     while (flock(fd, locking == ENGRAM_LOCK_OR_WAIT ? LOCK_EX : LOCK_EX | LOCK_NB) != 0) {
         if (errno == EWOULDBLOCK)
-            return engram_fail(err, ENGRAM_ERR_IO, "%s: another writer has locked the index", name);
+            return engram_fail(err, ENGRAM_ERR_CONFLICT, "%s: another writer has locked the index",
+                               name);
         if (errno != EINTR) return engram_fail_errno(err, name);
     }
-    *is_current = stat(path, &other) == 0 && same_file(&opened, &other);
+    *is_current = engram_path_names(path, fd);
     return ENGRAM_OK;
 }
 

@@ -34,6 +34,8 @@ typedef enum { ENGRAM_UNLOCKED, ENGRAM_LOCK_OR_FAIL, ENGRAM_LOCK_OR_WAIT } engra
 engram_status engram_home_open(const engram_home *home, const char *path, const char *name,
                                int flags, engram_locking locking, int *fd, engram_error *err);
 
+bool engram_path_names(const char *path, int fd);
+
 static inline engram_status engram_fail_damaged(engram_error *err, const char *name,
                                                 const char *how)
 {

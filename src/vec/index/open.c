@@ -49,7 +49,6 @@ static engram_status open_file(engram_vec *index, const char *path, const engram
     engram_status st = ENGRAM_OK;
     int lock = -1, fd = -1;
     if (o->lock) st = engram_home_open(home, path, path, O_RDONLY, ENGRAM_LOCK_OR_WAIT, &lock, err);
-    home->keeps_lock = o->lock;
     home->lock = lock;
 
     /* The header first: a file is never shorter than any header that it has had. */

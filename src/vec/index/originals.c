@@ -106,9 +106,10 @@ engram_status engram_original_read(const engram_originals *originals, uint64_t p
     size_t n_checked = originals->size - sizeof checksum;
     memcpy(&checksum, (const char *)out + n_checked, sizeof checksum);
     if (checksum == engram_checksum(out, n_checked, id)) return ENGRAM_OK;
-    return engram_fail(
-        err, ENGRAM_ERR_CORRUPT,
-        "the index is damaged: the reranking data of id %" PRIu64 " fails its checksum", id);
+    return engram_fail(err, ENGRAM_ERR_CORRUPT,
+                       "the index is damaged: the reranking data of id %" PRIu64
+                       " fails its checksum; remove that id, and add it again",
+                       id);
 }
 
 float engram_original_dot(const engram_coder *coder, const void *original, const float *rotated)

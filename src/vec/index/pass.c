@@ -49,7 +49,8 @@ static void probe_lists(const engram_pass *p)
     }
     for (size_t list = p->share; list < lists->centroids.n_rows; list += p->n_shares)
         for (size_t query = 0; query < p->n; query++)
-            if (p->seekers[query].is_further[list]) show(p, query, starts[list], starts[list + 1]);
+            if (p->seekers[query].reach[list] & ENGRAM_FURTHER)
+                show(p, query, starts[list], starts[list + 1]);
 }
 
 static void offer_with_copies(const engram_view *view, engram_match match, engram_top *best)

@@ -43,12 +43,18 @@ static engram_status resolve(target *t, engram_error *err)
     return st;
 }
 
+/* A handle that holds one lock never waits for another. */
+static engram_locking locking_of(const engram_home *home)
+{
+    return home->keeps_lock && home->lock < 0 ? ENGRAM_LOCK_OR_WAIT : ENGRAM_LOCK_OR_FAIL;
+}
+
 static engram_status examine(const engram_home *home, target *t, engram_error *err)
 {
     t->is_own = !home->path || strcmp(home->path, t->path) == 0;
     engram_error error;
     engram_status st =
-        engram_home_open(home, t->path, t->name, O_RDWR, ENGRAM_LOCK_OR_FAIL, &t->fd, &error);
+        engram_home_open(home, t->path, t->name, O_RDWR, locking_of(home), &t->fd, &error);
     if (st == ENGRAM_ERR_NOT_FOUND) return ENGRAM_OK;
     if (st != ENGRAM_OK) return engram_fail(err, st, "%s", error.message);
 
@@ -59,7 +65,7 @@ static engram_status examine(const engram_home *home, target *t, engram_error *e
     if (!home->path || !t->is_own) return ENGRAM_OK;
 
     if (found.length != home->commit.length || found.checksum != home->commit.checksum)
-        return engram_fail(err, ENGRAM_ERR_IO,
+        return engram_fail(err, ENGRAM_ERR_CONFLICT,
                            "%s: another writer has changed the index since it was opened", t->name);
     t->is_intact = lseek(t->fd, 0, SEEK_END) >= (off_t)found.length;
     return ENGRAM_OK;
@@ -143,27 +149,31 @@ static engram_status replace(engram_vec *index, target *t, engram_error *err)
 {
     engram_home *home = &index->home;
     char *partial = engram_format("%s.engram-partial", t->path);
-    engram_commit commit;
+    engram_commit commit = {0};
     int fd = -1;
     engram_status st = partial
                            ? engram_home_open(home, partial, t->name, O_RDWR | O_CREAT | O_NOFOLLOW,
-                                              ENGRAM_LOCK_OR_FAIL, &fd, err)
+                                              locking_of(home), &fd, err)
                            : engram_fail_nomem(err);
     if (st == ENGRAM_OK) st = open_reader(index, t, partial, err);
     if (st == ENGRAM_OK) st = engram_handle_tidy(index, err);
     if (st == ENGRAM_OK) st = write_whole(index, t, fd, &commit, err);
     if (st == ENGRAM_OK) st = engram_file_publish(partial, t->path, err);
-    if (st != ENGRAM_OK && fd >= 0) unlink(partial);
+    bool replaced = st == ENGRAM_OK || (fd >= 0 && engram_path_names(t->path, fd));
+    if (!replaced && fd >= 0) unlink(partial);
+    if (replaced && st != ENGRAM_OK)
+        engram_error_prefix(err, "the index was saved, but a power cut could undo that");
     free(partial);
 
-    bool keeps_lock = st == ENGRAM_OK && t->is_own && home->keeps_lock;
+    bool adopts = replaced && t->is_own;
+    bool keeps_lock = adopts && home->keeps_lock;
     if (!keeps_lock && fd >= 0) close(fd);
-    if (st != ENGRAM_OK || !t->is_own) return st;
+    if (!adopts) return st;
     engram_home_free(home);
     *home = (engram_home){t->path, commit, commit.length, keeps_lock, keeps_lock ? fd : -1};
     t->path = NULL;
     note_saved(index, t, engram_contents_table(&index->contents), 0);
-    return ENGRAM_OK;
+    return st;
 }
 
 static bool can_append(const engram_vec *index, uint64_t size)

@@ -1,5 +1,6 @@
 #include "base/number.h"
 #include "base/options.h"
+#include "vec/index/answer.h"
 #include "vec/index/handle.h"
 #include "vec/index/pass.h"
 
@@ -9,7 +10,7 @@
 #include <string.h>
 
 enum {
-    MIN_DEPTH = 10, /* margins and probes are measured for so many rows */
+    MIN_PROBES = 4, /* fewer could not show that more are needed */
     DEFAULT_BREADTH = 64,
     MAX_GROUP = 64,              /* queries in one pass */
     MIN_SHARE_BYTES = 256 << 10, /* less is read before another thread has woken */
@@ -56,18 +57,13 @@ static bool start(const group *g, size_t first)
     return true;
 }
 
-/* Pools a query's hunts. Where lists or links led to too few rows, it scores them all. */
+/* Pools a query's hunts. */
 static engram_hunt *gather(const group *g, size_t query)
 {
-    const engram_request *r = &g->search->request;
     engram_hunt *hunt = &g->hunts[query];
     for (size_t share = 1; share < g->search->n_shares; share++) {
         const engram_top *best = &hunt[share * g->n].best;
         for (size_t i = 0; i < best->n; i++) engram_top_offer(&hunt->best, best->matches[i]);
-    }
-    if (hunt->best.n < r->k) {
-        hunt->best = engram_top_start(hunt->best.matches, r->depth);
-        engram_hunt_score(hunt, 0, engram_rows_end(r->view.rows));
     }
     return hunt;
 }
@@ -83,8 +79,8 @@ static bool group_task(void *shared, size_t task)
     engram_status st = ran ? ENGRAM_OK : engram_fail_nomem(&error);
     for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
         size_t at = (first + i) * s->stride;
-        st = engram_seeker_answer(&g.seekers[i], &s->request, gather(&g, i), s->ids + at,
-                                  s->scores ? s->scores + at : NULL, &error);
+        st = engram_answer(&g.seekers[i], &s->request, gather(&g, i), s->ids + at,
+                           s->scores ? s->scores + at : NULL, &error);
     }
     if (st != ENGRAM_OK && !atomic_flag_test_and_set(&s->has_failed)) s->error = error;
 
@@ -133,15 +129,16 @@ static uint64_t *restrict_view(engram_view *view, const uint64_t *allowed, size_
 static size_t choose_depth(const engram_request *r, uint32_t n_rerank)
 {
     const size_t per_row[] = {[1] = 32, [2] = 8, [4] = 3};
-    if (r->originals->kind == ENGRAM_VEC_RERANK_NONE) return engram_max(r->k, MIN_DEPTH);
+    if (r->originals->kind == ENGRAM_VEC_RERANK_NONE) return engram_max(r->k, ENGRAM_MIN_DEPTH);
     if (n_rerank > 0) return engram_max(r->k, n_rerank);
-    return engram_max(r->k, MIN_DEPTH) * per_row[r->coder->bits];
+    return engram_max(r->k, ENGRAM_MIN_DEPTH) * per_row[r->coder->bits];
 }
 
 /* A search must reach further for more rows, and for rows that are mostly hidden. */
 static void choose_reach(engram_request *r, const engram_vec_search_options *o)
 {
     const engram_guide *guide = r->guide;
+    size_t n_lists = guide->lists.centroids.n_rows;
     double dilution = (double)engram_rows_end(r->view.rows) / (double)r->view.n_visible;
     r->exhaustive = o->exhaustive || dilution > SCORING_COST;
 
@@ -149,11 +146,14 @@ static void choose_reach(engram_request *r, const engram_vec_search_options *o)
         size_t breadth = engram_max(o->ef_search ? o->ef_search : DEFAULT_BREADTH, r->depth);
         r->breadth = (size_t)((double)breadth * dilution);
         r->exhaustive |= r->breadth > ENGRAM_MAX_BREADTH;
-    } else if (guide->lists.centroids.n_rows > 0) {
-        double more = fmax(1, (double)r->k / MIN_DEPTH) * dilution;
-        r->n_probes =
-            o->n_probes ? o->n_probes : (size_t)((double)guide->lists.n_probes * sqrt(more));
-        r->n_probes = engram_min(r->n_probes, guide->lists.centroids.n_rows);
+    } else if (o->n_probes > 0) {
+        r->n_probes = engram_min(o->n_probes, n_lists);
+    } else if (n_lists > 0 && !o->restricted && !r->exhaustive) {
+        /* Allowed rows, often those of one topic or owner, could be in any list. */
+        double more = sqrt(fmax(1, (double)r->k / ENGRAM_MIN_DEPTH) * dilution);
+        size_t n_probes = (size_t)((double)guide->lists.n_probes * more);
+        r->n_probes = engram_min(engram_max(n_probes, MIN_PROBES), n_lists);
+        r->may_widen = true;
     }
 }
 
@@ -172,13 +172,14 @@ static engram_status search_locked(const engram_vec *index, search *s,
                           &index->contents.guide,
                           &index->originals,
                           {rows, rows->dead.data, engram_rows_live(rows), index->crew.kernels}};
-    uint64_t *hidden = o->allowed ? restrict_view(&r->view, o->allowed, o->n_allowed) : NULL;
-    if (o->allowed && !hidden) return engram_fail_nomem(err);
+    uint64_t *hidden = o->restricted ? restrict_view(&r->view, o->allowed, o->n_allowed) : NULL;
+    if (o->restricted && !hidden) return engram_fail_nomem(err);
 
     engram_status st = ENGRAM_OK;
     r->k = engram_min(s->stride, r->view.n_visible);
     if (r->k > 0 && s->n_queries > 0) {
         r->depth = engram_min(choose_depth(r, o->n_rerank), r->view.n_visible);
+        r->may_deepen = o->n_rerank == 0;
         choose_reach(r, o);
         st = run(s, index->crew.n_threads, err);
     }
@@ -195,6 +196,9 @@ engram_status engram_vec_search(engram_vec *index, const float *queries, size_t 
     engram_status st = engram_take_options(&o, sizeof o, options, err);
     if (st == ENGRAM_OK) st = engram_settings_match(&index->settings, dim, err);
     if (st != ENGRAM_OK) return st;
+    if (!o.allowed && o.n_allowed > 0)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the %zu allowed ids are missing", o.n_allowed);
+    o.restricted |= o.allowed != NULL;
 
     search s = {.pool = index->crew.pool,
                 .queries = queries,

@@ -2,24 +2,29 @@
 
 #include "base/number.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The nearest lists are probed first, so that the rest meet a high floor. */
 enum { MAX_NEAREST = 8 };
 
-static bool choose_lists(engram_seeker *s, const engram_request *r)
+bool engram_seeker_choose_lists(engram_seeker *s, const engram_request *r)
 {
     const engram_lists *lists = &r->guide->lists;
-    size_t n = lists->centroids.n_rows;
-    s->lists = malloc(n * sizeof *s->lists);
-    s->is_further = calloc(n, sizeof *s->is_further);
-    if (!s->lists || !s->is_further ||
-        !engram_lists_score(lists, &s->query, r->view.kernels, s->lists))
-        return false;
+    size_t n = lists->centroids.n_rows, n_inner = engram_groups(r->n_probes, 2);
+    if (!s->lists) {
+        s->lists = malloc(n * sizeof *s->lists);
+        s->reach = malloc(n);
+        if (!s->lists || !s->reach ||
+            !engram_lists_score(lists, &s->query, r->view.kernels, s->lists))
+            return false;
+    }
     engram_best_select(s->lists, n, r->n_probes);
-    s->n_nearest = engram_best_sort(s->lists, r->n_probes, MAX_NEAREST);
-    for (size_t i = s->n_nearest; i < r->n_probes; i++) s->is_further[s->lists[i].row] = true;
+    engram_best_select(s->lists, r->n_probes, n_inner);
+    s->n_nearest = engram_best_sort(s->lists, n_inner, MAX_NEAREST);
+    memset(s->reach, 0, n);
+    for (size_t i = s->n_nearest; i < r->n_probes; i++)
+        s->reach[s->lists[i].row] = ENGRAM_FURTHER | (i < n_inner ? 0 : ENGRAM_OUTER);
     return true;
 }
 
@@ -48,7 +53,8 @@ bool engram_seeker_init(engram_seeker *s, const engram_request *r, const float *
     if (r->coder->spreads) engram_coder_spread(r->coder, false, s->rotated, spread);
     float scale = engram_weigh(spread, padded, INT8_MAX, s->query.levels);
     engram_query_set(&s->query, scale, s->terms.lean);
-    return r->exhaustive || (make_sieves(s, r) && (r->n_probes == 0 || choose_lists(s, r)));
+    return r->exhaustive ||
+           (make_sieves(s, r) && (r->n_probes == 0 || engram_seeker_choose_lists(s, r)));
 }
 
 void engram_seeker_free(engram_seeker *s)
@@ -58,56 +64,28 @@ void engram_seeker_free(engram_seeker *s)
     engram_sieve_free(&s->by_signs);
     engram_sieve_free(&s->by_lead);
     free(s->lists);
-    free(s->is_further);
+    free(s->reach);
     *s = (engram_seeker){0};
 }
 
-static engram_status rerank(const engram_seeker *s, const engram_request *r, engram_hunt *hunt,
-                            engram_error *err)
+static size_t list_of(const engram_lists *lists, uint32_t row)
 {
-    void *original = malloc(r->originals->size);
-    engram_status st = original ? ENGRAM_OK : engram_fail_nomem(err);
-    for (size_t i = 0; st == ENGRAM_OK && i < hunt->best.n; i++) {
-        engram_match *match = &hunt->best.matches[i];
-        engram_coded row = engram_rows_get(r->view.rows, match->row, hunt->room);
-        st = engram_original_read(r->originals, row.place, row.id, original, err);
-        if (st == ENGRAM_OK && r->originals->kind == ENGRAM_VEC_RERANK_FLOAT)
-            match->score = (float)engram_original_measure(r->coder, original, s->vector);
-        else if (st == ENGRAM_OK)
-            match->score =
-                engram_original_dot(r->coder, original, s->rotated) + s->terms.lean * row.offset;
-    }
-    free(original);
-    return st;
+    size_t list = 0;
+    for (size_t n = lists->centroids.n_rows; n > 1; n -= n / 2)
+        if (lists->starts[list + n / 2] <= row) list += n / 2;
+    return list;
 }
 
-/* An estimate may stray outside what the metric can be. */
-static float report(engram_vec_metric metric, engram_terms terms, float score)
+bool engram_seeker_wants_lists(const engram_seeker *s, const engram_request *r, engram_hunt *hunt)
 {
-    double value = terms.constant + terms.factor * score;
-    if (metric == ENGRAM_VEC_L2) return value < 0 ? (float)-value : 0;
-    return (float)(metric == ENGRAM_VEC_COSINE ? fmax(-1, fmin(value, 1)) : value);
-}
-
-engram_status engram_seeker_answer(const engram_seeker *s, const engram_request *r,
-                                   engram_hunt *hunt, uint64_t *ids, float *scores,
-                                   engram_error *err)
-{
+    const engram_lists *lists = &r->guide->lists;
+    if (!r->may_widen || r->n_probes == lists->centroids.n_rows) return false;
+    if (hunt->best.n < r->depth) return true;
     engram_match *matches = hunt->best.matches;
-    if (r->originals->kind == ENGRAM_VEC_RERANK_NONE) {
-        for (size_t i = 0; i < hunt->best.n; i++)
-            matches[i].score = engram_hunt_score_of(hunt, matches[i].row);
-    } else {
-        engram_status st = rerank(s, r, hunt, err);
-        if (st != ENGRAM_OK) return st;
-    }
-
-    bool exact = r->originals->kind == ENGRAM_VEC_RERANK_FLOAT;
-    engram_terms terms = exact ? (engram_terms){.factor = 1} : s->terms;
-    engram_best_sort(matches, hunt->best.n, r->k);
-    for (size_t i = 0; i < r->k; i++) {
-        ids[i] = engram_rows_id(r->view.rows, matches[i].row);
-        if (scores) scores[i] = report(r->coder->metric, terms, matches[i].score);
-    }
-    return ENGRAM_OK;
+    engram_best_select(matches, hunt->best.n, r->k);
+    for (size_t i = 0; i < r->k; i++)
+        if (matches[i].row < r->view.rows->base.n_rows &&
+            s->reach[list_of(lists, matches[i].row)] & ENGRAM_OUTER)
+            return true;
+    return false;
 }
