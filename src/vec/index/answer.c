@@ -34,11 +34,11 @@ static engram_status rerank(const engram_seeker *s, const engram_request *r, eng
     return st;
 }
 
-/* Whether one of the best came from the last third of those reranked, as within a tight cluster,
+/* Whether one of the best came from the latter half of those reranked, as within a tight cluster,
  * which codes can hardly put in order. */
 static bool is_shallow(const engram_top *reranked, size_t k)
 {
-    size_t n_early = reranked->n - reranked->n / 3, n_better = 0;
+    size_t n_early = reranked->n - reranked->n / 2, n_better = 0;
     float late = -INFINITY;
     for (size_t i = n_early; i < reranked->n; i++) late = fmaxf(late, reranked->matches[i].score);
     for (size_t i = 0; i < n_early; i++) n_better += reranked->matches[i].score >= late;

@@ -56,6 +56,7 @@ static void probe_lists(const engram_pass *p)
 static void offer_with_copies(const engram_view *view, engram_match match, engram_top *best)
 {
     const engram_table *base = &view->rows->base;
+    if (engram_table_repeats(base, match.row)) return; /* only a forged file links to a copy */
     for (size_t n = 0; n < best->k && !(match.score < best->floor);) {
         if (!engram_bit(view->hidden, match.row)) {
             engram_top_offer(best, match);

@@ -128,7 +128,7 @@ static uint64_t *restrict_view(engram_view *view, const uint64_t *allowed, size_
 /* The fewer the bits, the further down the true neighbours may lie. */
 static size_t choose_depth(const engram_request *r, uint32_t n_rerank)
 {
-    const size_t per_row[] = {[1] = 32, [2] = 8, [4] = 3};
+    const size_t per_row[] = {[1] = 32, [2] = 8, [4] = 4};
     if (r->originals->kind == ENGRAM_VEC_RERANK_NONE) return engram_max(r->k, ENGRAM_MIN_DEPTH);
     if (n_rerank > 0) return engram_max(r->k, n_rerank);
     return engram_max(r->k, ENGRAM_MIN_DEPTH) * per_row[r->coder->bits];
