@@ -13,6 +13,7 @@ from .peers import Faiss, RabitqGraph, RabitqIvf, Turbovec, Usearch
 
 SEEDS = (42, 123, 7, 999)
 SMALL_BREADTHS = (16, 32, 64)
+GRAPHS = (RabitqGraph(), RabitqGraph(bits=5), RabitqGraph(symphony=True, bits=8), Usearch("i8"))
 
 
 @dataclass(frozen=True)
@@ -75,19 +76,16 @@ def peers(data_set: str, dim: int) -> list[Contender]:
         Faiss(f"{rotation}PQ{dim}x4fs"),
         Faiss("SQ8"),
         Faiss("HNSW32,SQ8"),
+        *GRAPHS,
         *(further(dim, rotation, 256) if data_set == "minilm-384" else []),  # quick to build here
     ]
 
 
 def further(dim: int, rotation: str, lists: int) -> list[Contender]:
     return [
-        RabitqGraph(),
-        RabitqGraph(bits=5),
-        RabitqGraph(symphony=True, bits=8),
         Faiss(f"{rotation}SQ4"),
         Faiss(f"{rotation}IVF{lists},RaBitQfs4"),
         Faiss(f"{rotation}IVF{lists},PQ{dim}x4fsr"),
-        Usearch("i8"),
         Usearch("f16"),
     ]
 
@@ -95,8 +93,10 @@ def further(dim: int, rotation: str, lists: int) -> list[Contender]:
 def slow_peers(data_set: str, dim: int) -> list[Contender]:
     """Those that take hours in all to build on one core."""
     if data_set == "million":
-        return [RabitqIvf(4096, bits=5), Faiss("HNSW16,SQ8"), *further(dim, "", 4096)]
-    return further(dim, "", 256) if data_set in ("lsa-2880", "lsa-768") else []
+        return [RabitqIvf(4096, bits=5), Faiss("HNSW16,SQ8"), *GRAPHS, *further(dim, "", 4096)]
+    if data_set == "lsa-768":
+        return [*GRAPHS, *further(dim, "", 256)]
+    return further(dim, "", 256) if data_set == "lsa-2880" else []
 
 
 def rivals(data_set: str, dim: int, binaries: Binaries, threads: int) -> list[Contender]:

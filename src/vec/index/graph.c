@@ -44,9 +44,15 @@ static size_t unseen_links(engram_tour *tour, size_t layer, uint32_t row, uint32
     for (size_t i = 0; i < width && links[i] != ENGRAM_NO_ROW; i++) {
         unseen[n] = links[i];
         n += !engram_bit(tour->seen, links[i]);
-        tour->seen[links[i] / 64] |= (uint64_t)1 << links[i] % 64;
     }
-    return n;
+    /* Marking apart from testing spares each test from waiting for the last mark. */
+    size_t n_marked = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (engram_bit(tour->seen, unseen[i])) continue;
+        engram_bit_flip(tour->seen, unseen[i]);
+        unseen[n_marked++] = unseen[i];
+    }
+    return n_marked;
 }
 
 void engram_tour_layer(engram_tour *tour, const engram_query *query, size_t layer, uint32_t start,

@@ -6,7 +6,8 @@
 enum {
     HEAD_SIZE = 2 * sizeof(uint64_t),
     SEGMENT = 1 << 20, /* each one's checksum seeds the next */
-    ALIGNMENT = 64
+    ALIGNMENT = 64,
+    HUGE_PAGE = 2 << 20
 };
 
 engram_writer engram_record_start(int fd, const char *name, engram_commit after, engram_error *err)
@@ -15,23 +16,41 @@ engram_writer engram_record_start(int fd, const char *name, engram_commit after,
                            .err = err};
 }
 
-static void flush(engram_writer *w, bool checked)
+/* Until the last, writes end on a huge page. Linux can then cache the file, and map it, in those,
+ * which speeds up searches by sparing the TLB. */
+static void flush(engram_writer *w, bool is_last)
 {
-    size_t n = w->pending.size;
+    size_t n = w->pending.size, n_kept = is_last ? 0 : (w->flushed + n) % HUGE_PAGE;
     if (w->st == ENGRAM_OK) w->st = engram_buffer_status(&w->pending, w->err);
-    if (w->st != ENGRAM_OK || n == 0) return;
-    if (checked) w->checksum = engram_checksum(w->pending.data, n, w->checksum);
+    if (w->st != ENGRAM_OK || n <= n_kept) return;
+    n -= n_kept;
     w->st = engram_fd_write_at(w->fd, w->name, w->pending.data, n, w->flushed, w->err);
     w->flushed += n;
-    engram_buffer_truncate(&w->pending, 0);
+    memmove(w->pending.data, (char *)w->pending.data + n, n_kept);
+    engram_buffer_truncate(&w->pending, n_kept);
+}
+
+static void end_segment(engram_writer *w)
+{
+    engram_buffer *segment = &w->segment;
+    if (segment->size > 0) w->checksum = engram_checksum(segment->data, segment->size, w->checksum);
+    w->pending.failed |= segment->failed;
+    engram_buffer_put(&w->pending, segment->data, segment->size);
+    engram_buffer_truncate(segment, 0);
+    flush(w, false);
+}
+
+static uint64_t position(const engram_writer *w)
+{
+    return w->flushed + w->pending.size + w->segment.size;
 }
 
 void engram_record_put(engram_writer *w, const void *bytes, size_t n)
 {
     for (size_t done = 0, step; done < n && w->st == ENGRAM_OK; done += step) {
-        step = engram_min(n - done, SEGMENT - w->pending.size);
-        engram_buffer_put(&w->pending, (const char *)bytes + done, step);
-        if (w->pending.size == SEGMENT || w->pending.failed) flush(w, true);
+        step = engram_min(n - done, SEGMENT - w->segment.size);
+        engram_buffer_put(&w->segment, (const char *)bytes + done, step);
+        if (w->segment.size == SEGMENT || w->segment.failed) end_segment(w);
     }
 }
 
@@ -47,7 +66,7 @@ static void put_zeros(engram_writer *w, size_t n)
 
 void engram_record_put_array(engram_writer *w, const void *bytes, size_t n)
 {
-    put_zeros(w, -(w->flushed + w->pending.size) % ALIGNMENT);
+    put_zeros(w, -position(w) % ALIGNMENT);
     engram_record_put(w, bytes, n);
 }
 
@@ -71,18 +90,19 @@ static void put_originals(engram_writer *w, const engram_table *table,
         if (room)
             w->st = engram_original_read(originals, places[row], engram_table_id(table, row), room,
                                          w->err);
-        if (!room || w->pending.size >= SEGMENT) flush(w, false);
+        flush(w, false);
     }
-    flush(w, false);
 }
 
 engram_status engram_record_finish(engram_writer *w, const engram_table *table,
                                    const engram_originals *originals, engram_commit *out)
 {
     put_table(w, table);
-    flush(w, true);
-    uint64_t head[] = {w->flushed - w->start - HEAD_SIZE, table->n_rows * originals->size};
+    end_segment(w);
+    uint64_t head[] = {position(w) - w->start - HEAD_SIZE, table->n_rows * originals->size};
     put_originals(w, table, originals);
+    flush(w, true);
+    engram_buffer_free(&w->segment);
     engram_buffer_free(&w->pending);
     *out = (engram_commit){w->flushed, engram_checksum(head, sizeof head, w->checksum)};
     if (w->st != ENGRAM_OK) return w->st;

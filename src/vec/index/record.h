@@ -15,7 +15,7 @@ typedef struct {
     int fd;
     const char *name;
     uint64_t start, flushed, checksum;
-    engram_buffer pending;
+    engram_buffer segment, pending; /* bytes on their way to the checksum, and then to the file */
     engram_status st;
     engram_error *err;
 } engram_writer;

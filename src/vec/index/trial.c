@@ -18,8 +18,8 @@ enum {
     GROUP = 64, /* queries that share a pass for their neighbours */
 };
 
-/* Of each set's neighbours, lists may lose so many in a thousand, and a lead as many again. */
-enum { LOSS = 2 };
+/* Of each set's neighbours, lists may lose one in so many, and a lead as many again. */
+enum { LOSS = 700 };
 
 struct engram_trial {
     engram_sample all;
@@ -129,7 +129,7 @@ static float *need_of(engram_trial *t, size_t neighbour)
 /* The least that meets all but a few of either set's needs, and is not negative. */
 static float enough(engram_trial *t)
 {
-    enum { N = N_QUERIES * SET, N_LOST = N * LOSS / 1000 };
+    enum { N = N_QUERIES * SET, N_LOST = N / LOSS };
     float least = 0;
     for (size_t set = 0; set < 2; set++) {
         for (uint32_t i = 0; i < N; i++) t->found[i] = (engram_match){t->needs[set][i], i};

@@ -6,7 +6,7 @@
 #include "vec/index/lead.h"
 #include "vec/index/lists.h"
 
-enum { ENGRAM_TRIAL_QUERIES = 256 };
+enum { ENGRAM_TRIAL_QUERIES = 512 };
 
 typedef struct engram_trial engram_trial;
 
