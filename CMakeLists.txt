@@ -67,9 +67,10 @@ engram_part(sketch src/sketch engram_codes engram_kv)
 engram_part(store src/store engram_base PkgConfig::sqlite3)
 engram_part(recall src/recall engram_text engram_sketch engram_store)
 engram_part(memory src/memory engram_recall engram_model engram_fetch)
-engram_part(ops app/ops engram_memory engram_vec engram_exchange)
+engram_part(eval app/eval engram_text)
+engram_part(ops app/ops engram_memory engram_vec engram_exchange engram_eval)
 engram_part(cli app/cli engram_ops)
-target_include_directories(engram_ops PUBLIC app)
+target_include_directories(engram_eval PUBLIC app)
 
 # The public API is all in memory/; the linker takes what that needs from the parts below.
 add_library(engram SHARED $<TARGET_OBJECTS:engram_memory>)

@@ -14,12 +14,14 @@
 enum { EXIT_USAGE = 2 };
 
 static _Atomic(engram *) running;
+static engram_observer observer;
 static volatile sig_atomic_t caught;
 
 static void on_signal(int number)
 {
     int saved = errno;
     caught = number;
+    observer.cancelled = true;
     engram *memory = running;
     if (memory) engram_cancel(memory);
     /* Ends any wait for standard input. */
@@ -65,7 +67,10 @@ static engram_status run_on_store(const engram_op *op, engram_call *call, engram
     engram_options options = engram_global_options(call->args);
     options.on_event = call->observer->on_event;
     options.user = call->observer->user;
-    engram_status st = engram_open(&options, &call->memory, err);
+    engram_buffer kept = {0};
+    engram_status st = op->configure ? op->configure(call, &options, &kept, err) : ENGRAM_OK;
+    if (st == ENGRAM_OK) st = engram_open(&options, &call->memory, err);
+    engram_buffer_free(&kept);
     if (st != ENGRAM_OK) return st;
     running = call->memory;
     catch_signals();
@@ -80,7 +85,9 @@ static engram_status run(const engram_invocation *invocation, engram_error *err)
     const engram_op *op = invocation->command->op;
     bool json = json_object_get(invocation->args, "json");
     output out = {invocation->command, {.stream_answer = !json}, json};
-    engram_observer observer = {engram_display_event, &out.display};
+    if (op->warns_once) out.display.warned = json_object();
+    observer.on_event = engram_display_event;
+    observer.user = &out.display;
     engram_call call = {.observer = &observer,
                         .args = invocation->args,
                         .input = STDIN_FILENO,
@@ -89,6 +96,8 @@ static engram_status run(const engram_invocation *invocation, engram_error *err)
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like any other */
     engram_status st = op->storeless ? op->run(&call, err) : run_on_store(op, &call, err);
     engram_display_clear(&out.display);
+    json_decref(out.display.warned);
+    observer.user = NULL;
     return st;
 }
 

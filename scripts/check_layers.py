@@ -20,8 +20,9 @@ USES = {
     "src/store": "net",
     "src/recall": "vec text sketch store",
     "src/memory": "vec net text kv exchange model sketch store recall",
-    "app/ops": "text exchange memory",
-    "app/cli": "ops",
+    "app/eval": "text",
+    "app/ops": "text exchange memory eval",
+    "app/cli": "ops eval",
     "app": "cli",
 }
 

@@ -52,6 +52,7 @@ static json_t *convert(const engram_param *param, const char *text, const char *
     case ENGRAM_PARAM_TEXTS: return json_string_nocheck(text); /* a path need not be UTF-8 */
     case ENGRAM_PARAM_PAIRS: return strchr(text, '=') ? json_string_nocheck(text) : NULL;
     case ENGRAM_PARAM_CHOICE:
+    case ENGRAM_PARAM_CHOICES:
         return engram_choice_find(param->value, text) >= 0 ? json_string(text) : NULL;
     case ENGRAM_PARAM_COUNT:
         *expected = "a whole number from 1 to 2147483647";
@@ -73,7 +74,8 @@ static engram_status take(json_t *args, const engram_param *param, const char *t
     if (!value)
         return engram_fail(err, ENGRAM_ERR_INVALID, "%s%s takes %s, not \"%s\"",
                            engram_dashes(param), param->name, expected, text);
-    if (param->type != ENGRAM_PARAM_TEXTS && param->type != ENGRAM_PARAM_PAIRS)
+    if (param->type != ENGRAM_PARAM_TEXTS && param->type != ENGRAM_PARAM_PAIRS &&
+        param->type != ENGRAM_PARAM_CHOICES)
         return json_object_set_new(args, param->name, value) == 0 ? ENGRAM_OK
                                                                   : engram_fail_nomem(err);
     if (!json_object_get(args, param->name)) json_object_set_new(args, param->name, json_array());

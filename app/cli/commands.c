@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/render.h"
+#include "cli/render_eval.h"
 #include "cli/render_vec.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@ const engram_command engram_commands[] = {
     {&engram_op_stats, engram_render_stats},
     {&engram_op_gc, engram_render_gc},
     {&engram_op_pull, engram_render_pull},
+    {&engram_op_eval, engram_render_eval},
     {&engram_op_vec_build, engram_render_vec_build},
     {&engram_op_vec_add, engram_render_vec_add},
     {&engram_op_vec_remove, engram_render_vec_remove},

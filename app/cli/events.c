@@ -90,6 +90,10 @@ void engram_display_event(const engram_event *event, void *user)
         show_progress(display, event);
         return;
     }
+    if (event->kind == ENGRAM_EVENT_WARNING && display->warned) {
+        if (json_object_get(display->warned, event->text)) return;
+        json_object_set_new(display->warned, event->text, json_true());
+    }
     engram_display_clear(display);
     if (event->kind != ENGRAM_EVENT_ANSWER) {
         show_notice(event);

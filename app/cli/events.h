@@ -4,9 +4,12 @@
 
 #include "engram.h"
 
+#include <jansson.h>
+
 /* Start from {.stream_answer = ...}. */
 typedef struct {
     bool stream_answer;
+    json_t *warned; /* if not NULL, an object that gathers warnings, so that each is shown once */
     bool line_open; /* a progress line is waiting to be overwritten */
     char activity[160];
     double started, shown;

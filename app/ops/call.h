@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+/* What --by takes, in the order of engram_signal. */
+#define ENGRAM_SIGNALS "auto|words|attention"
+
 /* An argument that was not given is NULL, 0 or false. */
 static inline const char *engram_arg_text(const engram_call *call, const char *name)
 {

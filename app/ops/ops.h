@@ -4,19 +4,21 @@
 #ifndef ENGRAM_OPS_OPS_H
 #define ENGRAM_OPS_OPS_H
 
+#include "base/buffer.h"
 #include "base/observer.h"
 
 #include <jansson.h>
 
 typedef enum {
-    ENGRAM_PARAM_FLAG,   /* true */
-    ENGRAM_PARAM_TEXT,   /* a string */
-    ENGRAM_PARAM_TEXTS,  /* an array of strings */
-    ENGRAM_PARAM_PAIRS,  /* an array of "KEY=VALUE" */
-    ENGRAM_PARAM_CHOICE, /* one of the strings that `value` separates with '|' */
-    ENGRAM_PARAM_COUNT,  /* an integer from 1 to INT32_MAX */
-    ENGRAM_PARAM_BYTES,  /* an integer from 0 */
-    ENGRAM_PARAM_NUMBER  /* a real from 0 */
+    ENGRAM_PARAM_FLAG,    /* true */
+    ENGRAM_PARAM_TEXT,    /* a string */
+    ENGRAM_PARAM_TEXTS,   /* an array of strings */
+    ENGRAM_PARAM_PAIRS,   /* an array of "KEY=VALUE" */
+    ENGRAM_PARAM_CHOICE,  /* one of the strings that `value` separates with '|' */
+    ENGRAM_PARAM_CHOICES, /* an array of those */
+    ENGRAM_PARAM_COUNT,   /* an integer from 1 to INT32_MAX */
+    ENGRAM_PARAM_BYTES,   /* an integer from 0 */
+    ENGRAM_PARAM_NUMBER   /* a real from 0 */
 } engram_param_type;
 
 typedef struct {
@@ -29,7 +31,7 @@ typedef struct {
 
 typedef struct {
     engram *memory;                  /* NULL for an operation that is `storeless` */
-    const engram_observer *observer; /* takes the events of such an operation; may be NULL */
+    const engram_observer *observer; /* takes the operation's own events; may be NULL */
     const json_t *args;              /* by name, and of the right types */
     int input;                       /* the descriptor that the path "-" stands for */
     void (*emit)(const json_t *record, void *user);
@@ -41,10 +43,15 @@ typedef struct {
     const char *summary, *details, *example;
     engram_param operands[3]; /* given in order, without their names; a list, which may be empty */
     bool operand_optional;
-    bool storeless; /* it uses neither a store nor a model, and is safe to kill at any time */
+    bool storeless;  /* it uses neither a store nor a model, and is safe to kill at any time */
+    bool warns_once; /* it does one thing many times, so a repeated warning says nothing new */
     const engram_param *params;
     /* Refuses arguments that make no sense together; may be NULL. Call it before `run`. */
     engram_status (*check)(const json_t *args, engram_error *err);
+    /* Changes the options that `memory` is to be opened with, which may then borrow from `kept`;
+     * may be NULL. */
+    engram_status (*configure)(const engram_call *call, engram_options *options,
+                               engram_buffer *kept, engram_error *err);
     engram_status (*run)(const engram_call *call, engram_error *err);
 } engram_op;
 
@@ -56,7 +63,8 @@ static inline uint64_t engram_id_value(const json_t *id)
 }
 
 extern const engram_op engram_op_add, engram_op_read, engram_op_search, engram_op_ask,
-    engram_op_list, engram_op_show, engram_op_forget, engram_op_stats, engram_op_gc, engram_op_pull;
+    engram_op_list, engram_op_show, engram_op_forget, engram_op_stats, engram_op_gc, engram_op_pull,
+    engram_op_eval;
 extern const engram_op engram_op_vec_build, engram_op_vec_add, engram_op_vec_remove,
     engram_op_vec_optimise, engram_op_vec_search, engram_op_vec_info;
 

@@ -48,7 +48,8 @@ static json_t *conditions(json_t *where)
     return NULL;
 }
 
-static engram_status parse_row(const char *line, size_t n, json_t *queries, engram_error *err)
+static engram_status parse_row(const char *line, size_t n, size_t number, json_t *queries,
+                               engram_error *err)
 {
     json_t *row = NULL;
     engram_status st = engram_json_parse(line, n, &row, err);
@@ -62,7 +63,8 @@ static engram_status parse_row(const char *line, size_t n, json_t *queries, engr
     else if (!where)
         st = engram_fail(err, ENGRAM_ERR_INVALID, "\"where\" must be like {\"KEY\": \"VALUE\"}");
     else if (json_array_append_new(queries,
-                                   json_pack("{sO sO sO}", "id", id, "text", text, "where", where)))
+                                   json_pack("{sO sO sO sI sO}", "id", id, "text", text, "where",
+                                             where, "line", (json_int_t)number, "row", row)))
         st = engram_fail_nomem(err);
     json_decref(id);
     json_decref(where);
@@ -78,7 +80,7 @@ engram_status engram_queries_parse(const void *bytes, size_t n, json_t **out, en
     const char *line = engram_buffer_text(&text);
     for (size_t number = 1; st == ENGRAM_OK && *line != '\0'; number++) {
         size_t length = strcspn(line, "\n");
-        if (strspn(line, " \t") < length) st = parse_row(line, length, queries, err);
+        if (strspn(line, " \t") < length) st = parse_row(line, length, number, queries, err);
         if (st != ENGRAM_OK) engram_error_prefix(err, "line %zu", number);
         line += length + (line[length] == '\n');
     }
@@ -88,4 +90,33 @@ engram_status engram_queries_parse(const void *bytes, size_t n, json_t **out, en
     if (st != ENGRAM_OK) json_decref(queries);
     *out = st == ENGRAM_OK ? queries : NULL;
     return st;
+}
+
+/* "a.b" is a key, or else reaches into an object. */
+static const json_t *look_up(const json_t *object, const char *key)
+{
+    while (object && !json_object_get(object, key)) {
+        const char *dot = strchr(key, '.');
+        char *outer = dot ? strndup(key, (size_t)(dot - key)) : NULL;
+        if (!outer) return NULL;
+        object = json_object_get(object, outer);
+        key = dot + 1;
+        free(outer);
+    }
+    return json_object_get(object, key);
+}
+
+engram_status engram_query_confine(json_t *query, const char *key, engram_error *err)
+{
+    /* As with a document, a field of the row itself counts as metadata. */
+    const json_t *row = json_object_get(query, "row");
+    const json_t *value = look_up(json_object_get(row, "metadata"), key);
+    if (!value) value = json_object_get(row, key);
+    if (!value || json_is_null(value))
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the query has no metadata \"%s\"", key);
+    if (json_is_object(value) || json_is_array(value))
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the query's \"%s\" must be one value", key);
+    return json_array_append_new(json_object_get(query, "where"), spell(key, "=", value)) == 0
+               ? ENGRAM_OK
+               : engram_fail_nomem(err);
 }

@@ -1,9 +1,8 @@
 /* search and ask. */
 #include "ops/call.h"
+#include "ops/choice.h"
 #include "ops/queries.h"
 #include "ops/snippet.h"
-
-#include <string.h>
 
 enum { MAX_QUERIES_FILE = 256 << 20 };
 
@@ -11,7 +10,7 @@ enum { MAX_QUERIES_FILE = 256 << 20 };
 #define SEARCH_PARAMS                                                                              \
     {"space", ENGRAM_PARAM_TEXT, "NAME", "look only in this space"},                               \
     {"where", ENGRAM_PARAM_PAIRS, "KEY=VALUE", "only documents with this metadata", "in"},         \
-    {"by", ENGRAM_PARAM_CHOICE, "auto|words|attention", "what to rank by (default: both)", "in"}
+    {"by", ENGRAM_PARAM_CHOICE, ENGRAM_SIGNALS, "what to rank by (default: both)", "in"}
 // clang-format on
 
 /* The options borrow from `where`, which gains the call's conditions. */
@@ -26,8 +25,7 @@ static engram_search_options search_options(const engram_call *call, engram_buff
         .n_where = engram_n_strings(where),
         .k = engram_arg_count(call, "k"),
     };
-    if (by && strcmp(by, "words") == 0) options.by = ENGRAM_BY_WORDS;
-    if (by && strcmp(by, "attention") == 0) options.by = ENGRAM_BY_ATTENTION;
+    if (by) options.by = (engram_signal)engram_choice_find(ENGRAM_SIGNALS, by);
     return options;
 }
 

@@ -1,6 +1,7 @@
 /* vec search. */
 #include "base/clock.h"
 #include "base/number.h"
+#include "eval/statistics.h"
 #include "ops/vec.h"
 #include "ops/vec_input.h"
 
@@ -109,21 +110,15 @@ static engram_status prepare(const engram_call *call, const engram_buffer *allow
     return ENGRAM_OK;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static json_t *json_times(engram_buffer *ms, double load, double total)
 {
     double *times = ms->data;
     size_t n = ms->size / sizeof *times;
     double p50 = 0, p99 = 0;
     if (n > 0) {
-        qsort(times, n, sizeof *times, compare_times);
-        p50 = times[engram_groups(n, 2) - 1];
-        p99 = times[engram_groups(n * 99, 100) - 1];
+        engram_sort_numbers(times, n);
+        p50 = engram_percentile(times, n, 50);
+        p99 = engram_percentile(times, n, 99);
     }
     return json_pack("{sf sf sf sf}", "p50", engram_tidy(p50), "p99", engram_tidy(p99), "load",
                      engram_tidy(load), "total", engram_tidy(total));

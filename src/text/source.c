@@ -103,8 +103,11 @@ static engram_status visit_line(source *in, const char *line, size_t n, engram_e
         engram_buffer_printf(&row->id, "%s#%" PRIu64, in->name, in->line);
     if (row->id.failed) return engram_fail_nomem(err);
     engram_source_document document = {engram_buffer_text(&row->id),
-                                       engram_buffer_text(&row->title), row->metadata.data,
-                                       engram_buffer_text(&row->text), row->text.size};
+                                       engram_buffer_text(&row->title),
+                                       row->metadata.data,
+                                       engram_buffer_text(&row->text),
+                                       row->text.size,
+                                       in->line};
     in->n_rows++;
     return in->visit(&document, in->user, err);
 }

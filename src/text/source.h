@@ -14,6 +14,7 @@ typedef struct {
     const char *metadata; /* a compact JSON object with sorted keys; "{}" if none */
     const char *text;
     size_t size;
+    uint64_t line; /* of a row, from 1 */
 } engram_source_document;
 
 /* Borrows the document. A status other than ENGRAM_OK stops the reading, and is returned. */

@@ -8,7 +8,7 @@ import pytest
 
 from cli import Engram
 
-COMMANDS = ["add", "read", "search", "ask", "list", "show", "forget", "stats", "gc", "pull"]
+COMMANDS = ["add", "read", "search", "ask", "list", "show", "forget", "stats", "gc", "pull", "eval"]
 VEC_COMMANDS = ["build", "add", "remove", "search", "info"]
 
 
@@ -58,6 +58,10 @@ def test_help(engram: Engram, command: str) -> None:
         ("ask x --in a --where b=c", "--where cannot be used with --in"),
         ("gc --kv-budget lots", "a size such as"),
         ("stats --json=yes", "takes no value"),
+        ("eval", "eval needs DIR"),
+        ("eval set --by words --by magic", "auto|words|attention"),
+        ("eval set --report set/corpus.jsonl", "ends in .html"),
+        ("eval set --within room=loft", "takes a key"),
         ("vec", "vec needs a command"),
         ("vec list", 'unknown command "vec list"'),
         ("'vec info' index", "unknown command"),
