@@ -23,6 +23,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     engram_status st = engram_terms_of_query(engram_buffer_text(&query), &terms, &n_terms, NULL);
     REQUIRE((st == ENGRAM_OK) == engram_utf8_valid(engram_buffer_text(&query)));
 
+    engram_buffer all = {0};
+    engram_terms_of_text(engram_buffer_text(&query), size, &all);
+    REQUIRE(engram_utf8_span(engram_buffer_text(&all), all.size) == all.size);
+    engram_buffer_free(&all);
+
     const char *first = engram_buffer_text(&terms);
     for (; n_terms > 0; n_terms--, at += strlen(first + at) + 1) check_term(first + at, first);
     REQUIRE(at == terms.size);

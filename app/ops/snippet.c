@@ -6,7 +6,6 @@
 #include "text/terms.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum {
     WIDTH = 160,   /* bytes */
@@ -26,17 +25,31 @@ static void put_on_one_line(engram_buffer *out, const char *text)
     }
 }
 
-/* For each offset, a bit for each term that starts there. */
+typedef struct {
+    engram_buffer terms; /* the query's */
+    size_t n_terms;
+    uint64_t *marks;
+} marking;
+
+static void mark(const char *found, size_t size, size_t offset, void *user)
+{
+    const marking *m = user;
+    const char *term = m->terms.data;
+    for (size_t i = 0; i < engram_min(m->n_terms, MAX_TERMS); i++, term += strlen(term) + 1) {
+        size_t length = strnlen(term, STEM);
+        if (size >= length && memcmp(found, term, length) == 0)
+            m->marks[offset] |= (uint64_t)1 << i;
+    }
+}
+
+/* For each offset, a bit for each of the query's terms that starts there. */
 static void mark_terms(const char *line, size_t n, const char *query, uint64_t *marks)
 {
-    engram_buffer terms = {0};
-    size_t n_terms = 0;
-    if (engram_terms_of_query(query, &terms, &n_terms, NULL) != ENGRAM_OK) n_terms = 0;
-    const char *term = terms.data;
-    for (size_t i = 0; i < engram_min(n_terms, MAX_TERMS); i++, term += strlen(term) + 1)
-        for (size_t at = 0, length = strnlen(term, STEM); at < n; at++)
-            if (strncasecmp(line + at, term, length) == 0) marks[at] |= (uint64_t)1 << i;
-    engram_buffer_free(&terms);
+    marking m = {0};
+    m.marks = marks;
+    if (engram_terms_of_query(query, &m.terms, &m.n_terms, NULL) == ENGRAM_OK)
+        engram_terms_each(line, n, mark, &m);
+    engram_buffer_free(&m.terms);
 }
 
 static size_t best_start(const char *line, size_t n, const char *query)

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "model/fetch/locate.h"
+#include "text/terms.h"
 
 #include <stdlib.h>
 
@@ -104,8 +105,9 @@ engram_status engram_fail_empty(const engram *memory, engram_error *err)
 engram_status engram_need_store(engram *memory, bool create, engram_error *err)
 {
     if (memory->store) return ENGRAM_OK;
+    engram_lexicon lexicon = {engram_terms_version(), engram_terms_of_text};
     engram_status st =
-        engram_store_open(memory->folder, create, &memory->observer, &memory->store, err);
+        engram_store_open(memory->folder, create, lexicon, &memory->observer, &memory->store, err);
     if (st == ENGRAM_OK) engram_store_set_budget(memory->store, memory->kv_budget);
     return st == ENGRAM_ERR_NOT_FOUND && !create ? engram_fail_empty(memory, err) : st;
 }

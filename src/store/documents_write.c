@@ -2,19 +2,19 @@
 
 #include "store/kv.h"
 #include "store/sql.h"
+#include "store/words.h"
 
-/* Takes away all that a document consists of, but leaves its row. The word index keeps no text of
- * its own, so it must be told what it is to forget. */
+/* Takes away all that a document consists of, but leaves its row. */
 static engram_status empty_document(engram_store *store, int64_t id, engram_error *err)
 {
     static const char *const steps[] = {
-        ("INSERT INTO words(words, rowid, title, text)"
-         " SELECT 'delete', id, title, text FROM titled_passages WHERE document = ?1"),
         "INSERT OR IGNORE INTO orphans SELECT digest FROM passages WHERE document = ?1",
         "DELETE FROM passages WHERE document = ?1",
         "DELETE FROM fields WHERE document = ?1",
     };
     store->searchable_changed = true;
+    engram_status st = engram_words_remove(store, id, err);
+    if (st != ENGRAM_OK) return st;
     return engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), SQL_ARGS(sql_int(id)), err);
 }
 
@@ -42,7 +42,8 @@ engram_status engram_store_put_document(engram_store *store, engram_stored_docum
                                         engram_error *err)
 {
     engram_stored_document *d = document;
-    engram_status st = d->id ? empty_document(store, d->id, err) : ENGRAM_OK;
+    engram_status st = engram_words_renew(store, err);
+    if (st == ENGRAM_OK && d->id) st = empty_document(store, d->id, err);
     if (st == ENGRAM_OK)
         st = engram_sql_run(
             store, "INSERT OR REPLACE INTO documents VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
@@ -66,10 +67,8 @@ engram_status engram_store_put_passage(engram_store *store, const engram_stored_
                  sql_size(p->last_line), sql_digest(&p->digest), sql_chars(p->text, p->size)),
         err);
     if (st != ENGRAM_OK) return st;
-    return engram_sql_run(store, "INSERT INTO words(rowid, title, text) VALUES(?1, ?2, ?3)",
-                          SQL_ARGS(sql_int(sqlite3_last_insert_rowid(store->db)),
-                                   sql_text(p->title), sql_chars(p->text, p->size)),
-                          err);
+    return engram_words_add(store, sqlite3_last_insert_rowid(store->db), p->title, p->text, p->size,
+                            err);
 }
 
 engram_status engram_store_remove_documents(engram_store *store, const engram_buffer *ids,
@@ -79,7 +78,7 @@ engram_status engram_store_remove_documents(engram_store *store, const engram_bu
         "DELETE FROM origins WHERE document = ?1",
         "DELETE FROM documents WHERE id = ?1",
     };
-    engram_status st = ENGRAM_OK;
+    engram_status st = engram_words_renew(store, err);
     for (size_t i = 0; st == ENGRAM_OK && i < ids->size / sizeof(int64_t); i++) {
         int64_t id = ((const int64_t *)ids->data)[i];
         st = empty_document(store, id, err);

@@ -1,6 +1,7 @@
 #include "store/schema.h"
 
 #include "store/sql.h"
+#include "store/words.h"
 
 #define APPLICATION_ID 0x456E6772 /* "Engr" */
 
@@ -58,6 +59,11 @@ static const char *const steps[] = {
     "  UPDATE kv_usage SET n_bytes = n_bytes - old.n_bytes WHERE kind = old.kind;"
     "  DELETE FROM sources WHERE key = old.key; END;"
     "PRAGMA user_version = 1;",
+
+    /* Words in any script. store/words.c fills the table. */
+    "DROP TABLE words;"
+    "CREATE VIRTUAL TABLE " ENGRAM_WORDS_TABLE ";"
+    "PRAGMA user_version = 2;",
 };
 
 static engram_status read_version(engram_store *store, size_t *version, engram_error *err)
@@ -103,6 +109,8 @@ engram_status engram_schema_ensure(engram_store *store, bool create, engram_erro
     if (st != ENGRAM_OK || version == ENGRAM_COUNT(steps)) return st;
     if (version == 0 && !create)
         return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
+    /* Version 1 differs only in its word index, which can be made aside. */
+    if (version == 1 && sqlite3_db_readonly(store->db, "main") == 1) return ENGRAM_OK;
 
     st = use_wal(store, err);
     if (st == ENGRAM_OK) st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
@@ -110,5 +118,6 @@ engram_status engram_schema_ensure(engram_store *store, bool create, engram_erro
     st = read_version(store, &version, err); /* another process may have got there first */
     for (; st == ENGRAM_OK && version < ENGRAM_COUNT(steps); version++)
         st = engram_sql_script(store, steps[version], err);
+    if (st == ENGRAM_OK) st = engram_words_renew(store, err);
     return engram_store_end(store, st, err);
 }

@@ -99,9 +99,9 @@ static void put_expression(engram_buffer *expression, const char *terms, size_t 
 engram_status engram_store_match(engram_store *store, const engram_scope *scope, const char *terms,
                                  size_t n_terms, engram_postings *out, engram_error *err)
 {
-    static const char everywhere[] = "SELECT collect(words, ?4) FROM words WHERE words MATCH ?3";
-    static const char within[] = "SELECT collect(words, ?4) FROM words CROSS JOIN passages p"
-                                 " ON p.id = words.rowid WHERE words MATCH ?3 AND" IN_SCOPE;
+    static const char everywhere[] = "SELECT collect(terms, ?4) FROM terms WHERE terms MATCH ?3";
+    static const char within[] = "SELECT collect(terms, ?4) FROM terms CROSS JOIN passages p"
+                                 " ON p.id = terms.rowid WHERE terms MATCH ?3 AND" IN_SCOPE;
     bool narrowed = scope->space || scope->n_where > 0;
     engram_buffer where = {0}, expression = {0};
     put_conditions(&where, scope);

@@ -10,6 +10,7 @@
 struct engram_store {
     sqlite3 *db;
     char *folder, *path;
+    engram_lexicon lexicon;
     const engram_observer *observer;
     engram_buffer prepared; /* each statement, beside the address of its text */
     uint64_t budget;        /* overriding the stored one, unless 0 */

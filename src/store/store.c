@@ -4,6 +4,7 @@
 #include "store/blobs.h"
 #include "store/schema.h"
 #include "store/sql.h"
+#include "store/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -59,16 +60,20 @@ static engram_status open_catalogue(engram_store *store, bool create, engram_err
                            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
                            "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216",
                            err);
-    return st == ENGRAM_OK ? engram_schema_ensure(store, create, err) : st;
+    if (st == ENGRAM_OK) st = engram_words_attach(store, err);
+    if (st == ENGRAM_OK) st = engram_schema_ensure(store, create, err);
+    return st == ENGRAM_OK ? engram_words_ensure(store, err) : st;
 }
 
-engram_status engram_store_open(const char *folder, bool create, const engram_observer *observer,
-                                engram_store **out, engram_error *err)
+engram_status engram_store_open(const char *folder, bool create, engram_lexicon lexicon,
+                                const engram_observer *observer, engram_store **out,
+                                engram_error *err)
 {
     *out = NULL;
     engram_store *store = calloc(1, sizeof *store);
     if (!store) return engram_fail_nomem(err);
     store->observer = observer;
+    store->lexicon = lexicon;
     store->patient = true;
     store->folder = strdup(folder);
     store->path = engram_format("%s" CATALOGUE, folder);
@@ -192,7 +197,7 @@ engram_status engram_store_compact(engram_store *store, uint64_t *n_freed, engra
     int64_t before = 0, after = 0;
     engram_status st = engram_sql_scalar(store, size, NULL, &before, err);
     if (st == ENGRAM_OK)
-        st = engram_sql_script(store, "INSERT INTO words(words) VALUES('optimize'); VACUUM", err);
+        st = engram_sql_script(store, "INSERT INTO terms(terms) VALUES('optimize'); VACUUM", err);
     if (st == ENGRAM_OK) st = engram_sql_scalar(store, size, NULL, &after, err);
     if (st == ENGRAM_OK && after < before) *n_freed += (uint64_t)(before - after);
     return st;

@@ -10,10 +10,17 @@
 
 typedef struct engram_store engram_store;
 
+/* How texts become the terms of the word index, which is made again when the version changes. */
+typedef struct {
+    const char *version;                                               /* static */
+    void (*put_terms)(const char *text, size_t n, engram_buffer *out); /* each with a space */
+} engram_lexicon;
+
 /* Unless `create`, a folder without a store is ENGRAM_ERR_NOT_FOUND and is left alone. Borrows the
  * observer, whose cancellation ends a wait for another process. */
-engram_status engram_store_open(const char *folder, bool create, const engram_observer *observer,
-                                engram_store **out, engram_error *err);
+engram_status engram_store_open(const char *folder, bool create, engram_lexicon lexicon,
+                                const engram_observer *observer, engram_store **out,
+                                engram_error *err);
 void engram_store_close(engram_store *store);
 
 /* Whether a store's folder followed by `rest`, which starts with a slash, is one of its files. */

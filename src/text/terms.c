@@ -1,82 +1,146 @@
 #include "text/terms.h"
 
-#include "text/decode.h"
+#include "text/fold.h"
 
-#include <jansson.h>
-#include <stdlib.h>
-#include <string.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <utf8proc.h>
 
-/* Sorted, for bsearch(). "may" and "will" are missing because they are names too. */
-static const char *const stop_words[] = {
-    "a",      "about", "am",    "an",    "and",   "are",   "as",   "at",   "be",   "been", "being",
-    "by",     "can",   "could", "did",   "do",    "does",  "for",  "from", "had",  "has",  "have",
-    "how",    "in",    "into",  "is",    "it",    "its",   "of",   "on",   "or",   "s",    "shall",
-    "should", "that",  "the",   "these", "this",  "those", "to",   "was",  "were", "what", "when",
-    "where",  "which", "who",   "whom",  "whose", "why",   "with", "would"};
+enum {
+    RULES = 1,    /* raise this with any change to the terms of any text */
+    MAX_NAME = 80 /* bytes; anything longer is more likely base64 than camelCase */
+};
 
-static int compare_words(const void *word, const void *entry)
+typedef struct {
+    const char *text, *end;
+    engram_term_fn *visit;
+    void *user;
+    engram_buffer folded; /* the word or run in hand */
+} splitter;
+
+/* The term is what has been folded from `from` on. */
+static void emit(const splitter *s, size_t from, const char *source)
 {
-    return strcmp(word, *(const char *const *)entry);
+    if (s->folded.size > from && !s->folded.failed)
+        s->visit((const char *)s->folded.data + from, s->folded.size - from,
+                 (size_t)(source - s->text), s->user);
 }
 
-static bool is_stop_word(const char *word)
+/* Folds a character with its marks, and returns what follows. */
+static const char *fold(splitter *s, engram_char c)
 {
-    return bsearch(word, stop_words, ENGRAM_COUNT(stop_words), sizeof *stop_words, compare_words);
-}
-
-static bool belongs_to_word(utf8proc_int32_t code, bool in_word)
-{
-    const char *category = utf8proc_category_string(code);
-    return category[0] == 'L' || category[0] == 'N' || strcmp(category, "Co") == 0 ||
-           (category[0] == 'M' && in_word);
-}
-
-/* Puts the next word of *text, in lower case, in place of what `word` held. False at the end. */
-static bool next_word(const char **text, engram_buffer *word)
-{
-    engram_buffer_truncate(word, 0);
-    while (**text) {
-        utf8proc_int32_t code = 0;
-        utf8proc_uint8_t bytes[4];
-        *text += utf8proc_iterate((const utf8proc_uint8_t *)*text, -1, &code);
-        if (belongs_to_word(code, word->size > 0))
-            engram_buffer_put(word, bytes,
-                              (size_t)utf8proc_encode_char(utf8proc_tolower(code), bytes));
-        else if (word->size > 0)
-            break;
+    for (const char *next = c.next;; next = c.next) {
+        engram_char_fold(c.code, &s->folded);
+        c = engram_char_at(next, s->end);
+        if (c.kind != ENGRAM_CHAR_MARK) return next;
     }
-    return word->size > 0;
 }
 
-static size_t put_terms(const char *text, bool with_stop_words, engram_buffer *out)
+static bool is_unspaced(engram_char_kind kind)
 {
-    json_t *seen = json_object(); /* as a hash set */
-    engram_buffer word = {0};
-    while (next_word(&text, &word)) {
-        if (json_object_get(seen, word.data)) continue;
-        if (!with_stop_words && is_stop_word(word.data)) continue;
-        out->failed |= json_object_set_new_nocheck(seen, word.data, json_null()) != 0;
-        engram_buffer_put(out, word.data, word.size + 1);
-    }
-    size_t n_terms = json_object_size(seen);
-    out->failed |= word.failed;
-    engram_buffer_free(&word);
-    json_decref(seen);
-    return n_terms;
+    return kind == ENGRAM_CHAR_SOUND || kind == ENGRAM_CHAR_SENSE;
 }
 
-engram_status engram_terms_of_query(const char *query, engram_buffer *out, size_t *n_terms,
-                                    engram_error *err)
+static const char *split_run(splitter *s, const char *at)
 {
-    engram_buffer text = {0};
-    *n_terms = 0;
-    engram_status st = engram_text_normalise(query, strlen(query), &text, err);
-    if (st == ENGRAM_OK) {
-        *n_terms = put_terms(engram_buffer_text(&text), false, out);
-        if (*n_terms == 0) *n_terms = put_terms(engram_buffer_text(&text), true, out);
-        st = engram_buffer_status(out, err);
+    const char *before = NULL;
+    size_t from_before = 0;
+    for (engram_char c = engram_char_at(at, s->end); is_unspaced(c.kind);) {
+        size_t from = s->folded.size;
+        const char *next = fold(s, c);
+        engram_char following = engram_char_at(next, s->end);
+        if (before) emit(s, from_before, before);
+        if (c.kind == ENGRAM_CHAR_SENSE || (!before && !is_unspaced(following.kind)))
+            emit(s, from, at);
+        before = at;
+        from_before = from;
+        at = next;
+        c = following;
     }
-    engram_buffer_free(&text);
-    return st;
+    return at;
+}
+
+static const char *end_of_word(const splitter *s, const char *at)
+{
+    for (;;) {
+        engram_char c = engram_char_at(at, s->end);
+        if (c.kind == ENGRAM_CHAR_BREAK || is_unspaced(c.kind)) return at;
+        at = c.next;
+    }
+}
+
+/* As in maxTokens, utf8Decode and HTTPServer, but not URLs. */
+static bool is_hump(const splitter *s, engram_char_kind before, engram_char c)
+{
+    if (c.kind != ENGRAM_CHAR_UPPER) return false;
+    if (before == ENGRAM_CHAR_LOWER) return true;
+    engram_char second = engram_char_at(c.next, s->end);
+    return second.kind == ENGRAM_CHAR_LOWER &&
+           engram_char_at(second.next, s->end).kind == ENGRAM_CHAR_LOWER;
+}
+
+static const char *split_word(splitter *s, const char *start)
+{
+    const char *end = end_of_word(s, start), *part = start;
+    bool is_name = end - start <= MAX_NAME;
+    size_t from = 0;
+    engram_char_kind before = ENGRAM_CHAR_BREAK;
+    for (const char *at = start; at < end;) {
+        engram_char c = engram_char_at(at, s->end);
+        bool hump = is_name && is_hump(s, before, c);
+        if (hump || (before == ENGRAM_CHAR_UNDERSCORE && c.kind != before)) {
+            /* The i of iPhone would only find the pronoun. */
+            if (before == ENGRAM_CHAR_UNDERSCORE || s->folded.size - from > 1) emit(s, from, part);
+            from = s->folded.size;
+            part = at;
+        }
+        before = c.kind;
+        at = fold(s, c);
+    }
+    emit(s, from, part);
+    if (is_name && from > 0 && from < s->folded.size) emit(s, 0, start);
+    return end;
+}
+
+bool engram_terms_each(const char *text, size_t n, engram_term_fn *visit, void *user)
+{
+    splitter s = {text, text + n, visit, user};
+    for (const char *at = text; at < s.end;) {
+        engram_char c = engram_char_at(at, s.end);
+        engram_buffer_truncate(&s.folded, 0);
+        if (c.kind == ENGRAM_CHAR_BREAK || c.kind == ENGRAM_CHAR_MARK ||
+            c.kind == ENGRAM_CHAR_UNDERSCORE)
+            at = c.next;
+        else
+            at = is_unspaced(c.kind) ? split_run(&s, at) : split_word(&s, at);
+    }
+    bool ok = !s.folded.failed;
+    engram_buffer_free(&s.folded);
+    return ok;
+}
+
+static void put_term(const char *term, size_t size, size_t offset, void *out)
+{
+    (void)offset;
+    engram_buffer_put(out, term, size);
+    engram_buffer_put(out, " ", 1);
+}
+
+void engram_terms_of_text(const char *text, size_t n, engram_buffer *out)
+{
+    if (!engram_terms_each(text, n, put_term, out)) out->failed = true;
+}
+
+static char version[64];
+
+static void write_version(void)
+{
+    snprintf(version, sizeof version, "%d, Unicode %s", RULES, utf8proc_unicode_version());
+}
+
+const char *engram_terms_version(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, write_version);
+    return version;
 }

@@ -196,4 +196,9 @@ class Engram:
     def check_store(self) -> None:
         """The catalogue is whole, and its word index agrees with its text."""
         assert self.sql("PRAGMA integrity_check") == [("ok",)]
-        self.sql("INSERT INTO words(words, rank) VALUES('integrity-check', 1)")
+        self.sql("INSERT INTO terms(terms) VALUES('integrity-check')")
+        with closing(sqlite3.connect(self.store / "engram.db", timeout=PATIENCE)) as db:
+            db.execute("CREATE VIRTUAL TABLE temp.seen USING fts5vocab(main, terms, instance)")
+            passages = set(db.execute("SELECT id FROM passages"))
+            assert set(db.execute("SELECT rowid FROM terms")) == passages
+            assert set(db.execute("SELECT DISTINCT doc FROM seen")) <= passages

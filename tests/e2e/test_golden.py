@@ -46,3 +46,31 @@ def test_v1_is_added_to_and_read(v1: Engram) -> None:
     result = v1.ask("What should the pressure read?")
     assert result["tokens"]["restored"] > 0
     v1.check_store()
+
+
+def test_v1_is_upgraded(v1: Engram) -> None:
+    assert v1.found("CAFE") == ["café"]
+    assert v1.sql("PRAGMA user_version") == [(2,)]
+    v1.check_store()
+
+
+@pytest.fixture
+def v2(engram: Engram) -> Engram:
+    shutil.copytree(GOLDEN / "store-v2", engram.store)
+    return engram
+
+
+def test_v2_is_searched_and_changed(v2: Engram) -> None:
+    assert v2.ids() == ["boiler", "code", "ferry"]
+    assert v2.found("servicing", "--where", "room=loft") == ["boiler"]
+    assert (v2.found("码头"), v2.found("headers")) == (["ferry"], ["code"])
+    v2.json("forget", "ferry")
+    assert v2.found("码头") == []
+    v2.check_store()
+
+
+def test_an_index_made_under_other_rules_is_made_again(v2: Engram) -> None:
+    v2.sql("INSERT INTO terms(rowid, words) VALUES(99, 'stray')")
+    v2.sql("UPDATE settings SET value = 'other' WHERE name = 'lexicon'")
+    assert (v2.found("stray"), v2.found("码头")) == ([], ["ferry"])
+    v2.check_store()

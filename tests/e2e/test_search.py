@@ -53,6 +53,33 @@ def test_words(notes: Engram) -> None:
     assert notes.found("leaves", "-k", 2) == notes.found("leaves")[:2]
 
 
+@pytest.mark.parametrize(
+    ("text", "queries"),
+    [
+        ("渡轮每天九点从码头出发。", ["渡轮几点出发", "码头"]),
+        ("猫はフェリーに乗りました。", ["フェリー", "ﾌｪﾘｰ", "猫"]),
+        ("여객선은 아홉 시에 출발합니다.", ["여객선", "출발"]),
+        ("เรือออกจากท่าเก้าโมง", ["เรือ"]),
+        ("Το πλοίο φεύγει από τη Straße.", ["ΠΛΟΙΟ", "strasse"]),
+        ("int parseHTTPHeader(char *raw_bytes);", ["parse_http_header", "headers", "rawBytes"]),
+    ],
+)
+def test_words_in_any_script(notes: Engram, text: str, queries: list[str]) -> None:
+    notes.keep("-", "--id", "other", stdin="天气很好。雨です。날씨 ฝนตก")
+    notes.keep("-", "--id", "wanted", stdin="Nothing much here. " * 20 + text)
+    for query in queries:
+        hit = notes.json("search", query)["hits"][0]
+        assert hit["id"] == "wanted" and text in hit["snippet"]
+    notes.json("forget", "wanted")
+    notes.check_store()
+
+
+def test_a_whole_name_beats_its_parts(engram: Engram) -> None:
+    texts = {"parts": "tokens max", "whole": "Set max_tokens to what the reply needs."}
+    engram.keep("-", stdin=json_lines(*({"_id": k, "text": v} for k, v in texts.items())))
+    assert engram.found("maxTokens") == ["whole", "parts"]
+
+
 def test_no_match(notes: Engram) -> None:
     result = notes.json("search", "zeppelin")
     assert (result["hits"], result["confidence"]) == ([], "low")

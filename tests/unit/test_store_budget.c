@@ -7,11 +7,17 @@ enum { ENTRY_SIZE = 100, BUDGET = 10 * ENTRY_SIZE, PASSAGE = 'p', CHUNK = 'c' };
 
 static const engram_digest passage = {{1}};
 
+static void put_as_one_term(const char *text, size_t n, engram_buffer *out)
+{
+    engram_buffer_put(out, text, n);
+}
+
 /* A store with one passage for entries to belong to, inside a transaction. */
 static engram_store *open_store(const char *folder)
 {
     engram_store *store = NULL;
-    assert_ok(engram_store_open(folder, true, NULL, &store, &test_error));
+    assert_ok(engram_store_open(folder, true, (engram_lexicon){"", put_as_one_term}, NULL, &store,
+                                &test_error));
     engram_store_set_budget(store, BUDGET);
     assert_ok(engram_store_begin(store, ENGRAM_TO_WRITE, &test_error));
     engram_stored_document document = {.name = "a", .space = "s", .title = "", .metadata = "{}"};

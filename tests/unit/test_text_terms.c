@@ -23,12 +23,60 @@ static void assert_terms(const char *query, const char *want)
 static void words_are_split_folded_and_distinct(void **state)
 {
     (void)state;
-    assert_terms("Café CAFE\u0301 café", "café ");
-    assert_terms("snake_case x86-64 3.14", "snake case x86 64 3 14 ");
+    assert_terms("Café CAFE\u0301 café", "cafe ");
+    assert_terms("x86-64 3.14", "x86 64 3 14 ");
     assert_terms("\"b\" OR NEAR(c*", "b near c ");
-    assert_terms("हिन्दी、日本語 \u0301МИР \uE000", "हिन्दी 日本語 мир \uE000 ");
+    assert_terms("हिन्दी、\u0301МИР \uE000", "हिन्दी мир \uE000 ");
     assert_terms(" ?! ", "");
     assert_terms("", "");
+}
+
+static void spellings_of_a_word_fold_alike(void **state)
+{
+    (void)state;
+    assert_terms("Straße STRASSE", "strasse ");
+    assert_terms("ΟΔΟΣ οδός", "οδοσ ");
+    assert_terms("Ёлка елка", "елка ");
+    assert_terms("İSTANBUL ıstanbul", "istanbul ");
+    assert_terms("Łódź Øre Đà Œuvre", "lodz ore da oeuvre ");
+    assert_terms("ﬁne Ｆｉｎｅ 𝐅𝐢𝐧𝐞 fi\u00ADne", "fine ");
+    assert_terms("CO₂ Engram™ one\u200Btwo", "co2 engram one two ");
+    assert_terms("كَتَبَ كتب كـتب", "كتب ");
+    assert_terms("שָׁלוֹם שלום", "שלום ");
+    assert_terms("ｶﾞｽ ガス", "カ\u3099ス ");
+    assert_terms("कल काल", "कल काल ");
+}
+
+static void names_yield_their_parts_and_their_whole(void **state)
+{
+    (void)state;
+    assert_terms("max_tokens", "max tokens maxtokens ");
+    assert_terms("maxTokens MaxTokens MAX__TOKENS_", "max tokens maxtokens ");
+    assert_terms("HTTPServer utf8Decode", "http server httpserver utf8 decode utf8decode ");
+    assert_terms("URLs iPhone __init__ n_rows", "urls phone iphone init n rows nrows ");
+    assert_terms(
+        "abCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCdabCd_x",
+        "abcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcdabcd x ");
+}
+
+static void text_without_spaces_yields_pairs(void **state)
+{
+    (void)state;
+    assert_terms("日本語", "日 日本 本 本語 語 ");
+    assert_terms("猫もいる。の", "猫 猫も もい いる の ");
+    assert_terms("用Python写3行", "用 python 写 3 行 ");
+    assert_terms("서울은", "서 서울 울 울은 은 ");
+    assert_terms("น้ำชา", "น้ํา ําช ชา ");
+}
+
+static void a_text_keeps_every_term_and_passes_over_bad_bytes(void **state)
+{
+    (void)state;
+    const char text[] = "The cat\xFFthe\0Cat\xE6";
+    engram_buffer terms = {0};
+    engram_terms_of_text(text, sizeof text - 1, &terms);
+    assert_string_equal(engram_buffer_text(&terms), "the cat the cat ");
+    engram_buffer_free(&terms);
 }
 
 static void stop_words_go_unless_nothing_else_remains(void **state)
@@ -55,6 +103,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(words_are_split_folded_and_distinct),
+        cmocka_unit_test(spellings_of_a_word_fold_alike),
+        cmocka_unit_test(names_yield_their_parts_and_their_whole),
+        cmocka_unit_test(text_without_spaces_yields_pairs),
+        cmocka_unit_test(a_text_keeps_every_term_and_passes_over_bad_bytes),
         cmocka_unit_test(stop_words_go_unless_nothing_else_remains),
         cmocka_unit_test(a_query_must_be_utf8),
     };

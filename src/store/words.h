@@ -1,0 +1,26 @@
+/* Keeping the word index in step with the passages. Private to store/. */
+#ifndef ENGRAM_STORE_WORDS_H
+#define ENGRAM_STORE_WORDS_H
+
+#include "store/store.h"
+
+#define ENGRAM_WORDS_TABLE "terms USING fts5(words, content = '', tokenize = 'porter ascii')"
+
+/* Lends SQL the store's lexicon. */
+engram_status engram_words_attach(engram_store *store, engram_error *err);
+
+/* Makes the index anew unless this lexicon made it. That of a store that cannot be written is made
+ * aside, and lasts until it is closed. */
+engram_status engram_words_ensure(engram_store *store, engram_error *err);
+
+/* The same within a transaction that writes, before either call below: another version of Engram
+ * may have made the index since this one opened the store. */
+engram_status engram_words_renew(engram_store *store, engram_error *err);
+
+engram_status engram_words_add(engram_store *store, int64_t passage, const char *title,
+                               const char *text, size_t size, engram_error *err);
+
+/* Call it while the document's passages are still there. */
+engram_status engram_words_remove(engram_store *store, int64_t document, engram_error *err);
+
+#endif
