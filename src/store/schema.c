@@ -102,17 +102,10 @@ static engram_status use_wal(engram_store *store, engram_error *err)
     return code == SQLITE_OK ? ENGRAM_OK : engram_sql_fail(store, code, err);
 }
 
-engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err)
+static engram_status upgrade(engram_store *store, engram_error *err)
 {
     size_t version = 0;
-    engram_status st = read_version(store, &version, err);
-    if (st != ENGRAM_OK || version == ENGRAM_COUNT(steps)) return st;
-    if (version == 0 && !create)
-        return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
-    /* Version 1 differs only in its word index, which can be made aside. */
-    if (version == 1 && sqlite3_db_readonly(store->db, "main") == 1) return ENGRAM_OK;
-
-    st = use_wal(store, err);
+    engram_status st = use_wal(store, err);
     if (st == ENGRAM_OK) st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
     if (st != ENGRAM_OK) return st;
     st = read_version(store, &version, err); /* another process may have got there first */
@@ -120,4 +113,28 @@ engram_status engram_schema_ensure(engram_store *store, bool create, engram_erro
         st = engram_sql_script(store, steps[version], err);
     if (st == ENGRAM_OK) st = engram_words_renew(store, err);
     return engram_store_end(store, st, err);
+}
+
+engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err)
+{
+    size_t version = 0;
+    bool current = false;
+    engram_status st = read_version(store, &version, err);
+    if (st == ENGRAM_OK && version == ENGRAM_COUNT(steps))
+        st = engram_words_are_current(store, &current, err);
+    if (st != ENGRAM_OK || current) return st;
+    if (version == 0 && !create)
+        return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
+    if (version == 0) return upgrade(store, err);
+
+    /* Versions so far differ only in the word index, so one that cannot be upgraded is still read.
+     */
+    if (sqlite3_db_readonly(store->db, "main") == 1) return engram_words_set_aside(store, err);
+    engram_error cause;
+    st = upgrade(store, &cause);
+    if (st != ENGRAM_ERR_FULL)
+        return st == ENGRAM_OK ? st : engram_fail(err, st, "%s", cause.message);
+    engram_warn(store->observer,
+                "%s; until there is room to upgrade the store, it can only be read", cause.message);
+    return engram_words_set_aside(store, err);
 }

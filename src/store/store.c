@@ -61,8 +61,7 @@ static engram_status open_catalogue(engram_store *store, bool create, engram_err
                            "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216",
                            err);
     if (st == ENGRAM_OK) st = engram_words_attach(store, err);
-    if (st == ENGRAM_OK) st = engram_schema_ensure(store, create, err);
-    return st == ENGRAM_OK ? engram_words_ensure(store, err) : st;
+    return st == ENGRAM_OK ? engram_schema_ensure(store, create, err) : st;
 }
 
 engram_status engram_store_open(const char *folder, bool create, engram_lexicon lexicon,

@@ -27,16 +27,6 @@ engram_status engram_words_attach(engram_store *store, engram_error *err)
     return code == SQLITE_OK ? ENGRAM_OK : engram_sql_fail(store, code, err);
 }
 
-static engram_status is_current(engram_store *store, bool *out, engram_error *err)
-{
-    int64_t found = 0;
-    engram_status st =
-        engram_sql_scalar(store, "SELECT 1 FROM settings WHERE name = 'lexicon' AND value = ?1",
-                          SQL_ARGS(sql_text(store->lexicon.version)), &found, err);
-    *out = found;
-    return st;
-}
-
 engram_status engram_words_add(engram_store *store, int64_t passage, const char *title,
                                const char *text, size_t size, engram_error *err)
 {
@@ -66,8 +56,12 @@ static engram_status fill(engram_store *store, engram_error *err)
 
 engram_status engram_words_renew(engram_store *store, engram_error *err)
 {
+    if (store->words_aside && sqlite3_db_readonly(store->db, "main") != 1)
+        return engram_fail(err, ENGRAM_ERR_FULL,
+                           "%s: there is no room to upgrade the store; deleting kv/ makes some",
+                           store->folder);
     bool current = false;
-    engram_status st = is_current(store, &current, err);
+    engram_status st = engram_words_are_current(store, &current, err);
     if (st != ENGRAM_OK || current) return st;
     st = engram_sql_script(store, "INSERT INTO terms(terms) VALUES('delete-all')", err);
     if (st == ENGRAM_OK) st = fill(store, err);
@@ -76,16 +70,23 @@ engram_status engram_words_renew(engram_store *store, engram_error *err)
                           SQL_ARGS(sql_text(store->lexicon.version)), err);
 }
 
-engram_status engram_words_ensure(engram_store *store, engram_error *err)
+engram_status engram_words_set_aside(engram_store *store, engram_error *err)
 {
-    bool current = false, aside = sqlite3_db_readonly(store->db, "main") == 1;
-    engram_status st = is_current(store, &current, err);
-    if (st != ENGRAM_OK || current) return st;
-    st = engram_store_begin(store, aside ? ENGRAM_TO_READ : ENGRAM_TO_WRITE, err);
-    if (st != ENGRAM_OK) return st;
-    if (aside) st = engram_sql_script(store, "CREATE VIRTUAL TABLE temp." ENGRAM_WORDS_TABLE, err);
-    if (st == ENGRAM_OK) st = aside ? fill(store, err) : engram_words_renew(store, err);
-    return engram_store_end(store, st, err);
+    store->words_aside = true;
+    engram_status st = engram_sql_script(
+        store, "PRAGMA temp_store = MEMORY; CREATE VIRTUAL TABLE temp." ENGRAM_WORDS_TABLE, err);
+    if (st == ENGRAM_OK) st = engram_store_begin(store, ENGRAM_TO_READ, err);
+    return st == ENGRAM_OK ? engram_store_end(store, fill(store, err), err) : st;
+}
+
+engram_status engram_words_are_current(engram_store *store, bool *out, engram_error *err)
+{
+    int64_t found = 0;
+    engram_status st =
+        engram_sql_scalar(store, "SELECT 1 FROM settings WHERE name = 'lexicon' AND value = ?1",
+                          SQL_ARGS(sql_text(store->lexicon.version)), &found, err);
+    *out = found;
+    return st;
 }
 
 engram_status engram_words_remove(engram_store *store, int64_t document, engram_error *err)

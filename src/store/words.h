@@ -9,12 +9,14 @@
 /* Lends SQL the store's lexicon. */
 engram_status engram_words_attach(engram_store *store, engram_error *err);
 
-/* Makes the index anew unless this lexicon made it. That of a store that cannot be written is made
- * aside, and lasts until it is closed. */
-engram_status engram_words_ensure(engram_store *store, engram_error *err);
+/* Whether the store's lexicon made the index. */
+engram_status engram_words_are_current(engram_store *store, bool *out, engram_error *err);
 
-/* The same within a transaction that writes, before either call below: another version of Engram
- * may have made the index since this one opened the store. */
+/* Makes an index in memory, to be searched in place of the stored one. No text can then change. */
+engram_status engram_words_set_aside(engram_store *store, engram_error *err);
+
+/* Makes the stored index anew unless it is current. Do so in any transaction that makes either call
+ * below: another version of Engram may have made the index since this one opened the store. */
 engram_status engram_words_renew(engram_store *store, engram_error *err);
 
 engram_status engram_words_add(engram_store *store, int64_t passage, const char *title,

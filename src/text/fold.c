@@ -43,7 +43,8 @@ static bool is_in(int32_t code, const range *ranges, size_t n)
 
 static engram_char_kind kind_of(int32_t code)
 {
-    enum { ZERO_WIDTH_SPACE = 0x200B, HALF_WIDTH_VOICING = 0xFF9E };
+    enum { ZERO_WIDTH_SPACE = 0x200B, NON_JOINER = 0x200C, HALF_WIDTH_VOICING = 0xFF9E };
+    if (code == NON_JOINER) return ENGRAM_CHAR_UNDERSCORE;
     if (code == HALF_WIDTH_VOICING || code == HALF_WIDTH_VOICING + 1) return ENGRAM_CHAR_MARK;
     switch (utf8proc_category(code)) {
     case UTF8PROC_CATEGORY_LL: return ENGRAM_CHAR_LOWER;
@@ -91,7 +92,8 @@ static const char *plain_spelling(int32_t code)
 
 static void put_part(int32_t code, engram_buffer *out)
 {
-    engram_char_kind kind = kind_of(code);
+    enum { FRACTION_SLASH = 0x2044 }; /* without which ½ would be 12 */
+    engram_char_kind kind = code == FRACTION_SLASH ? ENGRAM_CHAR_CASELESS : kind_of(code);
     if (kind == ENGRAM_CHAR_BREAK || kind == ENGRAM_CHAR_UNDERSCORE || IS_IN(code, accents) ||
         utf8proc_category(code) == UTF8PROC_CATEGORY_CF)
         return;

@@ -5,9 +5,9 @@
 #include "base/buffer.h"
 
 typedef enum {
-    ENGRAM_CHAR_BREAK, /* no part of a word; also an ill-formed byte, and the end */
-    ENGRAM_CHAR_MARK,  /* belongs to the character before it */
-    ENGRAM_CHAR_UNDERSCORE,
+    ENGRAM_CHAR_BREAK,      /* no part of a word; also an ill-formed byte, and the end */
+    ENGRAM_CHAR_MARK,       /* belongs to the character before it */
+    ENGRAM_CHAR_UNDERSCORE, /* or the non-joiner, which Persian puts before a suffix */
     ENGRAM_CHAR_LOWER,
     ENGRAM_CHAR_UPPER,
     ENGRAM_CHAR_CASELESS, /* digits too */

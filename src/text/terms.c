@@ -79,26 +79,35 @@ static bool is_hump(const splitter *s, engram_char_kind before, engram_char c)
            engram_char_at(second.next, s->end).kind == ENGRAM_CHAR_LOWER;
 }
 
+/* Where something starts, in the text and in what has been folded. */
+typedef struct {
+    const char *source;
+    size_t from;
+} mark;
+
 static const char *split_word(splitter *s, const char *start)
 {
-    const char *end = end_of_word(s, start), *part = start;
+    const char *end = end_of_word(s, start);
     bool is_name = end - start <= MAX_NAME;
-    size_t from = 0;
+    mark part = {start}, segment = {start}; /* the second lies between underscores */
     engram_char_kind before = ENGRAM_CHAR_BREAK;
     for (const char *at = start; at < end;) {
         engram_char c = engram_char_at(at, s->end);
-        bool hump = is_name && is_hump(s, before, c);
-        if (hump || (before == ENGRAM_CHAR_UNDERSCORE && c.kind != before)) {
+        if (before == ENGRAM_CHAR_UNDERSCORE && c.kind != before) {
+            emit(s, part.from, part.source);
+            if (part.from > segment.from) emit(s, segment.from, segment.source);
+            part = segment = (mark){at, s->folded.size};
+        } else if (is_name && is_hump(s, before, c)) {
             /* The i of iPhone would only find the pronoun. */
-            if (before == ENGRAM_CHAR_UNDERSCORE || s->folded.size - from > 1) emit(s, from, part);
-            from = s->folded.size;
-            part = at;
+            if (s->folded.size - part.from > 1) emit(s, part.from, part.source);
+            part = (mark){at, s->folded.size};
         }
         before = c.kind;
         at = fold(s, c);
     }
-    emit(s, from, part);
-    if (is_name && from > 0 && from < s->folded.size) emit(s, 0, start);
+    emit(s, part.from, part.source);
+    if (part.from > segment.from) emit(s, segment.from, segment.source);
+    if (is_name && segment.from > 0) emit(s, 0, start);
     return end;
 }
 

@@ -24,7 +24,16 @@ static bool is_stop_word(const char *word)
     return bsearch(word, stop_words, ENGRAM_COUNT(stop_words), sizeof *stop_words, compare_words);
 }
 
+/* As "thé" is not, though it folds to a stop word. */
+static bool is_ascii(const char *text, size_t n)
+{
+    for (size_t i = 0; i < n && text[i] != '\0'; i++)
+        if (text[i] & 0x80) return false;
+    return true;
+}
+
 typedef struct {
+    const char *text;
     engram_buffer *out;
     json_t *seen; /* as a hash set */
     bool with_stop_words;
@@ -32,13 +41,13 @@ typedef struct {
 
 static void gather(const char *term, size_t size, size_t offset, void *user)
 {
-    (void)offset;
     const gathering *g = user;
     size_t start = g->out->size;
     engram_buffer_put(g->out, term, size);
     if (g->out->failed) return;
     const char *word = (const char *)g->out->data + start;
-    if (json_object_get(g->seen, word) || (!g->with_stop_words && is_stop_word(word))) {
+    if (json_object_get(g->seen, word) ||
+        (!g->with_stop_words && is_stop_word(word) && is_ascii(g->text + offset, size))) {
         engram_buffer_truncate(g->out, start);
         return;
     }
@@ -48,7 +57,7 @@ static void gather(const char *term, size_t size, size_t offset, void *user)
 
 static size_t put_terms(const char *text, bool with_stop_words, engram_buffer *out)
 {
-    gathering g = {out, json_object(), with_stop_words};
+    gathering g = {text, out, json_object(), with_stop_words};
     if (!engram_terms_each(text, strlen(text), gather, &g)) out->failed = true;
     size_t n_terms = json_object_size(g.seen);
     json_decref(g.seen);

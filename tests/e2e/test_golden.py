@@ -1,6 +1,7 @@
 """Stores that earlier versions wrote must go on working. Never regenerate one: add another."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,18 @@ def test_v1_is_added_to_and_read(v1: Engram) -> None:
 def test_v1_is_upgraded(v1: Engram) -> None:
     assert v1.found("CAFE") == ["café"]
     assert v1.sql("PRAGMA user_version") == [(2,)]
+    v1.check_store()
+
+
+def test_v1_is_still_read_without_room_to_upgrade(v1: Engram) -> None:
+    many = " ".join(f"w{i}" for i in range(20000))
+    v1.sql(f"UPDATE passages SET text = text || '{many}' WHERE text LIKE 'Serviced%'")
+    cramped = replace(v1, max_file_size=32768)  # enough for SQLite's shared memory
+    outcome = cramped.run("--json", "search", "CAFE")
+    assert v1.names(outcome.record["hits"]) == ["café"] and "only be read" in outcome.warnings
+    assert "no room to upgrade" in cramped.run("forget", "café", status=1).err
+    assert v1.sql("PRAGMA user_version") == [(1,)]
+    assert v1.found("CAFE") == ["café"]
     v1.check_store()
 
 

@@ -44,6 +44,8 @@ static void spellings_of_a_word_fold_alike(void **state)
     assert_terms("كَتَبَ كتب كـتب", "كتب ");
     assert_terms("שָׁלוֹם שלום", "שלום ");
     assert_terms("ｶﾞｽ ガス", "カ\u3099ス ");
+    assert_terms("1½", "11\u20442 ");
+    assert_terms("کتاب\u200Cها", "کتاب ها کتابها ");
     assert_terms("कल काल", "कल काल ");
 }
 
@@ -52,6 +54,7 @@ static void names_yield_their_parts_and_their_whole(void **state)
     (void)state;
     assert_terms("max_tokens", "max tokens maxtokens ");
     assert_terms("maxTokens MaxTokens MAX__TOKENS_", "max tokens maxtokens ");
+    assert_terms("iPhone_12 my_YouTube", "phone iphone 12 iphone12 my you tube youtube myyoutube ");
     assert_terms("HTTPServer utf8Decode", "http server httpserver utf8 decode utf8decode ");
     assert_terms("URLs iPhone __init__ n_rows", "urls phone iphone init n rows nrows ");
     assert_terms(
@@ -83,6 +86,7 @@ static void stop_words_go_unless_nothing_else_remains(void **state)
 {
     (void)state;
     assert_terms("What is the name of Emma’s father?", "name emma father ");
+    assert_terms("the vert of thé", "vert the ");
     assert_terms("Who would it be? Who?", "who would it be ");
     assert_terms("a about am an and are as at be been being by can could did do does for from had "
                  "has have how in into is it its of on or s shall should that the these this those "
