@@ -40,7 +40,7 @@ def parse() -> argparse.Namespace:
     add("--only", action="append", choices=SECTIONS, help="repeatable (default: all)")
     add("--set", action="append", choices=SEARCH_SETS, help="to search; repeatable (default: all)")
     add("--threads", action="append", type=positive, help="repeatable (default: 1 and 2)")
-    add("--rounds", type=positive, default=9, help="of timing (default: %(default)s)")
+    add("--rounds", type=positive, default=7, help="of timing (default: %(default)s)")
     add("--without", type=pattern, metavar="REGEX", help="leave out indexes, as in 'engram hnsw'")
     add("--slow", action="store_true", help="add the peers that take hours in all to build")
     add("--prepare", action="store_true", help="build and find the recall, but time nothing")

@@ -7,6 +7,7 @@ from pathlib import Path
 from .arrays import Matrix
 from .binding import LANES, METHODS, RERANKS, EngramError, Index
 from .contender import EF_SEARCH, Contender, Facts, Save, Search, probes
+from .pin import pin
 
 KERNELS = ("avx512", "avx2", "neon", "scalar")
 DEFAULT_SEED = 42
@@ -71,6 +72,7 @@ class Engram(Contender):
 
     def open(self, path: Path, threads: int) -> dict[str, Search]:
         index = Index(self.binary, path, n_threads=threads)
+        pin(path)
         info = index.describe()
         if self.method == "hnsw":
             return {f"ef {ef}": index.searcher(ef_search=ef) for ef in self.breadths}
