@@ -41,6 +41,7 @@ test-full: develop sanitized ## the slow tests (sanitizers, fuzzers, Arm and ins
 
 lint: develop ## check format, layers, types and static analysis
 	@scripts/install-packages.sh lint
+	@scripts/install-packages.sh arm
 	@scripts/lint.sh $(BUILD)
 
 format: ## format the C and Python

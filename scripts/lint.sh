@@ -22,7 +22,12 @@ shellcheck .ci/run scripts/*.sh
 "$tools/python" scripts/check_layers.py
 
 # Each run would also count, on stderr, the warnings that it ignored in system headers.
-{ sources '*.c' && sources '*.cpp'; } |
+{ sources '*.c' && sources '*.cpp'; } | grep --null-data -v '_neon\.c$' |
     xargs -0 -n 8 -P "$(getconf _NPROCESSORS_ONLN)" \
         clang-tidy -p "$1" --quiet --extra-arg=-fno-caret-diagnostics
+# NEON is in no build for x86, so it is checked against the cross compiler's headers.
+target=aarch64-linux-gnu
+[ "$(uname)" != Darwin ] || target=arm64-apple-macos
+clang-tidy --quiet src/vec/*_neon.c -- --target="$target" -std=c11 -Iinclude -Isrc \
+    -fno-caret-diagnostics
 echo "lint: clean"

@@ -12,8 +12,8 @@ extern const char *const engram_level_names[ENGRAM_N_LEVELS]; /* by engram_confi
 
 typedef struct {
     engram_quality quality;
-    engram_confidence confidence;
     double ms;
+    engram_confidence confidence;
     bool searched; /* false if no document met the query's conditions */
 } engram_outcome;
 
