@@ -18,5 +18,5 @@ if [ "${2:-}" = --slow ]; then
 fi
 
 "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"
-ctest --test-dir "$build" --output-on-failure --no-tests=error
+ctest --test-dir "$build" --parallel "$(getconf _NPROCESSORS_ONLN)" --output-on-failure --no-tests=error
 "$tools/pytest" -q -m "not slow${2:+ and not real}"
