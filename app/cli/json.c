@@ -21,6 +21,7 @@ void engram_print_json(const json_t *record)
 {
     json_t *object = (json_t *)record; /* Jansson has no constant iterator */
     const json_t *ids = json_object_get(record, "ids");
+    const json_t *next_id = json_object_get(record, "next_id");
     const char *separator = "";
     putchar('{');
     for (void *i = json_object_iter(object); i; i = json_object_iter_next(object, i)) {
@@ -28,6 +29,8 @@ void engram_print_json(const json_t *record)
         printf("%s\"%s\": ", separator, json_object_iter_key(i)); /* our names need no escapes */
         if (value == ids)
             print_ids(value);
+        else if (value == next_id)
+            printf("%" PRIu64, engram_id_value(value));
         else
             json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
         separator = ", ";

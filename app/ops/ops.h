@@ -55,8 +55,8 @@ typedef struct {
     engram_status (*run)(const engram_call *call, engram_error *err);
 } engram_op;
 
-/* A record's "ids" are arrays of unsigned 64-bit numbers. Jansson's integers are signed, so they
- * only carry the bits, and a front end must write them out through this. */
+/* A record's "ids" and "next_id" hold unsigned 64-bit numbers. Jansson's integers are signed, so
+ * they only carry the bits, and a front end must write them out through this. */
 static inline uint64_t engram_id_value(const json_t *id)
 {
     return (uint64_t)json_integer_value(id);

@@ -175,7 +175,7 @@ const engram_op engram_op_vec_search = {
             {"ef", ENGRAM_PARAM_COUNT, "N", "hnsw: the breadth of the search (default: 64)",
              "exhaustive"},
             {"rerank-depth", ENGRAM_PARAM_COUNT, "N",
-             "the rows to rerank (default: by -k and the bits)"},
+             "the rows to rerank (default: as many as a query needs)"},
             {"exhaustive", ENGRAM_PARAM_FLAG, NULL, "score every row, whatever the method"},
             {0},
         },

@@ -115,6 +115,9 @@ def test_add_and_remove(engram: Engram) -> None:
     engram.json("vec", "add", "index", save(engram, "v.npy", QUERIES[2]))
     assert nearest(engram, QUERIES[:3]) == [5, 900, 901]
     assert engram.json("vec", "info", "index")["next_id"] == 902
+    assert engram.json("vec", "add", "index", "v.npy", "--ids=-", stdin=str(2**63))["next_id"] == (
+        2**63 + 1
+    )
 
 
 def test_writers_take_turns(engram: Engram) -> None:
