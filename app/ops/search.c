@@ -1,4 +1,5 @@
 /* search and ask. */
+#include "eval/summary.h"
 #include "ops/call.h"
 #include "ops/choice.h"
 #include "ops/queries.h"
@@ -49,12 +50,6 @@ static json_t *json_hits(const engram_result *result, const char *query)
     return hits;
 }
 
-static const char *confidence_of(const engram_result *result)
-{
-    static const char *const names[] = {"low", "medium", "high"};
-    return names[result->confidence];
-}
-
 static json_t *json_signals(const engram_result *result)
 {
     return json_pack("[s*s*]", result->by_words ? "words" : NULL,
@@ -73,7 +68,7 @@ static engram_status search_one(const engram_call *call, const char *id, const c
     if (st == ENGRAM_OK)
         st = engram_emit(call,
                          json_pack("{ss* ss so so s{sf sf sf}}", "query_id", id, "confidence",
-                                   confidence_of(r), "by", json_signals(r), "hits",
+                                   engram_level_names[r->confidence], "by", json_signals(r), "hits",
                                    json_hits(r, query), "ms", "load", engram_tidy(r->load_ms),
                                    "search", engram_tidy(r->search_ms), "total",
                                    engram_tidy(r->total_ms)),
@@ -133,8 +128,8 @@ const engram_op engram_op_search = {
 static json_t *json_answer(const engram_result *r, const char *question)
 {
     return json_pack("{ss sb ss so so s{sI sI sI} s{sf sf sf sf sf}}", "answer", r->answer,
-                     "truncated", r->truncated, "confidence", confidence_of(r), "by",
-                     json_signals(r), "sources", json_hits(r, question), "tokens", "restored",
+                     "truncated", r->truncated, "confidence", engram_level_names[r->confidence],
+                     "by", json_signals(r), "sources", json_hits(r, question), "tokens", "restored",
                      (json_int_t)r->n_restored, "evaluated", (json_int_t)r->n_evaluated,
                      "generated", (json_int_t)r->n_generated, "ms", "load", engram_tidy(r->load_ms),
                      "search", engram_tidy(r->search_ms), "first_token",

@@ -111,6 +111,16 @@ engram_status engram_file_replace(const char *path, const void *bytes, size_t n,
     return st;
 }
 
+engram_status engram_file_nameless(const char *folder, int *fd, engram_error *err)
+{
+    char *path = engram_format("%s/engram.XXXXXX", folder);
+    if (!path) return engram_fail_nomem(err);
+    *fd = mkostemp(path, O_CLOEXEC);
+    engram_status st = *fd >= 0 && unlink(path) == 0 ? ENGRAM_OK : engram_fail_errno(err, folder);
+    free(path);
+    return st;
+}
+
 static engram_status sync_path(const char *path, engram_error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -24,6 +24,9 @@ engram_status engram_fd_read_at(int fd, const char *name, void *bytes, size_t n,
  * it damaged: this is for checksummed caches. The file is private to its owner. */
 engram_status engram_file_replace(const char *path, const void *bytes, size_t n, engram_error *err);
 
+/* Opens a new file in a folder. It has no name, so nothing is left however the process ends. */
+engram_status engram_file_nameless(const char *folder, int *fd, engram_error *err);
+
 /* Syncs a finished file, renames it to `path` in the same file system, and syncs the folder. */
 engram_status engram_file_publish(const char *finished, const char *path, engram_error *err);
 

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { ENGRAM_HUGE_PAGE = 2 << 20 };
+
 /* Start from {0}. With `data` set and no capacity, it borrows memory, and cannot grow. */
 typedef struct {
     void *data;
@@ -16,5 +18,8 @@ typedef struct {
 bool engram_pages_reserve(engram_pages *pages, size_t size);
 
 void engram_pages_free(engram_pages *pages);
+
+/* Asks for huge pages behind any mapping, where the system has them. */
+void engram_prefer_huge_pages(const void *mapping, size_t size);
 
 #endif

@@ -33,24 +33,13 @@ engram_status engram_input_head(const engram_input *input, size_t n, engram_buff
     return ENGRAM_OK;
 }
 
-/* It has no name, so that nothing is left behind however the process ends. */
-static engram_status open_temporary(const char *folder, int *out, engram_error *err)
-{
-    char *path = engram_format("%s/engram.XXXXXX", folder);
-    if (!path) return engram_fail_nomem(err);
-    *out = mkostemp(path, O_CLOEXEC);
-    engram_status st = *out >= 0 && unlink(path) == 0 ? ENGRAM_OK : engram_fail_errno(err, folder);
-    free(path);
-    return st;
-}
-
 static engram_status spool(engram_input *input, const engram_buffer *head, engram_error *err)
 {
     const char *folder = getenv("TMPDIR");
     if (!folder || !*folder) folder = "/tmp";
     engram_input copy = {.fd = -1};
     engram_buffer rest = {0};
-    engram_status st = open_temporary(folder, &copy.fd, err);
+    engram_status st = engram_file_nameless(folder, &copy.fd, err);
     for (const engram_buffer *part = head; st == ENGRAM_OK && part->size > 0; part = &rest) {
         st = engram_fd_write(copy.fd, folder, part->data, part->size, err);
         copy.size += part->size;

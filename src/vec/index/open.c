@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static engram_status verify(engram_mapping file, engram_commit commit, const char *path,
@@ -43,15 +42,6 @@ static engram_status load(engram_vec *index, const char *path, uint32_t max_dim,
     return st == ENGRAM_OK ? st : engram_fail(err, st, "%s: %s", path, error.message);
 }
 
-static void prefer_huge_pages(engram_mapping file)
-{
-#ifdef MADV_HUGEPAGE
-    madvise((void *)file.bytes, file.size, MADV_HUGEPAGE);
-#else
-    (void)file;
-#endif
-}
-
 static engram_status open_file(engram_vec *index, const char *path, const engram_vec_options *o,
                                engram_error *err)
 {
@@ -66,7 +56,8 @@ static engram_status open_file(engram_vec *index, const char *path, const engram
         st = engram_home_open(home, path, path, O_RDONLY, ENGRAM_UNLOCKED, &fd, err);
     if (st == ENGRAM_OK) st = engram_commit_read(fd, path, &home->commit, err);
     if (st == ENGRAM_OK) st = engram_fd_map(fd, path, &index->contents.mapping, err);
-    if (st == ENGRAM_OK) prefer_huge_pages(index->contents.mapping);
+    if (st == ENGRAM_OK)
+        engram_prefer_huge_pages(index->contents.mapping.bytes, index->contents.mapping.size);
     if (st == ENGRAM_OK) st = verify(index->contents.mapping, home->commit, path, err);
     if (st == ENGRAM_OK) st = load(index, path, o->max_dim, err);
     if (st == ENGRAM_OK) st = engram_path_resolve(path, true, &home->path, err);

@@ -6,7 +6,6 @@
 #include "vec/levels.h"
 #include "vec/rotation.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -68,12 +67,9 @@ static const char *spill_folder(void)
 
 static engram_status open_spill(engram_originals *originals, engram_error *err)
 {
-    char *path = engram_format("%s/engram-XXXXXX", spill_folder());
-    if (!path) return engram_fail_nomem(err);
-    originals->spill = mkostemp(path, O_CLOEXEC);
-    bool opened = originals->spill >= 0 && unlink(path) == 0;
-    engram_status st = opened ? ENGRAM_OK : engram_fail_errno(err, spill_folder());
-    free(path);
+    int fd = -1;
+    engram_status st = engram_file_nameless(spill_folder(), &fd, err);
+    originals->spill = fd;
     return st;
 }
 

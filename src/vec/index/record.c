@@ -6,8 +6,7 @@
 enum {
     HEAD_SIZE = 2 * sizeof(uint64_t),
     SEGMENT = 1 << 20, /* each one's checksum seeds the next */
-    ALIGNMENT = 64,
-    HUGE_PAGE = 2 << 20
+    ALIGNMENT = 64
 };
 
 engram_writer engram_record_start(int fd, const char *name, engram_commit after, engram_error *err)
@@ -20,7 +19,7 @@ engram_writer engram_record_start(int fd, const char *name, engram_commit after,
  * which speeds up searches by sparing the TLB. */
 static void flush(engram_writer *w, bool is_last)
 {
-    size_t n = w->pending.size, n_kept = is_last ? 0 : (w->flushed + n) % HUGE_PAGE;
+    size_t n = w->pending.size, n_kept = is_last ? 0 : (w->flushed + n) % ENGRAM_HUGE_PAGE;
     if (w->st == ENGRAM_OK) w->st = engram_buffer_status(&w->pending, w->err);
     if (w->st != ENGRAM_OK || n <= n_kept) return;
     n -= n_kept;

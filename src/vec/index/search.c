@@ -95,10 +95,10 @@ static bool group_task(void *shared, size_t task)
 static engram_status run(search *s, size_t n_threads, engram_error *err)
 {
     size_t n_groups = engram_pad(engram_groups(s->n_queries, MAX_GROUP), n_threads);
+    size_t most_shares = engram_pass_size(&s->request) / MIN_SHARE_BYTES;
     s->n_shares = 1;
-    if (s->n_queries < n_threads &&
-        engram_pass_size(&s->request) / MIN_SHARE_BYTES > s->n_queries) {
-        s->n_shares = engram_min(n_threads, engram_pass_size(&s->request) / MIN_SHARE_BYTES);
+    if (s->n_queries < n_threads && most_shares > s->n_queries) {
+        s->n_shares = engram_min(n_threads, most_shares);
         n_groups = engram_groups(s->n_queries, MAX_GROUP);
     }
     s->per_group = engram_groups(s->n_queries, n_groups);
