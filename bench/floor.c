@@ -38,8 +38,8 @@ int main(int argc, char **argv)
                            : engram_question_take_hits)(&q, &tool_error));
 
     engram_context *context = NULL;
-    must(engram_need_context(memory, ENGRAM_FOR_ANSWERING, engram_question_cells(&q, 0), &context,
-                             &tool_error));
+    must(engram_need_context(&memory->engine, ENGRAM_FOR_ANSWERING, engram_question_cells(&q, 0),
+                             &context, &tool_error));
     size_t n_tokens = tool_number(argv[TOOL_ARGS + 2]);
     if (n_tokens > 0) engram_buffer_truncate(&q.closing, n_tokens * sizeof(engram_token));
     double start = engram_now_ms();

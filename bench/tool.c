@@ -41,7 +41,7 @@ engram *tool_open(int argc, char **argv, int n_own, const char *usage)
     };
     engram *memory = NULL;
     must(engram_open(&options, &memory, &tool_error));
-    must(engram_need_model(memory, &tool_error));
+    must(engram_need_model(&memory->engine, &tool_error));
     return memory;
 }
 

@@ -85,6 +85,13 @@ typedef struct {
     uint64_t kv_budget;          /* bytes of KV on disk; default: the store's */
     uint64_t max_document_bytes; /* default 256 MiB */
     uint64_t max_query_bytes;    /* default 64 KiB */
+
+    /* engram_read() makes each of these the store's, which is the default. "none" undoes that. */
+    const char *search_model; /* reads and searches, so that `model` has only to answer */
+    const char *embedder;     /* a text embedder, named as a model is, as one more signal */
+    const char *fingerprint;  /* the kind, as docs/fingerprints.md spells it; default "whitened" */
+
+    uint64_t keep_no_kv; /* if not 0, no KV is stored: for a store that is only searched */
 } engram_options;
 
 /* Makes a handle, to be released with engram_close(). This touches nothing: the store is opened,
@@ -142,17 +149,28 @@ ENGRAM_API engram_status engram_add_text(engram *memory, const char *id, const c
                                          const engram_add_options *options, engram_tally *tally,
                                          engram_error *err);
 
-/* Has the model read every passage that it has not read yet, and makes it the store's model. Each
- * batch is kept as it finishes. */
+/* Has the model, or the search model in its place, and any embedder read every passage that they
+ * have not read yet, and makes them the store's. Each batch is kept as it finishes. */
 ENGRAM_API engram_status engram_read(engram *memory, engram_tally *tally, engram_error *err);
 
 /* ---- Searching and asking ------------------------------------------------------------------- */
 
 typedef enum {
-    ENGRAM_BY_AUTO, /* every signal that the store has */
+    ENGRAM_BY_AUTO, /* every signal that the store has, and that helps */
     ENGRAM_BY_WORDS,
-    ENGRAM_BY_ATTENTION
+    ENGRAM_BY_ATTENTION,
+    ENGRAM_BY_FINGERPRINT,
+    ENGRAM_BY_EMBEDDING
 } engram_signal;
+
+/* The stages of a search, as bits. docs/search.md describes them. */
+enum {
+    ENGRAM_STAGE_HISTORY = 1,     /* S0: what was marked right comes first */
+    ENGRAM_STAGE_SEARCH = 2,      /* S1: the signals, which cannot be left out */
+    ENGRAM_STAGE_TRAJECTORY = 4,  /* S2: a close call leans to the leaders; only if asked for */
+    ENGRAM_STAGE_CONSTRAINTS = 8, /* S3: what was marked wrong goes last */
+    ENGRAM_STAGE_METADATA = 16    /* S4: metadata that the query mentions counts */
+};
 
 typedef struct {
     size_t size;
@@ -161,6 +179,10 @@ typedef struct {
     size_t n_where;
     uint32_t k; /* the most hits; default 10 for a search and 4 for a question */
     engram_signal by;
+    uint32_t n_candidates;  /* the passages that the model's signals examine, or UINT32_MAX for all;
+                               default: all, unless the scope is large */
+    uint32_t explain;       /* if not 0, hits say how they were scored */
+    uint32_t with, without; /* stages to add to the usual ones, and to leave out */
 } engram_search_options;
 
 typedef struct {
@@ -181,11 +203,22 @@ typedef enum {
 } engram_confidence;
 
 typedef struct {
+    const char *name; /* of a signal or a stage */
+    double value;
+} engram_part;
+
+typedef struct {
     const char *id, *space, *title; /* of the document; the title may be empty */
     const char *metadata;           /* a JSON object */
     const char *text;               /* the whole passage */
     uint64_t first_line, last_line; /* in the document, from 1 */
     double score;                   /* comparable within one result only */
+
+    /* Only if the search was asked to explain. */
+    const engram_part *parts; /* they add up to the score */
+    size_t n_parts;
+    const engram_part *attended; /* the words that drew most attention, with their shares of it */
+    size_t n_attended;
 } engram_hit;
 
 typedef struct {
@@ -201,6 +234,14 @@ typedef struct {
     uint32_t n_restored, n_evaluated, n_generated; /* tokens */
     double first_token_ms;                         /* from the end of the search */
     double reading_ms; /* what it once took the model to compute the restored tokens */
+
+    /* More of the search. */
+    bool by_fingerprint, by_embedding;
+    uint32_t stages;     /* those that had a part in the result */
+    double probability;  /* that the first hit is right; `confidence` follows from it */
+    double margin;       /* of the best document's score over the next one's */
+    uint64_t n_examined; /* passages that the model's signals scored */
+    double query_ms;     /* of search_ms, what the models took to read the query */
 } engram_result;
 
 /* Finds passages. Release *out with engram_result_free(); it is NULL on failure. */
@@ -213,6 +254,18 @@ ENGRAM_API engram_status engram_search(engram *memory, const char *query,
 ENGRAM_API engram_status engram_ask(engram *memory, const char *question,
                                     const engram_ask_options *options, engram_result **out,
                                     engram_error *err);
+
+typedef enum {
+    ENGRAM_VERDICT_NONE, /* takes back an earlier verdict */
+    ENGRAM_VERDICT_RIGHT,
+    ENGRAM_VERDICT_WRONG
+} engram_verdict;
+
+/* Records whether a document answers a question. Searches for that question, or for a close
+ * paraphrase, then put it first or last. The document is named as for engram_show(). */
+ENGRAM_API engram_status engram_feedback(engram *memory, const char *question, const char *id,
+                                         const char *space, engram_verdict verdict,
+                                         engram_error *err);
 
 /* Accepts NULL. A result does not depend on its handle, and may outlive it. */
 ENGRAM_API void engram_result_free(engram_result *result);
@@ -250,6 +303,9 @@ typedef struct {
     uint64_t n_tokens, n_key_bytes; /* of those that it has read */
     uint64_t n_passage_kv, n_passage_kv_bytes, n_prefix_kv_bytes; /* of all models */
     uint64_t kv_budget;
+    const char *search_model, *embedder; /* borrowed likewise; empty if there is none */
+    uint64_t n_vector_bytes;             /* fingerprints and embeddings, of all models */
+    uint64_t n_verdicts;
 } engram_stats;
 
 ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err);

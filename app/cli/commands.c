@@ -11,6 +11,7 @@ const engram_command engram_commands[] = {
     {&engram_op_read, engram_render_read},
     {&engram_op_search, engram_render_search},
     {&engram_op_ask, engram_render_answer},
+    {&engram_op_feedback, engram_render_feedback},
     {&engram_op_list, engram_render_listing},
     {&engram_op_show, engram_render_document},
     {&engram_op_forget, engram_render_forget},
@@ -45,6 +46,9 @@ const char *engram_command_word(const engram_command *command, const engram_grou
 const engram_param engram_store_params[] = {
     {"store", ENGRAM_PARAM_TEXT, "DIR", "default: $ENGRAM_STORE, or ~/.local/share/engram"},
     {"model", ENGRAM_PARAM_TEXT, "NAME|FILE", "default: the store's, or smollm2-360m"},
+    {"search-model", ENGRAM_PARAM_TEXT, "NAME|FILE", "a smaller model to read and search, or none"},
+    {"embedder", ENGRAM_PARAM_TEXT, "NAME|FILE", "a text embedder to search with too, or none"},
+    {"fingerprint", ENGRAM_PARAM_TEXT, "KIND", "default: the store's, or whitened"},
     {"context", ENGRAM_PARAM_COUNT, "N", "the most tokens in a prompt and its answer"},
     {"kv-budget", ENGRAM_PARAM_BYTES, "SIZE", "the most KV to keep on disk, such as 10G"},
     {"max-document", ENGRAM_PARAM_BYTES, "SIZE", "the largest document (default: 256M)"},
@@ -78,5 +82,8 @@ engram_options engram_global_options(const json_t *args)
         .kv_budget = size_of(args, "kv-budget"),
         .max_document_bytes = size_of(args, "max-document"),
         .max_query_bytes = size_of(args, "max-query"),
+        .search_model = json_string_value(json_object_get(args, "search-model")),
+        .embedder = json_string_value(json_object_get(args, "embedder")),
+        .fingerprint = json_string_value(json_object_get(args, "fingerprint")),
     };
 }

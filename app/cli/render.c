@@ -84,6 +84,14 @@ void engram_render_answer(const json_t *record)
     print_cost(json_object_get(record, "tokens"), json_object_get(record, "ms"));
 }
 
+void engram_render_feedback(const json_t *record)
+{
+    bool cleared = !json_is_string(json_object_get(record, "verdict"));
+    fputs(cleared ? "Cleared the verdict on " : "Marked ", stdout);
+    engram_print_id(stdout, text_of(record, "id"));
+    printf("%s%s for that question.\n", cleared ? "" : " ", text_of(record, "verdict"));
+}
+
 void engram_render_listing(const json_t *record)
 {
     engram_label size = engram_size_label(number_of(record, "bytes"));
@@ -118,6 +126,13 @@ void engram_render_forget(const json_t *record)
     puts(".");
 }
 
+static void print_if_any(const json_t *record, const char *key, const char *label)
+{
+    if (*text_of(record, key) == '\0') return;
+    printf("\n%s", label);
+    engram_print_line(stdout, text_of(record, key));
+}
+
 void engram_render_stats(const json_t *record)
 {
     const json_t *bytes = json_object_get(record, "bytes");
@@ -126,12 +141,16 @@ void engram_render_stats(const json_t *record)
     engram_print_line(stdout, text_of(record, "store"));
     fputs("\nModel        ", stdout);
     engram_print_line(stdout, *model ? model : "none yet");
+    print_if_any(record, "search_model", "Searches     ");
+    print_if_any(record, "embedder", "Embedder     ");
     printf("\nDocuments    %lld, ", count_of(record, "documents"));
     print_size(bytes, "text");
     printf("\nPassages     %lld, of which %lld unread\nSearch keys  ", count_of(record, "passages"),
            count_of(record, "unread"));
     print_size(bytes, "search_keys");
-    printf(" for %lld tokens\nPassage KV   ", count_of(record, "tokens"));
+    printf(" for %lld tokens\nVectors      ", count_of(record, "tokens"));
+    print_size(bytes, "vectors");
+    fputs("\nPassage KV   ", stdout);
     print_size(bytes, "passage_kv");
     fputs(" for ", stdout);
     print_count(count_of(record, "passages_with_kv"), "passage");
@@ -139,6 +158,8 @@ void engram_render_stats(const json_t *record)
     print_size(bytes, "prefix_kv");
     fputs("\nKV budget    ", stdout);
     print_size(bytes, "kv_budget");
+    fputs("\nFeedback     ", stdout);
+    print_count(count_of(record, "verdicts"), "verdict");
     putchar('\n');
 }
 

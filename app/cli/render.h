@@ -10,6 +10,7 @@ void engram_render_search(const json_t *record);
 void engram_render_answer(const json_t *record); /* what follows it: the answer has streamed */
 void engram_render_listing(const json_t *record);
 void engram_render_document(const json_t *record);
+void engram_render_feedback(const json_t *record);
 void engram_render_forget(const json_t *record);
 void engram_render_stats(const json_t *record);
 void engram_render_gc(const json_t *record);

@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* What --by takes, in the order of engram_signal. */
-#define ENGRAM_SIGNALS "auto|words|attention"
+#define ENGRAM_SIGNALS "auto|words|attention|fingerprint|embedding"
 
 /* An argument that was not given is NULL, 0 or false. */
 static inline const char *engram_arg_text(const engram_call *call, const char *name)

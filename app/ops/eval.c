@@ -74,21 +74,11 @@ static engram_status choose_store(const json_t *args, engram_options *options, e
     return st;
 }
 
-static void pass_on(const engram_event *event, void *user)
-{
-    const engram_observer *observer = user;
-    bool meant =
-        event->kind == ENGRAM_EVENT_WARNING && strstr(event->text, "KV that was not stored");
-    if (!meant && observer && observer->on_event) observer->on_event(event, observer->user);
-}
-
-/* Searching needs no KV, which would take gigabytes, so none is kept and none is missed. */
+/* Searching needs no KV, which would take gigabytes. */
 static engram_status configure_eval(const engram_call *call, engram_options *options,
                                     engram_buffer *kept, engram_error *err)
 {
-    if (options->kv_budget == 0) options->kv_budget = 1;
-    options->on_event = pass_on;
-    options->user = (void *)call->observer;
+    options->keep_no_kv = options->kv_budget == 0;
     return choose_store(call->args, options, kept, err);
 }
 

@@ -40,15 +40,18 @@ static inline size_t engram_value_width(const engram_layer *layer)
     return layer->n_kv_heads * layer->value_dim;
 }
 
-/* The model's queries for a run of tokens, with RoPE undone. Whoever wants a layer's gives it room
- * for [token][head][key_dim]; the others are NULL. */
+/* What the model makes of a query's tokens. Whoever wants a layer's queries or values gives them
+ * room; the others are NULL. */
 typedef struct {
     size_t n_tokens;
-    float *layers[ENGRAM_MAX_LAYERS];
+    float *layers[ENGRAM_MAX_LAYERS]; /* queries, with RoPE undone, as [token][head][key_dim] */
+    float *values[ENGRAM_MAX_LAYERS]; /* [token][KV head][value_dim] */
 } engram_queries;
 
-/* Gives a layer room, unless it has some. Returns false if out of memory. */
+/* Each gives a layer room, unless it has some, and returns false if out of memory. */
 bool engram_queries_want(engram_queries *queries, const engram_geometry *geometry, size_t layer);
+bool engram_queries_want_values(engram_queries *queries, const engram_geometry *geometry,
+                                size_t layer);
 void engram_queries_free(engram_queries *queries);
 
 /* Stored KV begins with its shape, so that it can be read without the model. */

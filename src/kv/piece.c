@@ -75,14 +75,14 @@ static bool splice_layer(void *user, size_t layer)
     return true;
 }
 
-engram_status engram_splice(const engram_piece *pieces, size_t n, const engram_geometry *geometry,
-                            bool transposed, uint32_t n_threads, engram_state *out,
-                            engram_error *err)
+static engram_status lay_out(const engram_piece *pieces, size_t n, size_t start,
+                             const engram_geometry *geometry, bool transposed, uint32_t n_threads,
+                             engram_state *out, engram_error *err)
 {
     *out = (engram_state){0};
     size_t n_tokens = 0, n_turned = 0;
     for (size_t i = 0; i < n; i++) {
-        if (!pieces[i].codec->movable && pieces[i].first_position != n_tokens)
+        if (!pieces[i].codec->movable && pieces[i].first_position != start + n_tokens)
             return engram_fail_malformed(err, &pieces[i].codec->kind);
         n_tokens += pieces[i].n_tokens;
         if (pieces[i].codec->movable) n_turned = n_tokens;
@@ -92,8 +92,23 @@ engram_status engram_splice(const engram_piece *pieces, size_t n, const engram_g
 
     engram_rotor apply;
     splice s = {pieces, n, &apply, out};
-    bool ok = engram_rotor_init(&apply, geometry, 0, n_turned, ENGRAM_ROPE_APPLY) &&
+    bool ok = engram_rotor_init(&apply, geometry, start, n_turned, ENGRAM_ROPE_APPLY) &&
               engram_parallel(n_threads, geometry->n_layers, splice_layer, &s);
     engram_rotor_free(&apply);
     return ok ? ENGRAM_OK : engram_fail_nomem(err);
+}
+
+engram_status engram_splice(const engram_piece *pieces, size_t n, const engram_geometry *geometry,
+                            bool transposed, uint32_t n_threads, engram_state *out,
+                            engram_error *err)
+{
+    return lay_out(pieces, n, 0, geometry, transposed, n_threads, out, err);
+}
+
+engram_status engram_piece_decode(const engram_piece *piece, const engram_geometry *geometry,
+                                  engram_state *out, engram_error *err)
+{
+    engram_status st = lay_out(piece, 1, piece->first_position, geometry, false, 1, out, err);
+    out->first_position = piece->first_position;
+    return st;
 }

@@ -48,4 +48,9 @@ engram_status engram_splice(const engram_piece *pieces, size_t n, const engram_g
                             bool transposed, uint32_t n_threads, engram_state *out,
                             engram_error *err);
 
+/* The state that a piece was made from, to be looked at but not restored. Free it, even on failure.
+ */
+engram_status engram_piece_decode(const engram_piece *piece, const engram_geometry *geometry,
+                                  engram_state *out, engram_error *err);
+
 #endif

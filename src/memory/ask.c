@@ -14,7 +14,8 @@ static engram_status make_context(engram_question *q, size_t n_more, engram_erro
 {
     engram_context *context = NULL;
     engram_purpose purpose = q->options.reread ? ENGRAM_FOR_READING : ENGRAM_FOR_ANSWERING;
-    return engram_need_context(q->memory, purpose, engram_question_cells(q, n_more), &context, err);
+    return engram_need_context(&q->memory->engine, purpose, engram_question_cells(q, n_more),
+                               &context, err);
 }
 
 static engram_status find_sources(engram_question *q, engram_error *err)

@@ -25,7 +25,7 @@ static engram_status read_query(engram *memory, const char *query, engram_querie
     engram_status st = engram_buffer_status(&tokens, err);
     if (st == ENGRAM_OK && queries->n_tokens > 0) {
         st = engram_profile_want(&engine->profile, &engine->geometry, queries)
-                 ? engram_open_context(memory, ENGRAM_FOR_ANSWERING, queries->n_tokens, &context,
+                 ? engram_open_context(engine, ENGRAM_FOR_ANSWERING, queries->n_tokens, &context,
                                        err)
                  : engram_fail_nomem(err);
         if (st == ENGRAM_OK) st = engram_context_queries(context, tokens.data, queries, err);
@@ -39,8 +39,8 @@ static engram_status prepare(engram *memory, const char *query, engram_queries *
 {
     engram_engine *engine = &memory->engine;
     engram_context *context = NULL;
-    engram_status st = engram_need_context(memory, ENGRAM_FOR_ANSWERING, 1, &context, err);
-    if (st == ENGRAM_OK) st = engram_find_reader(memory, err);
+    engram_status st = engram_need_context(engine, ENGRAM_FOR_ANSWERING, 1, &context, err);
+    if (st == ENGRAM_OK) st = engram_find_reader(engine, err);
     if (st != ENGRAM_OK) return st;
     if (engine->reader && engine->profile.splices) return read_query(memory, query, queries, err);
     return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "%s has %s", (const char *)engine->name.data,
@@ -53,7 +53,7 @@ engram_status engram_attend_prepare(engram *memory, const char *query, bool requ
                                     engram_queries *queries, engram_error *err)
 {
     bool any = false;
-    engram_status st = engram_store_has_readings(memory->store, &any, err);
+    engram_status st = engram_store_has_readings(memory->store, 0, &any, err);
     if (st != ENGRAM_OK || (!any && !required)) return st;
     if (!any)
         return engram_fail(err, ENGRAM_ERR_NOT_FOUND,
@@ -65,7 +65,7 @@ engram_status engram_attend_prepare(engram *memory, const char *query, bool requ
     if (st == ENGRAM_OK) return st;
     engram_queries_free(queries);
     /* Words still work without a model, unless it was asked for by name. */
-    bool named = memory->chosen_model && !memory->engine.model;
+    bool named = memory->chosen[ENGRAM_CHOICE_MODEL] && !memory->engine.model;
     if (required || named || st == ENGRAM_ERR_CANCELLED || st == ENGRAM_ERR_NOMEM)
         return engram_fail(err, st, "%s", cause.message);
     engram_warn(&memory->observer, "%s; searching by words alone", cause.message);

@@ -25,7 +25,7 @@ static engram_status relay(size_t index, const engram_state *state, void *user, 
                     err);
 }
 
-engram_status engram_read_alone(engram *memory, const engram_run *runs, size_t n,
+engram_status engram_read_alone(engram_engine *engine, const engram_run *runs, size_t n,
                                 engram_reading_fn *visit, void *user, engram_error *err)
 {
     engram_status st = ENGRAM_OK;
@@ -35,7 +35,7 @@ engram_status engram_read_alone(engram *memory, const engram_run *runs, size_t n
             b.n_tokens += runs[end++].n_tokens;
 
         engram_context *context = NULL;
-        st = engram_open_context(memory, ENGRAM_FOR_READING,
+        st = engram_open_context(engine, ENGRAM_FOR_READING,
                                  engram_max(b.n_tokens, ENGRAM_MAX_BATCH), &context, err);
         b.started = engram_now_ms();
         if (st == ENGRAM_OK)
@@ -44,9 +44,9 @@ engram_status engram_read_alone(engram *memory, const engram_run *runs, size_t n
     return st;
 }
 
-engram_kv_entry engram_passage_entry(const engram *memory, const engram_digest *passage)
+engram_kv_entry engram_passage_entry(const engram_engine *engine, const engram_digest *passage)
 {
-    const engram_digest *maker = &memory->engine.reading;
+    const engram_digest *maker = &engine->reading;
     return (engram_kv_entry){
         .key = engram_digest_chain(maker, passage->bytes, sizeof passage->bytes),
         .maker = *maker,

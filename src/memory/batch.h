@@ -15,10 +15,10 @@ typedef engram_status engram_reading_fn(size_t index, const engram_state *state,
                                         void *user, engram_error *err);
 
 /* Reads any number of passages, and visits each in order. */
-engram_status engram_read_alone(engram *memory, const engram_run *runs, size_t n,
+engram_status engram_read_alone(engram_engine *engine, const engram_run *runs, size_t n,
                                 engram_reading_fn *visit, void *user, engram_error *err);
 
 /* The entry under which a passage's KV is stored. Borrows the passage's digest. */
-engram_kv_entry engram_passage_entry(const engram *memory, const engram_digest *passage);
+engram_kv_entry engram_passage_entry(const engram_engine *engine, const engram_digest *passage);
 
 #endif

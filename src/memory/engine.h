@@ -1,12 +1,14 @@
-/* The model as the memory uses it: loaded on demand, with its prompt and its two contexts. */
+/* A model as the memory uses it: loaded on demand, with its prompt and its two contexts. */
 #ifndef ENGRAM_MEMORY_ENGINE_H
 #define ENGRAM_MEMORY_ENGINE_H
 
 #include "memory/held.h"
+#include "memory/prints.h"
 #include "model/context.h"
 #include "sketch/profile.h"
 
-typedef struct {
+struct engram_engine {
+    engram *memory; /* its owner */
     engram_model *model;
     engram_buffer name;          /* as the store should remember it */
     size_t max_tokens;           /* in a prompt and its answer */
@@ -22,26 +24,32 @@ typedef struct {
     engram_held_list opening_kv;
     engram_profile profile; /* valid if reader is not 0 */
     int64_t reader;         /* the model's number in the store */
-} engram_engine;
+    engram_prints prints;
+};
 
-/* Appends the name of the model that the handle uses: the one chosen, the store's, or the default.
- */
+/* Appends the name of the model that answers: the one chosen, the store's, or the default. */
 engram_status engram_model_name(engram *memory, engram_buffer *name, engram_error *err);
 
+/* Borrows the engine that reads and searches, which is the one that answers unless there is a
+ * search model. It may not be loaded yet. */
+engram_status engram_find_searcher(engram *memory, engram_engine **out, engram_error *err);
+
 /* Fetches and loads the model, unless that is done. */
-engram_status engram_need_model(engram *memory, engram_error *err);
+engram_status engram_need_model(engram_engine *engine, engram_error *err);
 
 /* Borrows a context of at least n_cells, until the next is asked for with the same purpose. Its
  * cache may hold anything. */
-engram_status engram_need_context(engram *memory, engram_purpose purpose, size_t n_cells,
+engram_status engram_need_context(engram_engine *engine, engram_purpose purpose, size_t n_cells,
                                   engram_context **out, engram_error *err);
 
 /* The same, for saving or restoring KV: ENGRAM_ERR_UNSUPPORTED if the context's is not the engine's
  * geometry and maker. */
-engram_status engram_need_kv_context(engram *memory, engram_purpose purpose, size_t n_cells,
+engram_status engram_need_kv_context(engram_engine *engine, engram_purpose purpose, size_t n_cells,
                                      engram_context **out, engram_error *err);
 
 void engram_drop_context(engram_engine *engine, engram_purpose purpose);
+
+/* Leaves it ready to be loaded again. */
 void engram_engine_free(engram_engine *engine);
 
 #endif

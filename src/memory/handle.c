@@ -8,9 +8,9 @@
 
 enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10 };
 
-ENGRAM_ENDS_WITH(engram_options, max_query_bytes);
+ENGRAM_ENDS_WITH(engram_options, keep_no_kv);
 ENGRAM_ENDS_WITH(engram_add_options, metadata);
-ENGRAM_ENDS_WITH(engram_search_options, by);
+ENGRAM_ENDS_WITH(engram_search_options, without);
 ENGRAM_ENDS_WITH(engram_ask_options, seed);
 
 const char *engram_version(void)
@@ -21,9 +21,11 @@ const char *engram_version(void)
 static engram_status configure(engram *memory, const engram_options *o, engram_error *err)
 {
     engram_status st = engram_take_threads(o->n_threads, &memory->n_threads, err);
+    if (st == ENGRAM_OK) st = engram_take_choices(memory, o, err);
     if (st != ENGRAM_OK) return st;
-    if ((o->store && !*o->store) || (o->model && !*o->model))
-        return engram_fail(err, ENGRAM_ERR_INVALID, "the name of the store or the model is empty");
+    if (o->store && !*o->store)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the name of the store is empty");
+    memory->engine.memory = memory->scout.memory = memory;
     memory->observer.on_event = o->on_event;
     memory->observer.user = o->user;
     memory->n_context = o->n_context;
@@ -31,8 +33,7 @@ static engram_status configure(engram *memory, const engram_options *o, engram_e
     memory->max_document_bytes =
         o->max_document_bytes ? o->max_document_bytes : DEFAULT_MAX_DOCUMENT;
     memory->max_query_bytes = o->max_query_bytes ? o->max_query_bytes : DEFAULT_MAX_QUERY;
-    memory->chosen_model = o->model ? strdup(o->model) : NULL;
-    if (o->model && !memory->chosen_model) return engram_fail_nomem(err);
+    memory->keeps_no_kv = o->keep_no_kv != 0;
 
     const char *folder = o->store ? o->store : getenv("ENGRAM_STORE");
     if (!folder || !*folder) return engram_data_path(&memory->folder, err);
@@ -61,11 +62,14 @@ void engram_close(engram *memory)
 {
     if (!memory) return;
     engram_shelf_free(&memory->shelf);
+    engram_gallery_free(&memory->fingerprints);
+    engram_gallery_free(&memory->embeddings);
     engram_engine_free(&memory->engine);
+    engram_engine_free(&memory->scout);
     engram_store_close(memory->store);
     engram_buffer_free(&memory->lent);
     free(memory->folder);
-    free(memory->chosen_model);
+    for (size_t i = 0; i < ENGRAM_N_CHOICES; i++) free(memory->chosen[i]);
     free(memory);
 }
 

@@ -3,20 +3,24 @@
 #define ENGRAM_MEMORY_HANDLE_H
 
 #include "base/options.h"
+#include "memory/choices.h"
 #include "memory/engine.h"
 #include "recall/shelf.h"
 
 struct engram {
     engram_observer observer;
     char *folder;
-    char *chosen_model; /* NULL leaves the choice to the store */
+    char *chosen[ENGRAM_N_CHOICES]; /* NULL leaves a choice to the store */
     uint32_t n_threads, n_context;
     uint64_t kv_budget, max_document_bytes, max_query_bytes;
+    bool keeps_no_kv;
 
     /* Each of these is set up by the first call that needs it. */
     engram_store *store;
-    engram_engine engine;
+    engram_engine engine; /* answers */
+    engram_engine scout;  /* reads and searches in its place, if there is a search model */
     engram_shelf shelf;
+    engram_gallery fingerprints, embeddings;
     engram_buffer lent; /* a string that the caller has borrowed */
 
     /* Of the call in progress. */

@@ -21,70 +21,73 @@ void engram_held_list_free(engram_held_list *list)
     *list = (engram_held_list){0};
 }
 
-engram_status engram_held_fetch(engram *memory, const engram_codec *codec, engram_held *held,
+engram_status engram_held_fetch(engram_engine *engine, const engram_codec *codec, engram_held *held,
                                 engram_error *err)
 {
     engram_error cause;
     engram_kv_entry *entry = &held->entry;
-    engram_status st =
-        engram_store_get_kv(memory->store, &entry->key, &held->stored, &entry->cost_ms, &cause);
+    engram_status st = engram_store_get_kv(engine->memory->store, &entry->key, &held->stored,
+                                           &entry->cost_ms, &cause);
     if (st == ENGRAM_OK)
-        st = engram_piece_open(codec, &memory->engine.geometry, &entry->key, held->stored.bytes,
+        st = engram_piece_open(codec, &engine->geometry, &entry->key, held->stored.bytes,
                                held->stored.size, &held->piece, &cause);
     if (st == ENGRAM_OK) return st;
 
     engram_file_unmap(&held->stored);
     if (st == ENGRAM_ERR_CORRUPT)
-        engram_warn(&memory->observer, "%s; reading its text again", cause.message);
+        engram_warn(&engine->memory->observer, "%s; reading its text again", cause.message);
     else if (st != ENGRAM_ERR_NOT_FOUND)
         return engram_fail(err, st, "%s", cause.message);
     return ENGRAM_OK;
 }
 
-engram_status engram_held_make(engram *memory, const engram_codec *codec, const engram_state *state,
-                               engram_held *held, engram_error *err)
+engram_status engram_held_make(engram_engine *engine, const engram_codec *codec,
+                               const engram_state *state, engram_held *held, engram_error *err)
 {
     engram_status st = engram_piece_encode(codec, state, &held->entry.key, &held->made, err);
     if (st != ENGRAM_OK) return st;
-    return engram_piece_open(codec, &memory->engine.geometry, &held->entry.key, held->made.data,
+    return engram_piece_open(codec, &engine->geometry, &held->entry.key, held->made.data,
                              held->made.size, &held->piece, err);
 }
 
-static void warn_unstored(engram *memory, const engram_error *cause)
+static void warn_unstored(engram_engine *engine, const engram_error *cause)
 {
-    if (!memory->warned_of_unstored)
-        engram_warn(&memory->observer,
+    if (!engine->memory->warned_of_unstored)
+        engram_warn(&engine->memory->observer,
                     "%s; KV that was not stored will be made again when it is needed",
                     cause->message);
-    memory->warned_of_unstored = true;
+    engine->memory->warned_of_unstored = true;
 }
 
-engram_status engram_held_put(engram *memory, const engram_held *held, engram_error *err)
+engram_status engram_held_put(engram_engine *engine, const engram_held *held, engram_error *err)
 {
+    if (engine->memory->keeps_no_kv) return ENGRAM_OK;
     engram_error refusal;
-    engram_status st = engram_store_put_kv(memory->store, &held->entry, &held->made, &refusal, err);
-    if (st == ENGRAM_OK && refusal.code != ENGRAM_OK) warn_unstored(memory, &refusal);
+    engram_status st =
+        engram_store_put_kv(engine->memory->store, &held->entry, &held->made, &refusal, err);
+    if (st == ENGRAM_OK && refusal.code != ENGRAM_OK) warn_unstored(engine, &refusal);
     return st;
 }
 
-void engram_held_keep(engram *memory, const engram_held *held, size_t n)
+void engram_held_keep(engram_engine *engine, const engram_held *held, size_t n)
 {
     engram_error err;
     bool any_made = false;
     for (size_t i = 0; i < n; i++) any_made |= held[i].made.size > 0;
 
-    engram_status st = engram_store_begin(memory->store, ENGRAM_TO_WRITE_NOW, &err);
+    engram_status st = engram_store_begin(engine->memory->store, ENGRAM_TO_WRITE_NOW, &err);
     if (st == ENGRAM_OK) {
         for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
-            if (held[i].made.size > 0) st = engram_held_put(memory, &held[i], &err);
-            if (st == ENGRAM_OK) st = engram_store_use_kv(memory->store, &held[i].entry, &err);
+            if (held[i].made.size > 0) st = engram_held_put(engine, &held[i], &err);
+            if (st == ENGRAM_OK)
+                st = engram_store_use_kv(engine->memory->store, &held[i].entry, &err);
         }
-        st = engram_store_end(memory->store, st, &err);
+        st = engram_store_end(engine->memory->store, st, &err);
     }
-    if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED && any_made) warn_unstored(memory, &err);
+    if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED && any_made) warn_unstored(engine, &err);
 }
 
-engram_status engram_held_restore(engram *memory, engram_context *context,
+engram_status engram_held_restore(engram_engine *engine, engram_context *context,
                                   const engram_held_list *first, const engram_held_list *second,
                                   engram_error *err)
 {
@@ -96,8 +99,8 @@ engram_status engram_held_restore(engram *memory, engram_context *context,
 
     engram_state state;
     engram_status st =
-        engram_splice(pieces, n, &memory->engine.geometry, engram_context_transposed(context),
-                      memory->n_threads, &state, err);
+        engram_splice(pieces, n, &engine->geometry, engram_context_transposed(context),
+                      engine->memory->n_threads, &state, err);
     if (st == ENGRAM_OK) st = engram_context_restore(context, &state, err);
     engram_state_free(&state);
     free(pieces);

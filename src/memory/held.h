@@ -6,6 +6,8 @@
 #include "model/context.h"
 #include "store/kv.h"
 
+typedef struct engram_engine engram_engine;
+
 /* Start from {0}, and fill in the entry. */
 typedef struct {
     engram_kv_entry entry;
@@ -25,24 +27,24 @@ void engram_held_list_free(engram_held_list *list);
 
 /* Looks in the store. KV that is absent or unusable just leaves the piece empty; the second also
  * gives a warning. */
-engram_status engram_held_fetch(engram *memory, const engram_codec *codec, engram_held *held,
+engram_status engram_held_fetch(engram_engine *engine, const engram_codec *codec, engram_held *held,
                                 engram_error *err);
 
 /* Encodes a state. */
-engram_status engram_held_make(engram *memory, const engram_codec *codec, const engram_state *state,
-                               engram_held *held, engram_error *err);
+engram_status engram_held_make(engram_engine *engine, const engram_codec *codec,
+                               const engram_state *state, engram_held *held, engram_error *err);
 
 /* Stores what was made, inside the caller's transaction. Warns, once a call, if it cannot.
  */
-engram_status engram_held_put(engram *memory, const engram_held *held, engram_error *err);
+engram_status engram_held_put(engram_engine *engine, const engram_held *held, engram_error *err);
 
 /* Stores what was made and counts a use of each, in a transaction of its own. This is on the way to
  * an answer, so it does not wait for other writers, and a failure is only a warning. */
-void engram_held_keep(engram *memory, const engram_held *held, size_t n);
+void engram_held_keep(engram_engine *engine, const engram_held *held, size_t n);
 
 /* Replaces a context's contents with the pieces of `first` and then of `second`, which may be NULL.
  */
-engram_status engram_held_restore(engram *memory, engram_context *context,
+engram_status engram_held_restore(engram_engine *engine, engram_context *context,
                                   const engram_held_list *first, const engram_held_list *second,
                                   engram_error *err);
 

@@ -20,12 +20,12 @@ static void count_tokens(engram_result *result, const engram_held_list *kv, bool
 
 static engram_status restore_prefix(engram_question *q, engram_context **context, engram_error *err)
 {
-    engram *memory = q->memory;
-    engram_status st = engram_need_kv_context(memory, ENGRAM_FOR_ANSWERING,
+    engram_engine *engine = &q->memory->engine;
+    engram_status st = engram_need_kv_context(engine, ENGRAM_FOR_ANSWERING,
                                               engram_question_cells(q, 0), context, err);
     if (st == ENGRAM_OK)
-        st = engram_prefix_obtain(memory, engram_run_of(&q->prompt), q->document, &q->kv, err);
-    if (st == ENGRAM_OK) st = engram_held_restore(memory, *context, &q->kv, NULL, err);
+        st = engram_prefix_obtain(engine, engram_run_of(&q->prompt), q->document, &q->kv, err);
+    if (st == ENGRAM_OK) st = engram_held_restore(engine, *context, &q->kv, NULL, err);
     if (st == ENGRAM_OK) count_tokens(q->result, &q->kv, false);
     return st;
 }
@@ -33,7 +33,7 @@ static engram_status restore_prefix(engram_question *q, engram_context **context
 /* ---- From passages, spliced ---- */
 
 typedef struct {
-    engram *memory;
+    engram_engine *engine;
     engram_held *next; /* at or before the next that has no KV */
 } gaps;
 
@@ -44,7 +44,7 @@ static engram_status fill_gap(size_t index, const engram_state *state, double co
     gaps *g = user;
     while (g->next->piece.n_tokens > 0) g->next++;
     g->next->entry.cost_ms = cost_ms;
-    return engram_held_make(g->memory, &engram_codec_int8, state, g->next, err);
+    return engram_held_make(g->engine, &engram_codec_int8, state, g->next, err);
 }
 
 /* Those that have no KV are read alone, as engram_read() would have read them, so but for rounding
@@ -60,21 +60,21 @@ static engram_status obtain_passages(engram_question *q, engram_error *err)
     engram_status st = missing ? engram_held_list_init(&q->kv, n, err) : engram_fail_nomem(err);
     for (size_t i = 0; st == ENGRAM_OK && i < n; tokens += lengths[i++]) {
         engram_held *held = &q->kv.items[i];
-        held->entry = engram_passage_entry(q->memory, &digests[i]);
-        st = engram_held_fetch(q->memory, &engram_codec_int8, held, err);
+        held->entry = engram_passage_entry(&q->memory->engine, &digests[i]);
+        st = engram_held_fetch(&q->memory->engine, &engram_codec_int8, held, err);
         if (held->piece.n_tokens == 0) missing[n_missing++] = (engram_run){tokens, lengths[i]};
     }
     if (st == ENGRAM_OK)
-        st = engram_read_alone(q->memory, missing, n_missing, fill_gap,
-                               &(gaps){q->memory, q->kv.items}, err);
+        st = engram_read_alone(&q->memory->engine, missing, n_missing, fill_gap,
+                               &(gaps){&q->memory->engine, q->kv.items}, err);
     free(missing);
     return st;
 }
 
 static engram_status check_splicing(engram_question *q, engram_error *err)
 {
-    const engram_engine *engine = &q->memory->engine;
-    engram_status st = engram_find_reader(q->memory, err);
+    engram_engine *engine = &q->memory->engine;
+    engram_status st = engram_find_reader(engine, err);
     const char *obstacle = NULL;
     if (!engine->reader)
         obstacle = "this model has not read the store";
@@ -90,16 +90,16 @@ static engram_status check_splicing(engram_question *q, engram_error *err)
 static engram_status splice_passages(engram_question *q, engram_context **context,
                                      engram_error *err)
 {
-    engram *memory = q->memory;
-    engram_status st = engram_need_kv_context(memory, ENGRAM_FOR_ANSWERING,
+    engram_engine *engine = &q->memory->engine;
+    engram_status st = engram_need_kv_context(engine, ENGRAM_FOR_ANSWERING,
                                               engram_question_cells(q, 0), context, err);
     if (st == ENGRAM_OK) st = check_splicing(q, err);
-    if (st == ENGRAM_OK) st = engram_need_opening(memory, err);
+    if (st == ENGRAM_OK) st = engram_need_opening(engine, err);
     if (st == ENGRAM_OK) st = obtain_passages(q, err);
     if (st == ENGRAM_OK)
-        st = engram_held_restore(memory, *context, &memory->engine.opening_kv, &q->kv, err);
+        st = engram_held_restore(engine, *context, &engine->opening_kv, &q->kv, err);
     if (st != ENGRAM_OK) return st;
-    count_tokens(q->result, &memory->engine.opening_kv, true);
+    count_tokens(q->result, &engine->opening_kv, true);
     count_tokens(q->result, &q->kv, false);
     return ENGRAM_OK;
 }
@@ -114,8 +114,8 @@ static engram_status reread(engram_question *q, engram_context **context, engram
     engram_buffer_put(&all, q->closing.data, q->closing.size);
     engram_status st = engram_buffer_status(&all, err);
     if (st == ENGRAM_OK)
-        st = engram_need_context(q->memory, ENGRAM_FOR_READING, engram_question_cells(q, 0),
-                                 context, err);
+        st = engram_need_context(&q->memory->engine, ENGRAM_FOR_READING,
+                                 engram_question_cells(q, 0), context, err);
     if (st == ENGRAM_OK) {
         engram_context_clear(*context, 0);
         st = engram_context_extend(*context, engram_run_of(&all), true, err);
@@ -147,7 +147,7 @@ void engram_question_settle(engram_question *q)
 {
     if (q->kv.n == 0) return;
     if (q->document)
-        engram_prefix_settle(q->memory, &q->kv);
+        engram_prefix_settle(&q->memory->engine, &q->kv);
     else
-        engram_held_keep(q->memory, q->kv.items, q->kv.n);
+        engram_held_keep(&q->memory->engine, q->kv.items, q->kv.n);
 }

@@ -45,7 +45,7 @@ engram_status engram_question_start(engram_question *q, const char *text,
         st = engram_fail(err, ENGRAM_ERR_INVALID, "the temperature must be from 0 to 100");
     if (st == ENGRAM_OK) st = engram_clean_query(memory, text, &q->text, err);
     if (st == ENGRAM_OK) st = engram_prepare_search(memory, o->search, DEFAULT_K, &q->search, err);
-    if (st == ENGRAM_OK) st = engram_need_model(memory, err);
+    if (st == ENGRAM_OK) st = engram_need_model(&memory->engine, err);
     if (st == ENGRAM_OK)
         st = engram_prompt_frame(memory->engine.model, o->think, q->text.data, &q->prompt,
                                  &q->closing, err);

@@ -11,7 +11,7 @@
 enum { SHIFT = 200, N_PREDICTIONS = 4, STRIDE = 3, N_REPEATED = N_PREDICTIONS * STRIDE };
 
 typedef struct {
-    engram *memory;
+    engram_engine *engine;
     engram_buffer passage;
     size_t n_vocab;
     float *direct; /* N_PREDICTIONS rows of logits */
@@ -47,16 +47,16 @@ static engram_status predict(const trial *t, engram_context *context, size_t ste
 /* RoPE sees only distances, so starting the whole prompt later should change nothing. */
 static engram_status run_shifted(trial *t, engram_error *err)
 {
-    engram_run opening = engram_run_of(&t->memory->engine.opening);
+    engram_run opening = engram_run_of(&t->engine->opening);
     size_t n_cells = opening.n_tokens + engram_n_tokens(&t->passage) + N_REPEATED;
-    if (SHIFT + n_cells > engram_model_max_tokens(t->memory->engine.model))
+    if (SHIFT + n_cells > engram_model_max_tokens(t->engine->model))
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                            "this model's context is too short to splice");
 
     engram_context *context = NULL;
     engram_state state = {0};
     engram_status st =
-        engram_need_kv_context(t->memory, ENGRAM_FOR_READING, n_cells, &context, err);
+        engram_need_kv_context(t->engine, ENGRAM_FOR_READING, n_cells, &context, err);
     if (st != ENGRAM_OK) return st;
     engram_context_clear(context, SHIFT);
     st = engram_context_extend(context, opening, false, err);
@@ -64,7 +64,7 @@ static engram_status run_shifted(trial *t, engram_error *err)
         st = engram_context_extend(context, engram_run_of(&t->passage), false, err);
     if (st == ENGRAM_OK) st = engram_context_save(context, SHIFT + opening.n_tokens, &state, err);
     if (st == ENGRAM_OK)
-        st = engram_held_make(t->memory, &engram_codec_int8, &state, t->stored.items, err);
+        st = engram_held_make(t->engine, &engram_codec_int8, &state, t->stored.items, err);
     engram_state_free(&state);
 
     for (size_t i = 0; st == ENGRAM_OK && i < N_PREDICTIONS; i++) {
@@ -80,10 +80,9 @@ static engram_status run_spliced(trial *t, double *divergence, engram_error *err
 {
     engram_context *context = NULL;
     size_t n_more = engram_n_tokens(&t->passage) + N_REPEATED;
-    engram_status st = engram_open_context(t->memory, ENGRAM_FOR_READING, n_more, &context, err);
+    engram_status st = engram_open_context(t->engine, ENGRAM_FOR_READING, n_more, &context, err);
     if (st == ENGRAM_OK)
-        st =
-            engram_held_restore(t->memory, context, &t->memory->engine.opening_kv, &t->stored, err);
+        st = engram_held_restore(t->engine, context, &t->engine->opening_kv, &t->stored, err);
     for (size_t i = 0; st == ENGRAM_OK && i < N_PREDICTIONS; i++) {
         st = predict(t, context, i, err);
         if (st == ENGRAM_OK)
@@ -94,10 +93,10 @@ static engram_status run_spliced(trial *t, double *divergence, engram_error *err
     return st;
 }
 
-engram_status engram_measure_splice(engram *memory, double *divergence, engram_error *err)
+engram_status engram_measure_splice(engram_engine *engine, double *divergence, engram_error *err)
 {
-    const engram_model *model = memory->engine.model;
-    trial t = {.memory = memory, .n_vocab = engram_model_n_vocab(model)};
+    const engram_model *model = engine->model;
+    trial t = {.engine = engine, .n_vocab = engram_model_n_vocab(model)};
     t.direct = calloc(N_PREDICTIONS * t.n_vocab, sizeof *t.direct);
     *divergence = 0;
 

@@ -10,7 +10,7 @@ enum { PASSAGES_PER_STEP = 5 };
 _Static_assert(ENGRAM_N_SAMPLES % PASSAGES_PER_STEP == 0, "the last step would be short");
 
 typedef struct {
-    engram *memory;
+    engram_engine *engine;
     engram_survey *survey;
     engram_buffer passages[ENGRAM_N_SAMPLES], sentences[ENGRAM_N_SAMPLES];
     size_t n_done, n_tokens;
@@ -19,13 +19,13 @@ typedef struct {
 static void advance(study *s, size_t n_tokens)
 {
     s->n_done += n_tokens;
-    engram_progress(&s->memory->observer, "studying the model, once", "tokens", s->n_done,
+    engram_progress(&s->engine->memory->observer, "studying the model, once", "tokens", s->n_done,
                     s->n_tokens);
 }
 
 static engram_status tokenise_samples(study *s, engram_error *err)
 {
-    const engram_model *model = s->memory->engine.model;
+    const engram_model *model = s->engine->model;
     engram_status st = ENGRAM_OK;
     for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_N_SAMPLES; i++) {
         const engram_sample *sample = &engram_samples[i];
@@ -54,33 +54,34 @@ static engram_status read_passages(study *s, size_t first, engram_error *err)
         n_tokens += runs[i].n_tokens;
     }
     engram_status st =
-        engram_read_alone(s->memory, runs, PASSAGES_PER_STEP, note_passage, s->survey, err);
+        engram_read_alone(s->engine, runs, PASSAGES_PER_STEP, note_passage, s->survey, err);
     if (st == ENGRAM_OK) advance(s, n_tokens);
     return st;
 }
 
 static engram_status try_sentence(study *s, size_t index, engram_error *err)
 {
-    const engram_geometry *geometry = &s->memory->engine.geometry;
+    const engram_geometry *geometry = &s->engine->geometry;
     engram_queries queries = {.n_tokens = engram_n_tokens(&s->sentences[index])};
     engram_context *context = NULL;
     engram_status st =
-        engram_open_context(s->memory, ENGRAM_FOR_READING, queries.n_tokens, &context, err);
+        engram_open_context(s->engine, ENGRAM_FOR_READING, queries.n_tokens, &context, err);
     for (size_t layer = 0; st == ENGRAM_OK && layer < geometry->n_layers; layer++)
         if (!engram_queries_want(&queries, geometry, layer)) st = engram_fail_nomem(err);
 
     if (st == ENGRAM_OK)
         st = engram_context_queries(context, s->sentences[index].data, &queries, err);
     if (st == ENGRAM_OK)
-        st = engram_survey_add_sentence(s->survey, index, &queries, s->memory->n_threads, err);
+        st = engram_survey_add_sentence(s->survey, index, &queries, s->engine->memory->n_threads,
+                                        err);
     if (st == ENGRAM_OK) advance(s, queries.n_tokens);
     engram_queries_free(&queries);
     return st;
 }
 
-static engram_status find_heads(engram *memory, engram_profile *profile, engram_error *err)
+static engram_status find_heads(engram_engine *engine, engram_profile *profile, engram_error *err)
 {
-    study s = {.memory = memory, .survey = engram_survey_create(&memory->engine.geometry)};
+    study s = {.engine = engine, .survey = engram_survey_create(&engine->geometry)};
     engram_status st = s.survey ? tokenise_samples(&s, err) : engram_fail_nomem(err);
     if (st == ENGRAM_OK) advance(&s, 0);
     for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_N_SAMPLES; i += PASSAGES_PER_STEP)
@@ -96,10 +97,10 @@ static engram_status find_heads(engram *memory, engram_profile *profile, engram_
     return st;
 }
 
-engram_status engram_study_model(engram *memory, engram_profile *out, engram_error *err)
+engram_status engram_study_model(engram_engine *engine, engram_profile *out, engram_error *err)
 {
     double divergence = 0;
-    engram_status st = engram_measure_splice(memory, &divergence, err);
+    engram_status st = engram_measure_splice(engine, &divergence, err);
     *out = (engram_profile){.splices = st == ENGRAM_OK && divergence <= ENGRAM_MAX_DIVERGENCE};
-    return out->splices ? find_heads(memory, out, err) : st;
+    return out->splices ? find_heads(engine, out, err) : st;
 }

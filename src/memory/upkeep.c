@@ -5,13 +5,22 @@
 
 static engram_status count(engram *memory, engram_stats *stats, engram_error *err)
 {
-    engram_buffer_free(&memory->lent);
+    const char **names[] = {&stats->model, &stats->search_model, &stats->embedder};
+    size_t starts[ENGRAM_COUNT(names)] = {0};
+    engram_buffer *lent = &memory->lent;
+    engram_buffer_free(lent);
     engram_status st = engram_need_store(memory, false, err);
-    if (st == ENGRAM_OK) st = engram_store_get_model(memory->store, &memory->lent, NULL, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_COUNT(names); i++) {
+        starts[i] = lent->size;
+        st = engram_get_stored_choice(memory, (engram_choice)i, lent, err);
+        engram_buffer_put(lent, "", 1);
+    }
+    if (st == ENGRAM_OK) st = engram_buffer_status(lent, err);
     if (st == ENGRAM_OK) st = engram_store_count(memory->store, stats, err);
     if (st == ENGRAM_OK) st = engram_store_budget(memory->store, &stats->kv_budget, err);
     stats->store = memory->folder;
-    stats->model = engram_buffer_text(&memory->lent);
+    for (size_t i = 0; i < ENGRAM_COUNT(names); i++)
+        *names[i] = engram_buffer_text(lent) + starts[i];
     return st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st;
 }
 

@@ -36,6 +36,11 @@ const struct ggml_tensor *engram_node_queries(const struct ggml_tensor *node, si
     return NULL;
 }
 
+const struct ggml_tensor *engram_node_values(const struct ggml_tensor *node, size_t *layer)
+{
+    return node->op == GGML_OP_SET_ROWS && in_cache(node, "cache_v_l", layer) ? node->src[0] : NULL;
+}
+
 /* The node that computed these numbers, behind any change of shape. */
 static const struct ggml_tensor *producer(const struct ggml_tensor *tensor)
 {
@@ -103,8 +108,9 @@ static bool note_write(engram_probe *probe, const struct ggml_tensor *node)
     if (in_key_cache(node, &index))
         return index == probe->n_written++ && index < ENGRAM_MAX_LAYERS &&
                note_rope(probe, producer(node->src[0]), &probe->geometry.layers[index]);
-    if (in_cache(node, "cache_v_l", &index)) {
-        if (index >= ENGRAM_MAX_LAYERS) return false;
+    const struct ggml_tensor *values = engram_node_values(node, &index);
+    if (values) {
+        if (index >= ENGRAM_MAX_LAYERS || values->type != GGML_TYPE_F32) return false;
         /* For now the width of all heads: their number shows only when the layer attends. */
         probe->geometry.layers[index].value_dim = (size_t)node->view_src->ne[0];
     }

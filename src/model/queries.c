@@ -1,4 +1,4 @@
-/* Catching the model's attention queries as it computes them. */
+/* Catching the model's attention queries and values as it computes them. */
 #include "model/context_internal.h"
 
 #include "base/number.h"
@@ -9,7 +9,7 @@ typedef struct {
     engram_rotor undo;
     engram_buffer scratch;
     size_t last_layer;
-    size_t first; /* the token that starts this batch */
+    size_t first, n_batched; /* the tokens of this batch */
     bool finished;
 } capture;
 
@@ -32,6 +32,16 @@ static void copy_layer(capture *c, const struct ggml_tensor *tensor, size_t laye
     }
 }
 
+/* Whatever shape they are given for the cache, a batch's values lie token by token. */
+static void copy_values(capture *c, const struct ggml_tensor *tensor, size_t layer)
+{
+    size_t width = engram_value_width(&c->undo.geometry->layers[layer]);
+    float *out = c->queries->values[layer] + c->first * width;
+    size_t stride = ggml_is_contiguous(tensor) ? width * sizeof *out : tensor->nb[1];
+    for (size_t token = 0; token < c->n_batched; token++)
+        ggml_backend_tensor_get(tensor, out + token * width, token * stride, width * sizeof *out);
+}
+
 static bool watch_queries(const struct ggml_tensor *node, bool ask, void *user)
 {
     capture *c = user;
@@ -39,10 +49,15 @@ static bool watch_queries(const struct ggml_tensor *node, bool ask, void *user)
     if (c->finished) return ask;
 
     size_t layer = 0;
-    const struct ggml_tensor *tensor = engram_node_queries(node, &layer);
-    if (!tensor || !c->queries->layers[layer]) return !ask;
+    const struct ggml_tensor *tensor = engram_node_values(node, &layer);
+    if (tensor && c->queries->values[layer]) {
+        if (!ask) copy_values(c, tensor, layer);
+        return true;
+    }
+    tensor = engram_node_queries(node, &layer);
+    if (!tensor || !(c->queries->layers[layer] || layer == c->last_layer)) return !ask;
     if (ask) return true;
-    copy_layer(c, tensor, layer);
+    if (c->queries->layers[layer]) copy_layer(c, tensor, layer);
     c->finished = layer == c->last_layer;
     return !c->finished;
 }
@@ -54,7 +69,7 @@ engram_status engram_context_queries(engram_context *context, const engram_token
     size_t start = context->position, n = queries->n_tokens;
     capture c = {.queries = queries};
     for (size_t layer = 0; layer < geometry->n_layers; layer++)
-        if (queries->layers[layer]) c.last_layer = layer;
+        if (queries->layers[layer] || queries->values[layer]) c.last_layer = layer;
 
     engram_status st = ENGRAM_OK;
     if (!engram_rotor_init(&c.undo, geometry, start, n, ENGRAM_ROPE_UNDO))
@@ -62,7 +77,8 @@ engram_status engram_context_queries(engram_context *context, const engram_token
     context->watcher = watch_queries;
     context->watcher_user = &c;
     for (; st == ENGRAM_OK && c.first < n; c.first += context->batch_size) {
-        engram_run batch = {tokens + c.first, engram_min(context->batch_size, n - c.first)};
+        c.n_batched = engram_min(context->batch_size, n - c.first);
+        engram_run batch = {tokens + c.first, c.n_batched};
         c.finished = false;
         st = engram_context_extend(context, batch, false, err);
     }

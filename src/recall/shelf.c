@@ -1,17 +1,5 @@
 #include "recall/shelf.h"
 
-static engram_digest name_contents(const engram_scope *scope, const engram_profile *profile,
-                                   int64_t generation)
-{
-    int64_t numbers[] = {generation, scope->space != NULL};
-    engram_digest name = engram_digest_chain(&profile->name, numbers, sizeof numbers);
-    if (scope->space) name = engram_digest_chain(&name, scope->space, strlen(scope->space));
-    const char *condition = scope->where;
-    for (size_t i = 0; i < scope->n_where; i++, condition += strlen(condition) + 1)
-        name = engram_digest_chain(&name, condition, strlen(condition));
-    return name;
-}
-
 static engram_status shelve(int64_t passage, const engram_digest *digest, const void *keys,
                             size_t size, void *user, engram_error *err)
 {
@@ -31,9 +19,8 @@ engram_status engram_shelf_stock(engram_shelf *shelf, engram_store *store,
                                  const engram_scope *scope, int64_t reader,
                                  const engram_profile *profile, bool *loaded, engram_error *err)
 {
-    int64_t generation = 0;
-    engram_status st = engram_store_generation(store, &generation, err);
-    engram_digest contents = name_contents(scope, profile, generation);
+    engram_digest contents;
+    engram_status st = engram_name_contents(store, scope, &profile->name, &contents, err);
     *loaded = !engram_digest_equal(&contents, &shelf->contents);
     if (st != ENGRAM_OK || !*loaded) return st;
 

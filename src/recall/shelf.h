@@ -2,8 +2,8 @@
 #ifndef ENGRAM_RECALL_SHELF_H
 #define ENGRAM_RECALL_SHELF_H
 
+#include "recall/scored.h"
 #include "sketch/keys.h"
-#include "store/search.h"
 
 typedef struct {
     int64_t id;

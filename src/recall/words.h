@@ -2,12 +2,7 @@
 #ifndef ENGRAM_RECALL_WORDS_H
 #define ENGRAM_RECALL_WORDS_H
 
-#include "store/search.h"
-
-typedef struct {
-    int64_t passage;
-    float score;
-} engram_scored;
+#include "recall/scored.h"
 
 /* Appends an engram_scored for each passage of the scope that has any of the query's words, in
  * order of passage. */

@@ -76,6 +76,7 @@ engram_status engram_store_remove_documents(engram_store *store, const engram_bu
 {
     static const char *const steps[] = {
         "DELETE FROM origins WHERE document = ?1",
+        "DELETE FROM verdicts WHERE document = ?1",
         "DELETE FROM documents WHERE id = ?1",
     };
     engram_status st = engram_words_renew(store, err);

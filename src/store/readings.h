@@ -1,4 +1,5 @@
-/* Readers, which are models as far as the catalogue knows them, and the search keys they made. */
+/* Readers, and what they have made of each passage. A reader is one way of using one model: for
+ * search keys, for a kind of fingerprint, or for embeddings. */
 #ifndef ENGRAM_STORE_READINGS_H
 #define ENGRAM_STORE_READINGS_H
 
@@ -13,7 +14,8 @@ engram_status engram_store_put_reader(engram_store *store, const engram_digest *
                                       const engram_buffer *profile, int64_t *reader,
                                       engram_error *err);
 
-/* Does nothing if the passage has gone meanwhile. */
+/* n_tokens is 0 for a vector of the whole passage. Does nothing if the passage has gone meanwhile.
+ */
 engram_status engram_store_put_reading(engram_store *store, int64_t reader,
                                        const engram_digest *passage, size_t n_tokens,
                                        const engram_buffer *keys, engram_error *err);
@@ -22,7 +24,9 @@ engram_status engram_store_put_reading(engram_store *store, int64_t reader,
 engram_status engram_store_drop_reading(engram_store *store, int64_t reader,
                                         const engram_digest *passage, engram_error *err);
 
-engram_status engram_store_has_readings(engram_store *store, bool *out, engram_error *err);
+/* Whether that reader, or if it is 0 any, has read anything. */
+engram_status engram_store_has_readings(engram_store *store, int64_t reader, bool *out,
+                                        engram_error *err);
 
 /* The bytes of text that a reader has yet to read. */
 engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, uint64_t *out,

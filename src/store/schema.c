@@ -5,6 +5,11 @@
 
 #define APPLICATION_ID 0x456E6772 /* "Engr" */
 
+/* What users have said of a document as the answer to a question. */
+#define VERDICTS_TABLE                                                                             \
+    "verdicts(id INTEGER PRIMARY KEY, document INTEGER NOT NULL, question TEXT NOT NULL,"          \
+    "  is_right INTEGER NOT NULL, time INTEGER NOT NULL, UNIQUE(document, question))"
+
 /* Step i takes a catalogue from version i to i + 1. Released steps never change. */
 static const char *const steps[] = {
     "PRAGMA application_id = 0x456E6772;"
@@ -64,6 +69,9 @@ static const char *const steps[] = {
     "DROP TABLE words;"
     "CREATE VIRTUAL TABLE " ENGRAM_WORDS_TABLE ";"
     "PRAGMA user_version = 2;",
+
+    "CREATE TABLE " VERDICTS_TABLE ";"
+    "PRAGMA user_version = 3;",
 };
 
 static engram_status read_version(engram_store *store, size_t *version, engram_error *err)
@@ -115,6 +123,28 @@ static engram_status upgrade(engram_store *store, engram_error *err)
     return engram_store_end(store, st, err);
 }
 
+/* A store that cannot be upgraded is still read, with what it lacks made in memory. */
+static engram_status make_do(engram_store *store, size_t version, engram_error *err)
+{
+    bool current = false;
+    store->outdated = true;
+    engram_status st = engram_sql_script(store, "PRAGMA temp_store = MEMORY", err);
+    if (st == ENGRAM_OK && version < 3)
+        st = engram_sql_script(store, "CREATE TEMP TABLE " VERDICTS_TABLE, err);
+    if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
+    return st == ENGRAM_OK && !current ? engram_words_set_aside(store, err) : st;
+}
+
+engram_status engram_schema_check_current(engram_store *store, engram_error *err)
+{
+    if (!store->outdated) return ENGRAM_OK;
+    if (sqlite3_db_readonly(store->db, "main") == 1)
+        return engram_fail(err, ENGRAM_ERR_IO, "%s: the store is read-only", store->path);
+    return engram_fail(err, ENGRAM_ERR_FULL,
+                       "%s: there is no room to upgrade the store; deleting kv/ makes some",
+                       store->folder);
+}
+
 engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err)
 {
     size_t version = 0;
@@ -127,14 +157,12 @@ engram_status engram_schema_ensure(engram_store *store, bool create, engram_erro
         return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
     if (version == 0) return upgrade(store, err);
 
-    /* Versions so far differ only in the word index, so one that cannot be upgraded is still read.
-     */
-    if (sqlite3_db_readonly(store->db, "main") == 1) return engram_words_set_aside(store, err);
+    if (sqlite3_db_readonly(store->db, "main") == 1) return make_do(store, version, err);
     engram_error cause;
     st = upgrade(store, &cause);
     if (st != ENGRAM_ERR_FULL)
         return st == ENGRAM_OK ? st : engram_fail(err, st, "%s", cause.message);
     engram_warn(store->observer,
                 "%s; until there is room to upgrade the store, it can only be read", cause.message);
-    return engram_words_set_aside(store, err);
+    return make_do(store, version, err);
 }

@@ -7,4 +7,8 @@
  * untouched; one that is still blank is ENGRAM_ERR_NOT_FOUND unless `create`. */
 engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err);
 
+/* Fails if the store could not be upgraded. Call it before changing anything that an upgrade makes.
+ */
+engram_status engram_schema_check_current(engram_store *store, engram_error *err);
+
 #endif

@@ -17,7 +17,7 @@ struct engram_store {
     int depth;              /* of transactions */
     bool patient;           /* whether to wait long for another writer */
     bool can_match;         /* whether search.c has given FTS5 its function */
-    bool words_aside;       /* whether the word index is in memory, for want of room or of rights */
+    bool outdated;          /* whether it awaits an upgrade, for want of room or of rights */
     bool searchable_changed;
 };
 

@@ -139,25 +139,32 @@ engram_status engram_store_end(engram_store *store, engram_status outcome, engra
     return outcome;
 }
 
-engram_status engram_store_get_model(engram_store *store, engram_buffer *name, int64_t *reader,
-                                     engram_error *err)
+engram_status engram_store_get_setting(engram_store *store, const char *name, engram_buffer *value,
+                                       engram_error *err)
 {
-    sql_rows rows = engram_sql_query(store,
-                                     "SELECT m.value, r.value FROM settings m, settings r"
-                                     " WHERE m.name = 'model' AND r.name = 'reader'",
-                                     NULL);
-    bool found = engram_sql_next(&rows);
-    if (found) engram_buffer_puts(name, sql_column_text(&rows, 0));
-    if (reader) *reader = found ? sql_column_int(&rows, 1) : 0;
-    return engram_sql_end(&rows, engram_buffer_status(name, err), err);
+    sql_rows rows = engram_sql_query(store, "SELECT value FROM settings WHERE name = ?1",
+                                     SQL_ARGS(sql_text(name)));
+    if (engram_sql_next(&rows)) engram_buffer_puts(value, sql_column_text(&rows, 0));
+    return engram_sql_end(&rows, engram_buffer_status(value, err), err);
 }
 
-engram_status engram_store_set_model(engram_store *store, const char *name, int64_t reader,
-                                     engram_error *err)
+engram_status engram_store_set_setting(engram_store *store, const char *name, const char *value,
+                                       engram_error *err)
 {
-    return engram_sql_run(store,
-                          "INSERT OR REPLACE INTO settings VALUES('model', ?1), ('reader', ?2)",
-                          SQL_ARGS(sql_text(name), sql_int(reader)), err);
+    return engram_sql_run(store, "INSERT OR REPLACE INTO settings VALUES(?1, ?2)",
+                          SQL_ARGS(sql_text(name), sql_text(value)), err);
+}
+
+engram_status engram_store_get_reader(engram_store *store, int64_t *reader, engram_error *err)
+{
+    return engram_sql_scalar(store, "SELECT value FROM settings WHERE name = 'reader'", NULL,
+                             reader, err);
+}
+
+engram_status engram_store_set_reader(engram_store *store, int64_t reader, engram_error *err)
+{
+    return engram_sql_run(store, "INSERT OR REPLACE INTO settings VALUES('reader', ?1)",
+                          SQL_ARGS(sql_int(reader)), err);
 }
 
 engram_status engram_store_generation(engram_store *store, int64_t *out, engram_error *err)
@@ -176,12 +183,15 @@ engram_status engram_store_count(engram_store *store, engram_stats *stats, engra
         "    WHERE passage = digest AND reader IN chosen)) FROM passages),"
         " (SELECT sum(n_tokens), sum(length(keys)) FROM readings WHERE reader IN chosen),"
         " (SELECT count(*), sum(n_bytes) FROM kv WHERE kind = 0),"
-        " (SELECT sum(n_bytes) FROM kv WHERE kind = 1)",
+        " (SELECT sum(n_bytes) FROM kv WHERE kind = 1),"
+        " (SELECT sum(length(keys)) FROM readings WHERE n_tokens = 0),"
+        " (SELECT count(*) FROM verdicts)",
         NULL);
     uint64_t *columns[] = {
-        &stats->n_documents,  &stats->n_text_bytes,       &stats->n_passages,
-        &stats->n_unread,     &stats->n_tokens,           &stats->n_key_bytes,
-        &stats->n_passage_kv, &stats->n_passage_kv_bytes, &stats->n_prefix_kv_bytes,
+        &stats->n_documents,    &stats->n_text_bytes,       &stats->n_passages,
+        &stats->n_unread,       &stats->n_tokens,           &stats->n_key_bytes,
+        &stats->n_passage_kv,   &stats->n_passage_kv_bytes, &stats->n_prefix_kv_bytes,
+        &stats->n_vector_bytes, &stats->n_verdicts,
     };
     if (engram_sql_next(&rows))
         for (size_t i = 0; i < ENGRAM_COUNT(columns); i++)

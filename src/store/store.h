@@ -39,12 +39,15 @@ engram_status engram_store_begin(engram_store *store, engram_access access, engr
  * Call it only if engram_store_begin() succeeded. */
 engram_status engram_store_end(engram_store *store, engram_status outcome, engram_error *err);
 
-/* The store remembers the model that last read in it, and that model's number as a reader. Getting
- * appends nothing if there is none; its `reader` may be NULL. */
-engram_status engram_store_get_model(engram_store *store, engram_buffer *name, int64_t *reader,
-                                     engram_error *err);
-engram_status engram_store_set_model(engram_store *store, const char *name, int64_t reader,
-                                     engram_error *err);
+/* The store remembers which models it uses. Getting appends nothing if the setting is not there. */
+engram_status engram_store_get_setting(engram_store *store, const char *name, engram_buffer *value,
+                                       engram_error *err);
+engram_status engram_store_set_setting(engram_store *store, const char *name, const char *value,
+                                       engram_error *err);
+
+/* The number, as a reader, of the model that last read here; 0 if there is none. */
+engram_status engram_store_get_reader(engram_store *store, int64_t *reader, engram_error *err);
+engram_status engram_store_set_reader(engram_store *store, int64_t reader, engram_error *err);
 
 /* A number that changes whenever passages or search keys do, in any process. */
 engram_status engram_store_generation(engram_store *store, int64_t *out, engram_error *err);

@@ -2,6 +2,7 @@
  * Hence it names the lexicon that made it, and is made again for any other. */
 #include "store/words.h"
 
+#include "store/schema.h"
 #include "store/sql.h"
 
 static void terms_of(sqlite3_context *call, int n_args, sqlite3_value **args)
@@ -56,12 +57,9 @@ static engram_status fill(engram_store *store, engram_error *err)
 
 engram_status engram_words_renew(engram_store *store, engram_error *err)
 {
-    if (store->words_aside && sqlite3_db_readonly(store->db, "main") != 1)
-        return engram_fail(err, ENGRAM_ERR_FULL,
-                           "%s: there is no room to upgrade the store; deleting kv/ makes some",
-                           store->folder);
     bool current = false;
-    engram_status st = engram_words_are_current(store, &current, err);
+    engram_status st = engram_schema_check_current(store, err);
+    if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
     if (st != ENGRAM_OK || current) return st;
     st = engram_sql_script(store, "INSERT INTO terms(terms) VALUES('delete-all')", err);
     if (st == ENGRAM_OK) st = fill(store, err);
@@ -72,9 +70,8 @@ engram_status engram_words_renew(engram_store *store, engram_error *err)
 
 engram_status engram_words_set_aside(engram_store *store, engram_error *err)
 {
-    store->words_aside = true;
-    engram_status st = engram_sql_script(
-        store, "PRAGMA temp_store = MEMORY; CREATE VIRTUAL TABLE temp." ENGRAM_WORDS_TABLE, err);
+    engram_status st =
+        engram_sql_script(store, "CREATE VIRTUAL TABLE temp." ENGRAM_WORDS_TABLE, err);
     if (st == ENGRAM_OK) st = engram_store_begin(store, ENGRAM_TO_READ, err);
     return st == ENGRAM_OK ? engram_store_end(store, fill(store, err), err) : st;
 }

@@ -134,9 +134,9 @@ static size_t restore_prefix(engram *memory, engram_run tokens, size_t n_cells,
     engram_held_list chunks = {0};
     size_t n_made = 0;
     context_of(memory, ENGRAM_FOR_READING, n_cells);
-    assert_ok(engram_prefix_obtain(memory, tokens, 0, &chunks, &test_error));
+    assert_ok(engram_prefix_obtain(&memory->engine, tokens, 0, &chunks, &test_error));
     *context = context_of(memory, ENGRAM_FOR_READING, n_cells);
-    assert_ok(engram_held_restore(memory, *context, &chunks, NULL, &test_error));
+    assert_ok(engram_held_restore(&memory->engine, *context, &chunks, NULL, &test_error));
     for (size_t i = 0; i < chunks.n; i++) n_made += chunks.items[i].made.size > 0;
     engram_held_list_free(&chunks);
     return n_made;
@@ -177,7 +177,7 @@ static double splice_divergence(const char *folder, const char *model)
 {
     engram *memory = open_with_model(folder, model);
     double divergence = 0;
-    assert_ok(engram_measure_splice(memory, &divergence, &test_error));
+    assert_ok(engram_measure_splice(&memory->engine, &divergence, &test_error));
     print_message("%s: %g nats\n", model, divergence);
     engram_close(memory);
     return divergence;

@@ -22,14 +22,14 @@ static inline engram *open_with_model(const char *folder, const char *model)
     engram *memory = NULL;
     assert_ok(engram_open(&options, &memory, &test_error));
     assert_ok(engram_need_store(memory, true, &test_error));
-    assert_ok(engram_need_model(memory, &test_error));
+    assert_ok(engram_need_model(&memory->engine, &test_error));
     return memory;
 }
 
 static inline engram_context *context_of(engram *memory, engram_purpose purpose, size_t n_cells)
 {
     engram_context *context = NULL;
-    assert_ok(engram_need_kv_context(memory, purpose, n_cells, &context, &test_error));
+    assert_ok(engram_need_kv_context(&memory->engine, purpose, n_cells, &context, &test_error));
     engram_context_clear(context, 0);
     return context;
 }

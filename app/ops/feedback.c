@@ -1,0 +1,50 @@
+/* feedback. */
+#include "ops/call.h"
+
+static const char *const verdicts[] = {"clear", "right", "wrong"}; /* as engram_verdict has them */
+
+static engram_status check_feedback(const json_t *args, engram_error *err)
+{
+    size_t n = 0;
+    for (size_t i = 0; i < ENGRAM_COUNT(verdicts); i++)
+        n += json_is_true(json_object_get(args, verdicts[i]));
+    if (n == 1) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID, "give one of --right, --wrong and --clear");
+}
+
+static engram_status run_feedback(const engram_call *call, engram_error *err)
+{
+    const char *question = engram_arg_text(call, "question");
+    const char *id = engram_arg_text(call, "document");
+    engram_verdict verdict = ENGRAM_VERDICT_NONE;
+    for (size_t i = 0; i < ENGRAM_COUNT(verdicts); i++)
+        if (engram_arg_flag(call, verdicts[i])) verdict = (engram_verdict)i;
+
+    engram_status st =
+        engram_feedback(call->memory, question, id, engram_arg_text(call, "space"), verdict, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_emit(call,
+                       json_pack("{ss so ss?}", "question", question, "id", engram_json_path(id),
+                                 "verdict", verdict ? verdicts[verdict] : NULL),
+                       err);
+}
+
+const engram_op engram_op_feedback = {
+    .name = "feedback",
+    .summary = "Mark a document as the right or the wrong answer to a question",
+    .details = "From then on the document comes first, or last, for that question and for close\n"
+               "paraphrases of it. Other questions are not affected. This needs no model.",
+    .example = "feedback \"When does the ferry leave?\" old-timetable.md --wrong",
+    .operands = {{"question", ENGRAM_PARAM_TEXT, "QUESTION"},
+                 {"document", ENGRAM_PARAM_TEXT, "DOCUMENT"}},
+    .params =
+        (const engram_param[]){
+            {"right", ENGRAM_PARAM_FLAG, NULL, "it answers the question"},
+            {"wrong", ENGRAM_PARAM_FLAG, NULL, "it does not"},
+            {"clear", ENGRAM_PARAM_FLAG, NULL, "take back what was said"},
+            {"space", ENGRAM_PARAM_TEXT, "NAME", "the document's space, if several have it"},
+            {0},
+        },
+    .check = check_feedback,
+    .run = run_feedback,
+};

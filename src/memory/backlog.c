@@ -1,0 +1,107 @@
+#include "memory/backlog.h"
+
+#include "memory/batch.h"
+#include "memory/handle.h"
+#include "memory/prompt.h"
+#include "store/documents.h"
+#include "store/readings.h"
+
+enum { BYTES_PER_TOKEN = 4 }; /* near enough to fill a lot by */
+
+/* The lot in hand, and the progress through them all. */
+typedef struct {
+    engram *memory;
+    const engram_backlog *backlog;
+    engram_lot lot;
+    size_t n_tokens, n_bytes; /* in the lot */
+
+    int64_t cursor; /* the last passage taken */
+    bool more;      /* the lot took the last one offered */
+    uint64_t n_passages_done, n_tokens_done, n_bytes_done, n_bytes_in_all;
+} job;
+
+static engram_status take(job *j, const engram_stored_passage *passage, bool *taken,
+                          engram_error *err)
+{
+    engram_lot *lot = &j->lot;
+    engram_buffer *text = &lot->texts[lot->n], *tokens = &lot->tokens[lot->n];
+    const engram_model *model = j->backlog->model;
+    engram_prompt_passage(passage->title, passage->text, passage->size, text);
+    engram_buffer_truncate(tokens, 0);
+    if (model) engram_model_tokenise(model, text->data, text->size, SIZE_MAX, tokens);
+    if (text->failed || tokens->failed) return engram_fail_nomem(err);
+
+    size_t n_tokens = model ? engram_n_tokens(tokens) : text->size / BYTES_PER_TOKEN;
+    *taken = engram_batch_has_room(lot->n, j->n_tokens, n_tokens);
+    if (!*taken) return ENGRAM_OK;
+    lot->digests[lot->n++] = passage->digest;
+    j->n_tokens += n_tokens;
+    j->n_bytes += passage->size;
+    return ENGRAM_OK;
+}
+
+static engram_status offer(const engram_stored_passage *passage, void *user, engram_error *err)
+{
+    job *j = user;
+    bool in_lot = false;
+    for (size_t i = 0; i < j->lot.n; i++)
+        in_lot |= engram_digest_equal(&j->lot.digests[i], &passage->digest);
+    engram_status st = in_lot ? ENGRAM_OK : take(j, passage, &in_lot, err);
+    if (in_lot) j->cursor = passage->id;
+    j->more = in_lot && j->lot.n < ENGRAM_MAX_RUNS;
+    return st;
+}
+
+static engram_status fill_lot(job *j, engram_error *err)
+{
+    engram_status st = engram_poll(&j->memory->observer, err);
+    j->lot.n = j->n_tokens = j->n_bytes = 0;
+    for (j->more = true; st == ENGRAM_OK && j->more;) {
+        j->more = false;
+        st = engram_store_next_unread(j->memory->store, j->backlog->reader, j->cursor, offer, j,
+                                      err);
+    }
+    return st;
+}
+
+/* Counting tokens ahead would take a pass over all the text, so they are estimated from bytes. */
+static void report(const job *j)
+{
+    bool in_tokens = j->backlog->model != NULL;
+    uint64_t done = in_tokens ? j->n_tokens_done : j->n_bytes_done;
+    uint64_t total = done + (in_tokens ? j->n_tokens : j->n_bytes);
+    uint64_t n_bytes_taken = j->n_bytes_done + j->n_bytes;
+    if (j->lot.n > 0 && j->n_bytes_in_all > n_bytes_taken)
+        total += (j->n_bytes_in_all - n_bytes_taken) * total / (n_bytes_taken + 1);
+    if (total > 0)
+        engram_progress(&j->memory->observer, j->backlog->activity, in_tokens ? "tokens" : "bytes",
+                        done, total);
+}
+
+static void count_lot(job *j)
+{
+    engram_tally *tally = &j->memory->tally;
+    j->n_passages_done += j->lot.n;
+    j->n_bytes_done += j->n_bytes;
+    j->n_tokens_done += j->backlog->model ? j->n_tokens : 0;
+    if (j->n_passages_done > tally->n_passages_read) tally->n_passages_read = j->n_passages_done;
+    if (j->n_tokens_done > tally->n_tokens_read) tally->n_tokens_read = j->n_tokens_done;
+}
+
+engram_status engram_clear_backlog(engram *memory, const engram_backlog *backlog, engram_error *err)
+{
+    job j = {.memory = memory, .backlog = backlog};
+    engram_status st =
+        engram_store_unread_bytes(memory->store, backlog->reader, &j.n_bytes_in_all, err);
+    while (st == ENGRAM_OK && (st = fill_lot(&j, err)) == ENGRAM_OK) {
+        report(&j);
+        if (j.lot.n == 0) break;
+        st = backlog->read(&j.lot, backlog->user, err);
+        if (st == ENGRAM_OK) count_lot(&j);
+    }
+    for (size_t i = 0; i < ENGRAM_MAX_RUNS; i++) {
+        engram_buffer_free(&j.lot.texts[i]);
+        engram_buffer_free(&j.lot.tokens[i]);
+    }
+    return st;
+}

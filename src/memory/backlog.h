@@ -1,0 +1,28 @@
+/* Working through the passages that a reader has yet to read, a lot at a time. */
+#ifndef ENGRAM_MEMORY_BACKLOG_H
+#define ENGRAM_MEMORY_BACKLOG_H
+
+#include "model/context.h"
+
+/* As many different passages as go through a model at once. */
+typedef struct {
+    size_t n;
+    engram_digest digests[ENGRAM_MAX_RUNS];
+    engram_buffer texts[ENGRAM_MAX_RUNS];  /* as a model is shown them, with their titles */
+    engram_buffer tokens[ENGRAM_MAX_RUNS]; /* if the backlog has a model */
+} engram_lot;
+
+typedef struct {
+    int64_t reader;
+    const engram_model *model; /* whose tokens fill a lot and measure progress; NULL for bytes */
+    const char *activity;      /* for progress */
+    /* Reads a lot, which it borrows, and commits the readings. */
+    engram_status (*read)(const engram_lot *lot, void *user, engram_error *err);
+    void *user;
+} engram_backlog;
+
+/* The call's tally counts the longest backlog that it cleared. */
+engram_status engram_clear_backlog(engram *memory, const engram_backlog *backlog,
+                                   engram_error *err);
+
+#endif

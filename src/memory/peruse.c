@@ -1,0 +1,112 @@
+#include "memory/peruse.h"
+
+#include "base/clock.h"
+#include "memory/backlog.h"
+#include "memory/batch.h"
+#include "memory/handle.h"
+#include "sketch/keys.h"
+#include "store/readings.h"
+
+#define DAY_US (INT64_C(86400) * 1000000)
+
+/* Buffers are used again from lot to lot. */
+typedef struct {
+    engram_engine *engine;
+    const engram_lot *lot;
+    engram_held_list kv;
+    size_t missing[ENGRAM_MAX_RUNS]; /* the passages that the model has to read */
+    engram_buffer keys[ENGRAM_MAX_RUNS], prints[ENGRAM_MAX_RUNS];
+
+    /* KV read ahead is dated a day back, so that it evicts none that questions have been using, and
+     * each entry before the last, so that a job larger than the budget does not evict its own. */
+    int64_t date;
+} job;
+
+static engram_status sketch(job *j, size_t i, const engram_state *state, engram_error *err)
+{
+    const engram_digest *digest = &j->lot->digests[i];
+    engram_status st = engram_keys_encode(&j->engine->profile, state, digest, &j->keys[i], err);
+    if (st != ENGRAM_OK || !j->engine->prints.reader) return st;
+    return engram_prints_encode(j->engine, state, digest, &j->prints[i], err);
+}
+
+static engram_status sketch_stored(job *j, size_t i, engram_error *err)
+{
+    engram_state state;
+    engram_status st =
+        engram_piece_decode(&j->kv.items[i].piece, &j->engine->geometry, &state, err);
+    if (st == ENGRAM_OK) st = sketch(j, i, &state, err);
+    engram_state_free(&state);
+    return st;
+}
+
+static engram_status sketch_fresh(size_t index, const engram_state *state, double cost_ms,
+                                  void *user, engram_error *err)
+{
+    job *j = user;
+    engram_held *kv = &j->kv.items[j->missing[index]];
+    kv->entry.cost_ms = cost_ms;
+    kv->entry.time = j->date--;
+    engram_status st =
+        engram_piece_encode(&engram_codec_int8, state, &kv->entry.key, &kv->made, err);
+    return st == ENGRAM_OK ? sketch(j, j->missing[index], state, err) : st;
+}
+
+static engram_status commit(job *j, engram_error *err)
+{
+    engram_engine *engine = j->engine;
+    engram_store *store = engine->memory->store;
+    engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    for (size_t i = 0; st == ENGRAM_OK && i < j->lot->n; i++) {
+        const engram_digest *digest = &j->lot->digests[i];
+        st = engram_store_put_reading(store, engine->reader, digest,
+                                      engram_n_tokens(&j->lot->tokens[i]), &j->keys[i], err);
+        if (st == ENGRAM_OK && engine->prints.reader)
+            st = engram_store_put_reading(store, engine->prints.reader, digest, 0, &j->prints[i],
+                                          err);
+        if (st == ENGRAM_OK && j->kv.items[i].made.size > 0)
+            st = engram_held_put(engine, &j->kv.items[i], err);
+    }
+    return engram_store_end(store, st, err);
+}
+
+static engram_status read_lot(const engram_lot *lot, void *user, engram_error *err)
+{
+    job *j = user;
+    engram_run runs[ENGRAM_MAX_RUNS];
+    size_t n_missing = 0;
+    j->lot = lot;
+    engram_status st = engram_held_list_init(&j->kv, lot->n, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < lot->n; i++) {
+        engram_held *kv = &j->kv.items[i];
+        kv->entry = engram_passage_entry(j->engine, &lot->digests[i]);
+        st = engram_held_fetch(j->engine, &engram_codec_int8, kv, err);
+        if (st == ENGRAM_OK && kv->piece.n_tokens > 0) {
+            st = sketch_stored(j, i, err);
+        } else {
+            j->missing[n_missing] = i;
+            runs[n_missing++] = engram_run_of(&lot->tokens[i]);
+        }
+    }
+    if (st == ENGRAM_OK) st = engram_read_alone(j->engine, runs, n_missing, sketch_fresh, j, err);
+    if (st == ENGRAM_OK) st = commit(j, err);
+    engram_held_list_free(&j->kv);
+    return st;
+}
+
+engram_status engram_peruse(engram_engine *engine, engram_error *err)
+{
+    job j = {.engine = engine, .date = engram_epoch_us() - DAY_US};
+    engram_backlog backlog = {engine->reader, engine->model, "reading", read_lot, &j};
+    engram_status st = engram_clear_backlog(engine->memory, &backlog, err);
+
+    backlog.reader = engine->prints.reader;
+    backlog.activity = "taking fingerprints";
+    if (st == ENGRAM_OK && backlog.reader) st = engram_clear_backlog(engine->memory, &backlog, err);
+    for (size_t i = 0; i < ENGRAM_MAX_RUNS; i++) {
+        engram_buffer_free(&j.keys[i]);
+        engram_buffer_free(&j.prints[i]);
+    }
+    return st;
+}

@@ -1,0 +1,11 @@
+/* A model's reading of the store: from each passage's KV, its search keys and its fingerprint. */
+#ifndef ENGRAM_MEMORY_PERUSE_H
+#define ENGRAM_MEMORY_PERUSE_H
+
+#include "memory/engine.h"
+
+/* Makes whatever the engine's readers lack. The model runs only for passages whose KV is not in the
+ * store. The engine has a reader, whose profile splices. */
+engram_status engram_peruse(engram_engine *engine, engram_error *err);
+
+#endif
