@@ -3,7 +3,8 @@
     LLAMA_SOURCE=$(scripts/build-llama.sh --source) python tiny.py FOLDER
 
 They talk nonsense, but the nonsense depends on every token of the prompt and on their order. They
-never choose a control token, so an answer always runs to its limit.
+never choose a control token, so an answer always runs to its limit. The embedders know no meanings
+either, but put texts close together that share their words.
 """
 
 import os
@@ -17,7 +18,7 @@ from typing import Any, BinaryIO
 
 import gguf
 import numpy as np
-from gguf import TokenType
+from gguf import PoolingType, TokenType
 
 LAYERS = 2
 BLOCKS = [f"blk.{i}" for i in range(LAYERS)]
@@ -28,6 +29,7 @@ HEAD = WIDTH // HEADS
 KV_WIDTH = KV_HEADS * HEAD
 HIDDEN = 128
 CONTEXT = 4096
+BERT_CONTEXT = 256
 COMMON_TOKENS = 4000  # a whole vocabulary takes longer to load than a test takes to run
 
 # Queries and keys each have this spread, so attention's scores have its square. Any more, and
@@ -87,6 +89,9 @@ class Vocabulary:
     def write(self, writer: gguf.GGUFWriter) -> None:
         writer.add_token_list(self.tokens)
         writer.add_token_types(self.types)
+        if "[CLS]" in self.tokens:
+            writer.add_tokenizer_model("bert")  # the special tokens have their usual ids
+            return
         writer.add_eos_token_id(self.tokens.index("<|im_end|>"))
         writer.add_add_bos_token(bool(self.scores))
         if self.scores:
@@ -127,28 +132,25 @@ def qwen_vocabulary() -> Vocabulary:
     return cut
 
 
+@cache
+def bert_vocabulary() -> Vocabulary:
+    """Single characters come first. Those that continue a word are scattered among the rest."""
+    whole = read_tokenizer("bert-bge")
+    kept = [i for i, token in enumerate(whole["tokens"]) if i < COMMON_TOKENS or len(token) == 1]
+    return Vocabulary(*([whole[key][i] for i in kept] for key in ("tokens", "token_type")))
+
+
 # ---- Architectures
 
 
-class Model:
+class Weights:
     """A file in the making, with what all the architectures share."""
 
-    def __init__(
-        self, path: Path, architecture: str, vocabulary: Vocabulary, template: str, seed: int
-    ) -> None:
+    def __init__(self, path: Path, architecture: str, vocabulary: Vocabulary, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.writer = gguf.GGUFWriter(path, architecture)
         self.writer.add_block_count(LAYERS)
-        self.writer.add_context_length(CONTEXT)
-        self.writer.add_embedding_length(WIDTH)
-        self.writer.add_chat_template(template)
         vocabulary.write(self.writer)
-
-        output = self.noise(len(vocabulary.tokens), WIDTH) * LOGIT_SPREAD / WIDTH**0.5
-        output[np.isin(vocabulary.types, (TokenType.CONTROL, TokenType.UNKNOWN))] = 0
-        self.put("output.weight", output)
-        self.put("token_embd.weight", self.noise(len(vocabulary.tokens), WIDTH))
-        self.norm("output_norm")
 
     def noise(self, *shape: int) -> np.ndarray:
         return self.random.standard_normal(shape)
@@ -164,6 +166,30 @@ class Model:
 
     def linear(self, name: str, n_in: int, n_out: int, gain: float = 1) -> None:
         self.put(f"{name}.weight", self.noise(n_out, n_in) * gain / n_in**0.5)
+
+    def finish(self) -> None:
+        self.writer.write_header_to_file()
+        self.writer.write_kv_data_to_file()
+        self.writer.write_tensors_to_file()
+        self.writer.close()
+
+
+class Model(Weights):
+    """One that continues text."""
+
+    def __init__(
+        self, path: Path, architecture: str, vocabulary: Vocabulary, template: str, seed: int
+    ) -> None:
+        super().__init__(path, architecture, vocabulary, seed)
+        self.writer.add_context_length(CONTEXT)
+        self.writer.add_embedding_length(WIDTH)
+        self.writer.add_chat_template(template)
+
+        output = self.noise(len(vocabulary.tokens), WIDTH) * LOGIT_SPREAD / WIDTH**0.5
+        output[np.isin(vocabulary.types, (TokenType.CONTROL, TokenType.UNKNOWN))] = 0
+        self.put("output.weight", output)
+        self.put("token_embd.weight", self.noise(len(vocabulary.tokens), WIDTH))
+        self.norm("output_norm")
 
     def transformer(self) -> None:
         """Writes the layers that Llama has."""
@@ -181,12 +207,6 @@ class Model:
             self.linear(f"{block}.ffn_gate", WIDTH, HIDDEN)
             self.linear(f"{block}.ffn_up", WIDTH, HIDDEN)
             self.linear(f"{block}.ffn_down", HIDDEN, WIDTH)
-
-    def finish(self) -> None:
-        self.writer.write_header_to_file()
-        self.writer.write_kv_data_to_file()
-        self.writer.write_tensors_to_file()
-        self.writer.close()
 
 
 def llama(path: Path, seed: int = 1, template: str = CHATML) -> None:
@@ -281,6 +301,42 @@ def gpt2(path: Path) -> None:
     model.finish()
 
 
+def bert(
+    path: Path, seed: int = 8, width: int = WIDTH, pooling: PoolingType = PoolingType.MEAN
+) -> None:
+    """Positions and layers change a token only a little, so the words decide the embedding."""
+    vocabulary = bert_vocabulary()
+    model = Weights(path, "bert", vocabulary, seed)
+    model.writer.add_context_length(BERT_CONTEXT)
+    model.writer.add_embedding_length(width)
+    model.writer.add_feed_forward_length(HIDDEN)
+    model.writer.add_head_count(HEADS)
+    model.writer.add_layer_norm_eps(1e-12)
+    model.writer.add_causal_attention(False)
+    model.writer.add_pooling_type(pooling)
+    model.writer.add_token_type_count(1)
+    model.put("token_embd.weight", model.noise(len(vocabulary.tokens), width))
+    model.put("position_embd.weight", model.noise(BERT_CONTEXT, width) / 4)
+    norms = [f"{block}.{part}_output_norm" for block in BLOCKS for part in ("attn", "layer")]
+    for name in ("token_embd_norm", *norms):
+        model.norm(name, width)
+        model.put(f"{name}.bias", np.zeros(width))
+    for block in BLOCKS:
+        for name in ("attn_q", "attn_k", "attn_v", "attn_output"):
+            model.linear(f"{block}.{name}", width, width, 0.5)
+        model.linear(f"{block}.ffn_up", width, HIDDEN, 0.5)
+        model.linear(f"{block}.ffn_down", HIDDEN, width, 0.25)
+    model.finish()
+
+
+def qwen2_embedder(path: Path) -> None:
+    """A decoder, which has a KV cache and no tokens around a text. Its last token stands for all."""
+    model = Model(path, "qwen2", qwen_vocabulary(), CHATML, 10)
+    model.transformer()
+    model.writer.add_pooling_type(PoolingType.LAST)
+    model.finish()
+
+
 MODELS: dict[str, Callable[[Path], None]] = {
     "llama": llama,
     "llama-other": lambda path: llama(path, seed=2),
@@ -289,6 +345,10 @@ MODELS: dict[str, Callable[[Path], None]] = {
     "gemma3": gemma3,
     "mamba": mamba,
     "gpt2": gpt2,
+    "bert": bert,
+    "bert-other": lambda path: bert(path, seed=9, width=96),
+    "bert-reranker": lambda path: bert(path, width=32, pooling=PoolingType.RANK),
+    "qwen2-embedder": qwen2_embedder,
 }
 
 
