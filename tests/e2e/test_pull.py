@@ -15,6 +15,7 @@ from typing import Any
 
 import pytest
 
+import tiny
 from hub import REPO, Fault, Hub
 
 FILE = "model-Q4_K_M.gguf"
@@ -378,3 +379,108 @@ def test_small_files_are_verified(hub: Hub, client: Client) -> None:
 def test_index_cannot_name_outside_files(hub: Hub, client: Client) -> None:
     hub.files = tiny_llama() | {INDEX: b'{"weight_map": {"a": "../x"}}', "../x": b"x"}
     assert "names a file that the repository lacks" in client.fails()
+
+
+# ---- Converting an embedder
+
+WEIGHTS = "model.safetensors"
+SPECIALS = ["[UNK]", "[CLS]", "[SEP]"]
+
+
+def modules(*classes: str) -> list[dict[str, str]]:
+    return [
+        {"type": f"sentence_transformers.models.{name}", "path": f"{i}_{name}" if i else ""}
+        for i, name in enumerate(classes)
+    ]
+
+
+def bert_shapes() -> dict[str, list[int]]:
+    tables = {"word": 4, "position": 64, "token_type": 2}
+    shapes = {f"embeddings.{name}_embeddings.weight": [n, 32] for name, n in tables.items()}
+    matrices = [f"attention.self.{name}" for name in ("query", "key", "value")]
+    matrices += [f"{name}.dense" for name in ("attention.output", "intermediate", "output")]
+    norms = ["attention.output.LayerNorm", "output.LayerNorm"]
+    for name in ["embeddings.LayerNorm", *(f"encoder.layer.0.{x}" for x in matrices + norms)]:
+        shapes[f"{name}.weight"] = [32] if name.endswith("Norm") else [32, 32]
+        shapes[f"{name}.bias"] = [32]
+    return shapes
+
+
+def tiny_bert(changes: dict[str, object]) -> dict[str, bytes]:
+    """A change replaces a whole file, and None removes it."""
+    ids = {token: i for i, token in enumerate([*SPECIALS, "a"])}
+    documents: dict[str, object] = {
+        "config.json": json.loads(tiny_llama(model_type="bert", vocab_size=4)["config.json"]),
+        "tokenizer.json": {
+            "normalizer": {"type": "BertNormalizer"},
+            "pre_tokenizer": {"type": "BertPreTokenizer"},
+            "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
+            "model": {"vocab": ids, "unk_token": "[UNK]", "continuing_subword_prefix": "##"},
+            "added_tokens": [{"id": ids[x], "content": x, "special": True} for x in SPECIALS],
+        },
+        "tokenizer_config.json": {"model_max_length": int(1e30)},
+        "modules.json": modules("Transformer", "Pooling", "Normalize"),
+        "1_Pooling/config.json": {"pooling_mode_cls_token": True},
+        "sentence_bert_config.json": {"max_seq_length": 16},
+    }
+    files = {path: json.dumps(x).encode() for path, x in (documents | changes).items() if x}
+    return files | {WEIGHTS: safetensors(bert_shapes())}
+
+
+def test_converts_an_embedder(hub: Hub, client: Client) -> None:
+    hub.files = tiny_bert({})
+    assert client.pull(f"{REPO}:q8_0").name == "q8_0.gguf"
+    path = client.pull()
+    assert path.name == "f16.gguf"
+    metadata = tiny.read_metadata(path)
+    assert (metadata["bert.context_length"], metadata["bert.pooling_type"]) == (16, 2)
+
+
+def test_an_embedder_need_not_state_its_length(hub: Hub, client: Client) -> None:
+    hub.files = tiny_bert({"sentence_bert_config.json": None})
+    assert tiny.read_metadata(client.pull())["bert.context_length"] == 64
+
+
+def test_modules_make_no_difference_to_llama(hub: Hub, client: Client) -> None:
+    hub.files = tiny_bert({}) | tiny_llama()
+    del hub.files[WEIGHTS]
+    assert client.pull().name == "q8_0.gguf"
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"modules.json": None}, "not a sentence embedder"),
+        ({"modules.json": modules("Transformer", "Pooling", "Dense")}, "models.Dense"),
+        ({"1_Pooling/config.json": None}, "without 1_Pooling/config.json"),
+        (
+            {
+                "config_sentence_transformers.json": {
+                    "default_prompt_name": "q",
+                    "prompts": {"q": "Q:"},
+                }
+            },
+            'puts "Q:" before every text',
+        ),
+    ],
+)
+def test_refuses_an_embedder_before_the_weights(
+    hub: Hub, client: Client, changes: dict[str, object], words: str
+) -> None:
+    hub.files = tiny_bert(changes)
+    assert words in client.fails()
+    assert not hub.ranges(WEIGHTS)
+
+
+@pytest.mark.real
+def test_minilm() -> None:
+    """It goes to the user's own cache. test_memory_minilm.c checks what it computes."""
+    paths = {
+        subprocess.check_output([os.environ["ENGRAM_BIN"], "pull", name], text=True).strip()
+        for name in ("all-minilm-l6-v2", "all-MiniLM-L6-v2:f16")
+    }
+    (path,) = map(Path, paths)
+    metadata = tiny.read_metadata(path)
+    assert (metadata["bert.context_length"], metadata["bert.pooling_type"]) == (256, 1)
+    words = slice(999, None)  # they follow the special and unused tokens
+    assert metadata["tokens"][words] == tiny.read_tokenizer("bert-bge")["tokens"][words]

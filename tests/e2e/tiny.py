@@ -63,14 +63,18 @@ def read_value(file: BinaryIO, kind: int) -> Any:
     return number("BbHhIif?..Qqd"[kind])
 
 
-def read_tokenizer(name: str) -> dict[str, Any]:
+def read_metadata(path: Path) -> dict[str, Any]:
     """gguf.GGUFReader makes an array of every string, and needs a minute for a large vocabulary."""
     fields = {}
-    with upstream(f"ggml-vocab-{name}.gguf").open("rb") as file:
+    with path.open("rb") as file:
         for _ in range(struct.unpack("<16xQ", file.read(24))[0]):
             key = read_value(file, gguf.GGUFValueType.STRING).removeprefix("tokenizer.ggml.")
             fields[key] = read_value(file, read_value(file, gguf.GGUFValueType.UINT32))
     return fields
+
+
+def read_tokenizer(name: str) -> dict[str, Any]:
+    return read_metadata(upstream(f"ggml-vocab-{name}.gguf"))
 
 
 @dataclass
@@ -330,7 +334,7 @@ def bert(
 
 
 def qwen2_embedder(path: Path) -> None:
-    """A decoder, which has a KV cache and no tokens around a text. Its last token stands for all."""
+    """A decoder: it has a KV cache, puts no tokens around a text, and pools the last token."""
     model = Model(path, "qwen2", qwen_vocabulary(), CHATML, 10)
     model.transformer()
     model.writer.add_pooling_type(PoolingType.LAST)

@@ -8,6 +8,8 @@
 
 #define WEIGHTS "model.safetensors"
 #define INDEX WEIGHTS ".index.json"
+#define MODULES "modules.json"
+#define SETTINGS "tokenizer_config.json"
 
 enum { MAX_SHARDS = 512 };
 
@@ -30,8 +32,10 @@ static engram_status read_json(checkpoint *c, const char *path, json_t **out, en
     if (!file) return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "cannot convert without %s", path);
     engram_status st = engram_hub_read(c->hub, file, &c->bytes, err);
     if (st != ENGRAM_OK) return st;
+    /* Transformers writes "no limit" there as a whole number of 31 digits. */
+    size_t flags = strcmp(path, SETTINGS) == 0 ? JSON_DECODE_INT_AS_REAL : 0;
     json_error_t syntax;
-    *out = json_loadb(engram_buffer_text(&c->bytes), c->bytes.size, 0, &syntax);
+    *out = json_loadb(engram_buffer_text(&c->bytes), c->bytes.size, flags, &syntax);
     if (*out) return ENGRAM_OK;
     return engram_fail(err, ENGRAM_ERR_INVALID, "%s:%d: %s", path, syntax.line, syntax.text);
 }
@@ -50,13 +54,40 @@ static engram_status read_template(checkpoint *c, json_t *settings, engram_error
     return engram_fail(err, ENGRAM_ERR_INVALID, "%s: not a template in UTF-8", file->path);
 }
 
+static engram_status read_optional(checkpoint *c, const char *path, json_t **out, engram_error *err)
+{
+    return find(c, path) ? read_json(c, path, out, err) : ENGRAM_OK;
+}
+
+static engram_status read_modules(checkpoint *c, engram_converter *converter,
+                                  const json_t *tokenizer_settings, engram_error *err)
+{
+    json_t *modules = NULL, *pooling = NULL, *encoder = NULL, *whole = NULL;
+    char *path = NULL;
+    engram_status st = read_optional(c, MODULES, &modules, err);
+    if (st == ENGRAM_OK) st = engram_modules_find_pooling(modules, &path, err);
+    if (st == ENGRAM_OK) st = read_json(c, path, &pooling, err);
+    if (st == ENGRAM_OK) st = read_optional(c, "sentence_bert_config.json", &encoder, err);
+    if (st == ENGRAM_OK) st = read_optional(c, "config_sentence_transformers.json", &whole, err);
+    engram_modules_source source = {pooling, encoder, whole, tokenizer_settings};
+    if (st == ENGRAM_OK) st = engram_converter_set_modules(converter, &source, err);
+    free(path);
+    json_decref(whole);
+    json_decref(encoder);
+    json_decref(pooling);
+    json_decref(modules);
+    return st;
+}
+
 static engram_status read_tokenizer(checkpoint *c, engram_converter *converter, engram_error *err)
 {
     json_t *tokenizer = NULL, *settings = NULL;
     engram_status st = read_json(c, "tokenizer.json", &tokenizer, err);
-    if (st == ENGRAM_OK) st = read_json(c, "tokenizer_config.json", &settings, err);
+    if (st == ENGRAM_OK) st = read_json(c, SETTINGS, &settings, err);
     if (st == ENGRAM_OK) st = read_template(c, settings, err);
     if (st == ENGRAM_OK) st = engram_converter_set_tokenizer(converter, tokenizer, settings, err);
+    if (st == ENGRAM_OK && engram_converter_needs_modules(converter))
+        st = read_modules(c, converter, settings, err);
     json_decref(settings);
     json_decref(tokenizer);
     return st;
@@ -148,6 +179,22 @@ static void checkpoint_free(checkpoint *c)
     }
     engram_buffer_free(&c->bytes);
     free(c);
+}
+
+engram_status engram_checkpoint_default_quant(engram_hub *hub, const char **quant,
+                                              engram_error *err)
+{
+    checkpoint *c = calloc(1, sizeof *c);
+    if (!c) return engram_fail_nomem(err);
+    c->hub = hub;
+
+    json_t *config = NULL;
+    /* Only an embedder departs from the rule, so other models are spared the request. */
+    engram_status st = find(c, MODULES) ? read_optional(c, "config.json", &config, err) : ENGRAM_OK;
+    *quant = engram_converter_default_quant(config);
+    json_decref(config);
+    checkpoint_free(c);
+    return st;
 }
 
 engram_status engram_checkpoint_convert(engram_hub *hub, const engram_model_name *name,

@@ -1,13 +1,14 @@
 #include "model/fetch/convert.h"
 
 #include "base/file.h"
-#include "model/fetch/tokenizer.h"
+#include "model/fetch/architecture.h"
 #include "model/fetch/weights.h"
 
 #include <fcntl.h>
 #include <llama.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 typedef struct {
@@ -24,11 +25,32 @@ static const format formats[] = {
 };
 
 struct engram_converter {
+    const engram_architecture *architecture;
     format format;
     json_t *config_json;
-    engram_llama_config config;
+    engram_config config;
     struct gguf_context *metadata;
 };
+
+static engram_status find_architecture(const json_t *config, const engram_architecture **out,
+                                       engram_error *err)
+{
+    static const engram_architecture *const all[] = {&engram_architecture_llama,
+                                                     &engram_architecture_bert};
+    const char *type = engram_setting_text(config, "model_type", "unknown");
+    const char *class =
+        json_string_value(json_array_get(engram_setting(config, "architectures"), 0));
+    for (size_t i = 0; i < ENGRAM_COUNT(all); i++) {
+        *out = all[i];
+        if (strcmp(type, all[i]->name) == 0 && (!class || strcasecmp(class, all[i]->class) == 0))
+            return ENGRAM_OK;
+    }
+    return engram_fail(
+        err, ENGRAM_ERR_UNSUPPORTED,
+        "cannot convert the architecture %s, only Llama and BERT embedders; look for a "
+        "repository that has this model as GGUF",
+        class ? class : type);
+}
 
 static engram_status find_format(const char *quant, format *out, engram_error *err)
 {
@@ -45,13 +67,23 @@ static engram_status find_format(const char *quant, format *out, engram_error *e
     return ENGRAM_ERR_UNSUPPORTED;
 }
 
+/* q8_0 is close to exact, and the small models that come without a GGUF lose most from fewer bits.
+ * An embedder is smaller still: MiniLM is no faster at q8_0, and strays to a cosine of 0.997. */
+const char *engram_converter_default_quant(const json_t *config)
+{
+    const engram_architecture *architecture = NULL;
+    bool known = find_architecture(config, &architecture, NULL) == ENGRAM_OK;
+    return known && architecture->embeds ? "f16" : "q8_0";
+}
+
 engram_status engram_converter_new(const char *title, const char *quant, json_t *config,
                                    engram_converter **out, engram_error *err)
 {
     *out = NULL;
     engram_converter *c = calloc(1, sizeof *c);
     if (!c) return engram_fail_nomem(err);
-    engram_status st = engram_llama_config_parse(config, &c->config, err);
+    engram_status st = find_architecture(config, &c->architecture, err);
+    if (st == ENGRAM_OK) st = c->architecture->parse(config, &c->config, err);
     if (st == ENGRAM_OK) st = find_format(quant, &c->format, err);
     if (st != ENGRAM_OK) {
         free(c);
@@ -59,12 +91,12 @@ engram_status engram_converter_new(const char *title, const char *quant, json_t 
     }
     c->config_json = json_incref(config);
     c->metadata = gguf_init_empty();
-    gguf_set_val_str(c->metadata, "general.architecture", "llama");
+    gguf_set_val_str(c->metadata, "general.architecture", c->architecture->name);
     gguf_set_val_str(c->metadata, "general.type", "model");
     gguf_set_val_str(c->metadata, "general.name", title);
     gguf_set_val_u32(c->metadata, "general.file_type", c->format.file_type);
     gguf_set_val_u32(c->metadata, "general.quantization_version", GGML_QNT_VERSION);
-    engram_llama_config_describe(&c->config, c->metadata);
+    c->architecture->describe(&c->config, c->metadata);
     *out = c;
     return ENGRAM_OK;
 }
@@ -82,15 +114,32 @@ engram_status engram_converter_set_tokenizer(engram_converter *converter, const 
 {
     engram_tokenizer_source source = {tokenizer, settings, converter->config_json,
                                       converter->config.n_vocab};
-    return engram_tokenizer_describe(&source, converter->metadata, err);
+    return converter->architecture->describe_tokenizer(&source, converter->metadata, err);
+}
+
+bool engram_converter_needs_modules(const engram_converter *converter)
+{
+    return converter->architecture->embeds;
+}
+
+engram_status engram_converter_set_modules(engram_converter *converter,
+                                           const engram_modules_source *source, engram_error *err)
+{
+    return engram_modules_describe(source, &converter->config, converter->metadata, err);
+}
+
+static engram_status make_plan(const engram_converter *c, const engram_shard *shards,
+                               size_t n_shards, engram_plan *out, engram_error *err)
+{
+    return engram_plan_make(&c->architecture->layout, &c->config, c->format.type, shards, n_shards,
+                            out, err);
 }
 
 engram_status engram_converter_check(const engram_converter *converter, const engram_shard *shards,
                                      size_t n_shards, engram_error *err)
 {
     engram_plan plan;
-    engram_status st =
-        engram_plan_make(&converter->config, converter->format.type, shards, n_shards, &plan, err);
+    engram_status st = make_plan(converter, shards, n_shards, &plan, err);
     free(plan.tensors);
     return st;
 }
@@ -118,7 +167,7 @@ static void declare(struct gguf_context *gguf, const char *name, enum ggml_type 
 /* ggml lays out the header only. Its writer for whole files wants all tensors in memory. */
 static engram_status write_header(const writer *w, engram_error *err)
 {
-    const engram_llama_config *config = &w->converter->config;
+    const engram_config *config = &w->converter->config;
     struct gguf_context *gguf = gguf_init_empty();
     gguf_set_kv(gguf, w->converter->metadata);
     if (config->has_rope_factors)
@@ -146,7 +195,7 @@ static engram_status write_padding(const writer *w, size_t size, engram_error *e
 
 static engram_status write_rope_factors(const writer *w, engram_error *err)
 {
-    const engram_llama_config *config = &w->converter->config;
+    const engram_config *config = &w->converter->config;
     size_t size = config->has_rope_factors ? config->head_dim / 2 * sizeof(float) : 0;
     engram_status st = engram_fd_write(w->fd, w->path, config->rope_factors, size, err);
     return st == ENGRAM_OK ? write_padding(w, size, err) : st;
@@ -188,8 +237,7 @@ engram_status engram_converter_write(const engram_converter *converter, const en
                                      const engram_observer *observer, engram_error *err)
 {
     writer w = {.converter = converter, .observer = observer, .path = path};
-    engram_status st = engram_plan_make(&converter->config, converter->format.type, shards,
-                                        n_shards, &w.plan, err);
+    engram_status st = make_plan(converter, shards, n_shards, &w.plan, err);
     if (st == ENGRAM_OK) st = write_file(&w, err);
     free(w.plan.tensors);
     return st;

@@ -14,6 +14,7 @@ static const struct {
     {"smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct"},
     {"smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct"},
     {"smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct"},
+    {"all-minilm-l6-v2", "sentence-transformers/all-MiniLM-L6-v2"},
 };
 
 static const char *expand(const char *text, size_t n)

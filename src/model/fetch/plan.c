@@ -4,28 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    VECTOR = 0, /* in place of a number of rows */
-    N_OUTER = 3,
-    N_PER_LAYER = 9,
-    MAX_SOURCE_NAME = 96
-};
+enum { MAX_SOURCE_NAME = 96 };
 
-/* A tensor's names in Transformers and in llama.cpp, without the layer or ".weight". */
-typedef struct {
-    const char *source, *target;
-    uint32_t n_rows, n_columns;
-    bool rotary;
-} role;
-
-typedef struct {
+struct engram_planner {
+    const engram_layout *layout;
     const engram_shard *shards;
     size_t n_shards;
     enum ggml_type type;
     engram_plan *plan;
-} planner;
+};
 
-static bool find_source(const planner *p, const char *name, engram_planned_tensor *t)
+static bool find_source(const engram_planner *p, const char *name, engram_planned_tensor *t)
 {
     for (size_t i = 0; i < p->n_shards; i++) {
         t->shard = &p->shards[i];
@@ -35,10 +24,11 @@ static bool find_source(const planner *p, const char *name, engram_planned_tenso
     return false;
 }
 
-static engram_status check_shape(const engram_safetensor *source, const role *r, engram_error *err)
+static engram_status check_shape(const engram_safetensor *source, const engram_role *r,
+                                 engram_error *err)
 {
     const uint64_t *shape = source->shape;
-    if (r->n_rows == VECTOR) {
+    if (r->n_rows == ENGRAM_VECTOR) {
         if (source->n_dims == 1 && shape[0] == r->n_columns) return ENGRAM_OK;
         return engram_fail(err, ENGRAM_ERR_INVALID, "%s: expected the shape [%u]", source->name,
                            r->n_columns);
@@ -68,75 +58,57 @@ static engram_status choose_types(engram_planned_tensor *t, enum ggml_type type,
                        t->source->name, t->n_columns, ggml_type_name(t->to));
 }
 
-/* A negative layer means a tensor outside the layers. */
-static engram_status add(const planner *p, const role *r, int layer, engram_error *err)
+/* `part` is "weight" or "bias". */
+static engram_status add(engram_planner *p, const engram_role *r, int layer, const char *part,
+                         engram_error *err)
 {
-    engram_planned_tensor *t = &p->plan->tensors[p->plan->n_tensors++];
+    engram_planned_tensor t = {.n_columns = r->n_columns, .rotary = r->rotary};
+    t.n_rows = r->n_rows == ENGRAM_VECTOR ? 1 : r->n_kept > 0 ? r->n_kept : r->n_rows;
     char source[MAX_SOURCE_NAME];
-    if (layer < 0) {
-        snprintf(source, sizeof source, "%s.weight", r->source);
-        snprintf(t->name, sizeof t->name, "%s.weight", r->target);
+    if (layer == ENGRAM_NO_LAYER) {
+        snprintf(source, sizeof source, "%s.%s", r->source, part);
+        snprintf(t.name, sizeof t.name, "%s.%s", r->target, part);
     } else {
-        snprintf(source, sizeof source, "model.layers.%d.%s.weight", layer, r->source);
-        snprintf(t->name, sizeof t->name, "blk.%d.%s.weight", layer, r->target);
+        snprintf(source, sizeof source, "%s.%d.%s.%s", p->layout->layers, layer, r->source, part);
+        snprintf(t.name, sizeof t.name, "blk.%d.%s.%s", layer, r->target, part);
     }
-    t->n_rows = r->n_rows == VECTOR ? 1 : r->n_rows;
-    t->n_columns = r->n_columns;
-    t->rotary = r->rotary;
+    if (!find_source(p, source, &t))
+        return r->optional
+                   ? ENGRAM_OK
+                   : engram_fail(err, ENGRAM_ERR_INVALID, "the tensor %s is missing", source);
 
-    if (!find_source(p, source, t))
-        return engram_fail(err, ENGRAM_ERR_INVALID, "the tensor %s is missing", source);
-    engram_status st = check_shape(t->source, r, err);
-    return st == ENGRAM_OK ? choose_types(t, p->type, err) : st;
-}
-
-static engram_status add_layer(const planner *p, const engram_llama_config *c, int layer,
-                               engram_error *err)
-{
-    uint32_t n_q = c->n_heads * c->head_dim, n_kv = c->n_kv_heads * c->head_dim;
-    const role roles[N_PER_LAYER] = {
-        {"input_layernorm", "attn_norm", VECTOR, c->n_embd, false},
-        {"self_attn.q_proj", "attn_q", n_q, c->n_embd, true},
-        {"self_attn.k_proj", "attn_k", n_kv, c->n_embd, true},
-        {"self_attn.v_proj", "attn_v", n_kv, c->n_embd, false},
-        {"self_attn.o_proj", "attn_output", c->n_embd, n_q, false},
-        {"post_attention_layernorm", "ffn_norm", VECTOR, c->n_embd, false},
-        {"mlp.gate_proj", "ffn_gate", c->n_ff, c->n_embd, false},
-        {"mlp.up_proj", "ffn_up", c->n_ff, c->n_embd, false},
-        {"mlp.down_proj", "ffn_down", c->n_embd, c->n_ff, false},
-    };
-    engram_status st = ENGRAM_OK;
-    for (size_t i = 0; st == ENGRAM_OK && i < N_PER_LAYER; i++) st = add(p, &roles[i], layer, err);
+    engram_status st = check_shape(t.source, r, err);
+    if (st == ENGRAM_OK) st = choose_types(&t, r->exact ? GGML_TYPE_F32 : p->type, err);
+    if (st == ENGRAM_OK) p->plan->tensors[p->plan->n_tensors++] = t;
     return st;
 }
 
-static engram_status add_all(const planner *p, const engram_llama_config *c, engram_error *err)
+engram_status engram_planner_add(engram_planner *planner, const engram_role *roles, size_t n,
+                                 int layer, engram_error *err)
 {
-    const role embeddings = {"model.embed_tokens", "token_embd", c->n_vocab, c->n_embd, false};
-    const role norm = {"model.norm", "output_norm", VECTOR, c->n_embd, false};
-    const role output = {"lm_head", "output", c->n_vocab, c->n_embd, false};
-    engram_status st = add(p, &embeddings, -1, err);
-    for (uint32_t i = 0; st == ENGRAM_OK && i < c->n_layers; i++) st = add_layer(p, c, (int)i, err);
-    if (st == ENGRAM_OK) st = add(p, &norm, -1, err);
-    /* llama.cpp uses the embeddings when there is no output layer. */
-    bool has_output = !c->tied || find_source(p, "lm_head.weight", &(engram_planned_tensor){0});
-    return st == ENGRAM_OK && has_output ? add(p, &output, -1, err) : st;
+    engram_status st = ENGRAM_OK;
+    for (const engram_role *r = roles; st == ENGRAM_OK && r < roles + n; r++) {
+        uint32_t n_outputs = r->n_rows == ENGRAM_VECTOR ? r->n_columns : r->n_rows;
+        engram_role bias = {r->source, r->target, ENGRAM_VECTOR, n_outputs};
+        st = add(planner, r, layer, "weight", err);
+        if (st == ENGRAM_OK && r->biased) st = add(planner, &bias, layer, "bias", err);
+    }
+    return st;
 }
 
-static bool is_accounted_for(const engram_plan *plan, const engram_safetensor *source)
+static bool is_accounted_for(const engram_planner *p, const engram_safetensor *source)
 {
-    for (size_t i = 0; i < plan->n_tensors; i++)
-        if (plan->tensors[i].source == source) return true;
-    /* Older checkpoints store RoPE's frequencies, which follow from the configuration. */
-    return strstr(source->name, ".rotary_emb.inv_freq");
+    for (size_t i = 0; i < p->plan->n_tensors; i++)
+        if (p->plan->tensors[i].source == source) return true;
+    return p->layout->is_needless(source->name);
 }
 
-static engram_status check_leftovers(const planner *p, engram_error *err)
+static engram_status check_leftovers(const engram_planner *p, engram_error *err)
 {
     for (size_t i = 0; i < p->n_shards; i++) {
         const engram_safetensors *header = &p->shards[i].header;
         for (size_t j = 0; j < header->n_tensors; j++)
-            if (!is_accounted_for(p->plan, &header->tensors[j]))
+            if (!is_accounted_for(p, &header->tensors[j]))
                 return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                                    "cannot convert the unexpected tensor %s",
                                    header->tensors[j].name);
@@ -144,16 +116,17 @@ static engram_status check_leftovers(const planner *p, engram_error *err)
     return ENGRAM_OK;
 }
 
-engram_status engram_plan_make(const engram_llama_config *config, enum ggml_type type,
-                               const engram_shard *shards, size_t n_shards, engram_plan *out,
-                               engram_error *err)
+engram_status engram_plan_make(const engram_layout *layout, const engram_config *config,
+                               enum ggml_type type, const engram_shard *shards, size_t n_shards,
+                               engram_plan *out, engram_error *err)
 {
-    size_t n_most = N_OUTER + (size_t)config->n_layers * N_PER_LAYER;
+    size_t n_most = 1; /* no two tensors share a source, and calloc() may refuse 0 */
+    for (size_t i = 0; i < n_shards; i++) n_most += shards[i].header.n_tensors;
     *out = (engram_plan){.tensors = calloc(n_most, sizeof *out->tensors)};
     if (!out->tensors) return engram_fail_nomem(err);
 
-    planner p = {shards, n_shards, type, out};
-    engram_status st = add_all(&p, config, err);
+    engram_planner p = {layout, shards, n_shards, type, out};
+    engram_status st = layout->plan(&p, config, err);
     if (st == ENGRAM_OK) st = check_leftovers(&p, err);
     if (st != ENGRAM_OK) {
         free(out->tensors);

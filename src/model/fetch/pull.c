@@ -9,9 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Close to exact, and the small models that come without a GGUF lose most from fewer bits. */
-#define DEFAULT_CONVERSION "q8_0"
-
 typedef struct {
     engram_hub *hub;
     const engram_observer *observer;
@@ -21,10 +18,14 @@ typedef struct {
     engram_cache_slot slot;
 } pull;
 
-static const char *quant_of(const engram_gguf_choice *choice, const char *asked)
+static engram_status choose_conversion(pull *p, const char *asked, engram_error *err)
 {
-    if (choice->first) return choice->quant;
-    return *asked ? asked : DEFAULT_CONVERSION;
+    const char *usual = NULL;
+    engram_status st = engram_checkpoint_default_quant(p->hub, &usual, err);
+    if (st != ENGRAM_OK) return st;
+    snprintf(p->name.quant, sizeof p->name.quant, "%s", *asked ? asked : usual);
+    p->is_default = strcmp(usual, p->name.quant) == 0;
+    return ENGRAM_OK;
 }
 
 static engram_status choose(pull *p, const char *asked, engram_error *err)
@@ -32,11 +33,12 @@ static engram_status choose(pull *p, const char *asked, engram_error *err)
     const engram_listing *listing = engram_hub_listing(p->hub);
     engram_status st = engram_gguf_choose(listing, asked, &p->gguf, err);
     if (st != ENGRAM_OK) return st;
-    snprintf(p->name.quant, sizeof p->name.quant, "%s", quant_of(&p->gguf, asked));
+    if (!p->gguf.first) return choose_conversion(p, asked, err);
+    snprintf(p->name.quant, sizeof p->name.quant, "%s", p->gguf.quant);
 
     engram_gguf_choice usual;
     p->is_default = engram_gguf_choose(listing, "", &usual, NULL) == ENGRAM_OK &&
-                    strcmp(quant_of(&usual, ""), p->name.quant) == 0;
+                    strcmp(usual.quant, p->name.quant) == 0;
     return ENGRAM_OK;
 }
 

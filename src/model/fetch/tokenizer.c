@@ -1,9 +1,8 @@
 #include "model/fetch/tokenizer.h"
 
+#include "model/fetch/fields.h"
 #include "model/fetch/pretokenizer.h"
 #include "model/fetch/vocabulary.h"
-
-#include <string.h>
 
 enum { BOS, EOS, UNKNOWN, PADDING, N_ROLES };
 
@@ -21,23 +20,12 @@ typedef struct {
     bool add_bos, add_eos;
 } specials;
 
-static bool has_text(const json_t *object, const char *key, const char *text)
-{
-    const char *value = json_string_value(json_object_get(object, key));
-    return value && strcmp(value, text) == 0;
-}
-
-static int64_t find_token(const struct gguf_context *gguf, const json_t *text)
-{
-    return json_is_string(text) ? engram_vocabulary_find(gguf, json_string_value(text)) : -1;
-}
-
 static int64_t find_role(const engram_tokenizer_source *source, const struct gguf_context *gguf,
                          size_t role)
 {
     const json_t *named = json_object_get(source->settings, roles[role].in_settings);
-    int64_t id =
-        find_token(gguf, json_is_object(named) ? json_object_get(named, "content") : named);
+    int64_t id = engram_vocabulary_find(
+        gguf, json_is_object(named) ? json_object_get(named, "content") : named);
     if (id >= 0) return id;
 
     const json_t *number = json_object_get(source->config, roles[role].in_config);
@@ -49,14 +37,15 @@ static int64_t find_role(const engram_tokenizer_source *source, const struct ggu
 static bool is_token(const struct gguf_context *gguf, const json_t *piece, int64_t id)
 {
     const json_t *text = json_object_get(json_object_get(piece, "SpecialToken"), "id");
-    return id >= 0 && find_token(gguf, text) == id;
+    return id >= 0 && engram_vocabulary_find(gguf, text) == id;
 }
 
 /* GGUF can ask for a BOS before the text and an EOS after it, and nothing else. */
 static bool read_processor(const json_t *processor, const struct gguf_context *gguf, specials *s)
 {
-    if (has_text(processor, "type", "ByteLevel")) return true; /* it only adjusts offsets */
-    if (!has_text(processor, "type", "TemplateProcessing")) return false;
+    if (engram_setting_is(processor, "type", "ByteLevel"))
+        return true; /* it only adjusts offsets */
+    if (!engram_setting_is(processor, "type", "TemplateProcessing")) return false;
 
     const json_t *pieces = json_object_get(processor, "single");
     size_t i = 0;
@@ -111,7 +100,7 @@ static const char *find_template(const json_t *settings)
     const json_t *templates = json_object_get(settings, "chat_template");
     for (size_t i = 0; i < json_array_size(templates); i++) {
         const json_t *entry = json_array_get(templates, i);
-        if (has_text(entry, "name", "default"))
+        if (engram_setting_is(entry, "name", "default"))
             return json_string_value(json_object_get(entry, "template"));
     }
     return json_string_value(templates);
@@ -128,6 +117,6 @@ engram_status engram_tokenizer_describe(const engram_tokenizer_source *source,
     gguf_set_val_bool(gguf, "tokenizer.ggml.add_space_prefix", false);
     if (template) gguf_set_val_str(gguf, "tokenizer.chat_template", template);
 
-    st = engram_vocabulary_describe(source->tokenizer, source->n_vocab, gguf, err);
+    st = engram_vocabulary_describe_bpe(source->tokenizer, source->n_vocab, gguf, err);
     return st == ENGRAM_OK ? describe_specials(source, gguf, err) : st;
 }

@@ -14,8 +14,12 @@ typedef struct {
     uint32_t n_vocab;
 } engram_tokenizer_source;
 
-/* Writes the vocabulary, the special tokens and the chat template. */
+/* Writes a byte-level BPE vocabulary, the special tokens and the chat template. */
 engram_status engram_tokenizer_describe(const engram_tokenizer_source *source,
+                                        struct gguf_context *gguf, engram_error *err);
+
+/* Writes a WordPiece vocabulary, the special tokens and the casing. */
+engram_status engram_wordpiece_describe(const engram_tokenizer_source *source,
                                         struct gguf_context *gguf, engram_error *err);
 
 #endif

@@ -87,20 +87,24 @@ static engram_status place_all(vocabulary *v, const json_t *tokenizer, engram_er
     return st;
 }
 
-static engram_status describe_tokens(const json_t *tokenizer, uint32_t n, struct gguf_context *gguf,
-                                     engram_error *err)
+/* Release *v with vocabulary_free(), even after a failure. */
+static engram_status vocabulary_init(vocabulary *v, uint32_t n, engram_error *err)
 {
-    vocabulary v = {n, calloc(n, sizeof *v.tokens), calloc(n, sizeof *v.types), json_object()};
-    engram_status st =
-        v.tokens && v.types && v.ids ? place_all(&v, tokenizer, err) : engram_fail_nomem(err);
-    if (st == ENGRAM_OK) {
-        gguf_set_arr_str(gguf, TOKENS_KEY, v.tokens, n);
-        gguf_set_arr_data(gguf, "tokenizer.ggml.token_type", GGUF_TYPE_INT32, v.types, n);
-    }
-    json_decref(v.ids);
-    free(v.types);
-    free(v.tokens);
-    return st;
+    *v = (vocabulary){n, calloc(n, sizeof *v->tokens), calloc(n, sizeof *v->types), json_object()};
+    return v->tokens && v->types && v->ids ? ENGRAM_OK : engram_fail_nomem(err);
+}
+
+static void vocabulary_free(vocabulary *v)
+{
+    json_decref(v->ids);
+    free(v->types);
+    free(v->tokens);
+}
+
+static void describe_tokens(const vocabulary *v, struct gguf_context *gguf)
+{
+    gguf_set_arr_str(gguf, TOKENS_KEY, v->tokens, v->n);
+    gguf_set_arr_data(gguf, "tokenizer.ggml.token_type", GGUF_TYPE_INT32, v->types, v->n);
 }
 
 /* Appends "LEFT RIGHT" and a NUL. A merge is written that way, or lately as a pair. */
@@ -143,18 +147,55 @@ static engram_status describe_merges(const json_t *tokenizer, struct gguf_contex
     return st;
 }
 
-engram_status engram_vocabulary_describe(const json_t *tokenizer, uint32_t n_vocab,
-                                         struct gguf_context *gguf, engram_error *err)
+engram_status engram_vocabulary_describe_bpe(const json_t *tokenizer, uint32_t n_vocab,
+                                             struct gguf_context *gguf, engram_error *err)
 {
-    engram_status st = describe_tokens(tokenizer, n_vocab, gguf, err);
+    vocabulary v;
+    engram_status st = vocabulary_init(&v, n_vocab, err);
+    if (st == ENGRAM_OK) st = place_all(&v, tokenizer, err);
+    if (st == ENGRAM_OK) describe_tokens(&v, gguf);
     if (st == ENGRAM_OK) st = describe_merges(tokenizer, gguf, err);
     if (st != ENGRAM_OK) engram_error_prefix(err, "tokenizer.json");
+    vocabulary_free(&v);
     return st;
 }
 
-int64_t engram_vocabulary_find(const struct gguf_context *gguf, const char *token)
+/* WordPiece marks the pieces that continue a word, and llama.cpp those that start one. */
+static engram_status place_piece(vocabulary *v, const char *token, uint32_t id, int32_t type,
+                                 engram_error *err)
 {
-    int64_t key = gguf_find_key(gguf, TOKENS_KEY);
+    /* llama.cpp would look for such a token before lowering case, and Transformers after. */
+    if (type == LLAMA_TOKEN_TYPE_USER_DEFINED)
+        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "cannot convert the added token %s", token);
+    if (type != LLAMA_TOKEN_TYPE_NORMAL) return place(v, token, id, type, err);
+    if (strncmp(token, "##", 2) == 0 && token[2] != '\0') return place(v, token + 2, id, type, err);
+
+    char *start = engram_format("\u2581%s", token);
+    engram_status st = start ? place(v, start, id, type, err) : engram_fail_nomem(err);
+    free(start);
+    return st;
+}
+
+engram_status engram_vocabulary_describe_wordpiece(const json_t *tokenizer, uint32_t n_vocab,
+                                                   struct gguf_context *gguf, engram_error *err)
+{
+    vocabulary from, to = {0};
+    engram_status st = vocabulary_init(&from, n_vocab, err);
+    if (st == ENGRAM_OK) st = vocabulary_init(&to, n_vocab, err);
+    if (st == ENGRAM_OK) st = place_all(&from, tokenizer, err);
+    for (uint32_t id = 0; st == ENGRAM_OK && id < n_vocab; id++)
+        st = place_piece(&to, from.tokens[id], id, from.types[id], err);
+    if (st == ENGRAM_OK) describe_tokens(&to, gguf);
+    if (st != ENGRAM_OK) engram_error_prefix(err, "tokenizer.json");
+    vocabulary_free(&to);
+    vocabulary_free(&from);
+    return st;
+}
+
+int64_t engram_vocabulary_find(const struct gguf_context *gguf, const json_t *text)
+{
+    const char *token = json_string_value(text);
+    int64_t key = token ? gguf_find_key(gguf, TOKENS_KEY) : -1;
     for (size_t id = 0; key >= 0 && id < gguf_get_arr_n(gguf, key); id++)
         if (strcmp(gguf_get_arr_str(gguf, key, id), token) == 0) return (int64_t)id;
     return -1;

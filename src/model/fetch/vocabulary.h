@@ -1,4 +1,4 @@
-/* The tokens and merges of a byte-level BPE tokenizer, from tokenizer.json to GGUF metadata. */
+/* The tokens and merges of a tokenizer, from tokenizer.json to GGUF metadata. */
 #ifndef ENGRAM_MODEL_FETCH_VOCABULARY_H
 #define ENGRAM_MODEL_FETCH_VOCABULARY_H
 
@@ -7,11 +7,13 @@
 #include <gguf.h>
 #include <jansson.h>
 
-/* Writes exactly n_vocab distinct tokens, one for each row of the embeddings, and the merges. */
-engram_status engram_vocabulary_describe(const json_t *tokenizer, uint32_t n_vocab,
-                                         struct gguf_context *gguf, engram_error *err);
+/* Both write exactly n_vocab distinct tokens, one for each row of the embeddings. */
+engram_status engram_vocabulary_describe_bpe(const json_t *tokenizer, uint32_t n_vocab,
+                                             struct gguf_context *gguf, engram_error *err);
+engram_status engram_vocabulary_describe_wordpiece(const json_t *tokenizer, uint32_t n_vocab,
+                                                   struct gguf_context *gguf, engram_error *err);
 
-/* The id of a token that engram_vocabulary_describe() wrote, or -1. */
-int64_t engram_vocabulary_find(const struct gguf_context *gguf, const char *token);
+/* The id of a token that one of them wrote; -1 if there is none, or `text` is not a string. */
+int64_t engram_vocabulary_find(const struct gguf_context *gguf, const json_t *text);
 
 #endif
