@@ -150,11 +150,10 @@ def bert_vocabulary() -> Vocabulary:
 class Weights:
     """A file in the making, with what all the architectures share."""
 
-    def __init__(self, path: Path, architecture: str, vocabulary: Vocabulary, seed: int) -> None:
+    def __init__(self, path: Path, architecture: str, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.writer = gguf.GGUFWriter(path, architecture)
         self.writer.add_block_count(LAYERS)
-        vocabulary.write(self.writer)
 
     def noise(self, *shape: int) -> np.ndarray:
         return self.random.standard_normal(shape)
@@ -184,10 +183,11 @@ class Model(Weights):
     def __init__(
         self, path: Path, architecture: str, vocabulary: Vocabulary, template: str, seed: int
     ) -> None:
-        super().__init__(path, architecture, vocabulary, seed)
+        super().__init__(path, architecture, seed)
         self.writer.add_context_length(CONTEXT)
         self.writer.add_embedding_length(WIDTH)
         self.writer.add_chat_template(template)
+        vocabulary.write(self.writer)
 
         output = self.noise(len(vocabulary.tokens), WIDTH) * LOGIT_SPREAD / WIDTH**0.5
         output[np.isin(vocabulary.types, (TokenType.CONTROL, TokenType.UNKNOWN))] = 0
@@ -310,7 +310,8 @@ def bert(
 ) -> None:
     """Positions and layers change a token only a little, so the words decide the embedding."""
     vocabulary = bert_vocabulary()
-    model = Weights(path, "bert", vocabulary, seed)
+    model = Weights(path, "bert", seed)
+    vocabulary.write(model.writer)
     model.writer.add_context_length(BERT_CONTEXT)
     model.writer.add_embedding_length(width)
     model.writer.add_feed_forward_length(HIDDEN)

@@ -36,11 +36,11 @@ static engram_status find_architecture(const json_t *config, const engram_archit
                                        engram_error *err)
 {
     static const engram_architecture *const all[] = {&engram_architecture_llama,
-                                                     &engram_architecture_bert};
+                                                     &engram_architecture_bert, NULL};
     const char *type = engram_setting_text(config, "model_type", "unknown");
     const char *class =
         json_string_value(json_array_get(engram_setting(config, "architectures"), 0));
-    for (size_t i = 0; i < ENGRAM_COUNT(all); i++) {
+    for (size_t i = 0; all[i]; i++) {
         *out = all[i];
         if (strcmp(type, all[i]->name) == 0 && (!class || strcasecmp(class, all[i]->class) == 0))
             return ENGRAM_OK;
