@@ -15,7 +15,8 @@ CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
 	$(if $(CI),-DENGRAM_WERROR=ON) $(CMAKE_FLAGS)
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build
 
-.PHONY: all demo install test test-full lint format bench bench-vec clean help develop sanitized
+.PHONY: all demo install test test-full lint format bench bench-vec bench-paper clean help
+.PHONY: develop sanitized
 .NOTPARALLEL:
 
 all: ## build build/engram, libengram and libengram_vec
@@ -57,11 +58,16 @@ bench-vec: develop ## measure vector search beside other libraries, on the books
 	@tools=$$(scripts/python-tools.sh bench) && \
 		PYTHONPATH=bench "$$tools/python" -m vec $(DATA) --build $(BUILD) $(BENCH_FLAGS)
 
+bench-paper: develop ## repeat the ENGRAM paper's experiments, on the texts in DATA
+	$(if $(DATA),,$(error set DATA to a folder of benchmark data; see docs/paper.md))
+	@tools=$$(scripts/python-tools.sh paper) && OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		PYTHONPATH=bench "$$tools/python" -m paper $(DATA) --build $(BUILD) $(BENCH_FLAGS)
+
 clean: ## remove the build folders, but not the cached llama.cpp
 	rm -rf $(BUILD) $(SANITIZED)
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-10s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-11s %s\n", $$1, $$2 }'
 
 develop:
 	@scripts/install-packages.sh build

@@ -9,3 +9,7 @@ include(CheckCCompilerFlag)
 check_c_compiler_flag(-march=native ENGRAM_HAS_MARCH_NATIVE)
 add_library(vec_baselines SHARED vec/baselines.c)
 target_compile_options(vec_baselines PRIVATE $<$<BOOL:${ENGRAM_HAS_MARCH_NATIVE}>:-march=native>)
+
+# Gives the KV from which paper/ measures the ENGRAM paper's claims.
+add_executable(paper_dump paper/dump.c)
+target_link_libraries(paper_dump PRIVATE engram_model)
