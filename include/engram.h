@@ -55,7 +55,7 @@ typedef enum {
     ENGRAM_EVENT_WARNING,  /* text: what went wrong, and what Engram did instead */
     ENGRAM_EVENT_SKIPPED,  /* subject: a path that is not meant to be added; text: why */
     ENGRAM_EVENT_FAILED,   /* subject: a path that could not be added; text: the error */
-    ENGRAM_EVENT_PROGRESS, /* text: the activity; subject: its unit, "bytes" or "tokens" */
+    ENGRAM_EVENT_PROGRESS, /* text: the activity; subject: its unit, such as "bytes" or "tokens" */
     ENGRAM_EVENT_ANSWER    /* text: the next whole characters of an answer */
 } engram_event_kind;
 
@@ -91,6 +91,7 @@ typedef struct {
     const char *embedder;     /* a text embedder, named as a model is, as one more signal */
     const char *fingerprint;  /* the kind, as docs/fingerprints.md spells it; default "whitened" */
 
+    const char *bridge;  /* between two models' fingerprints: "ridge", the default, or "fcdb" */
     uint64_t keep_no_kv; /* if not 0, no KV is stored: for a store that is only searched */
 } engram_options;
 
@@ -127,6 +128,7 @@ typedef struct {
     uint64_t n_skipped, n_failed;                        /* files and folders */
     uint64_t n_passages_read, n_tokens_read;
     uint64_t n_bytes_freed;
+    uint64_t n_exported; /* documents */
 } engram_tally;
 
 /* Stores files and folders, or brings them up to date. When this returns, the text is durable and
@@ -270,13 +272,68 @@ ENGRAM_API engram_status engram_feedback(engram *memory, const char *question, c
 /* Accepts NULL. A result does not depend on its handle, and may outlive it. */
 ENGRAM_API void engram_result_free(engram_result *result);
 
+/* ---- Comparing documents, and sharing their fingerprints ------------------------------------ */
+
+typedef struct {
+    size_t size;
+    const char *space; /* to look in; default: all */
+    const char *from;  /* engram_similar() only: the document's space, if several have its id */
+    uint32_t k;        /* engram_similar() only: the most documents; default 10 */
+    float threshold;   /* the least score, up to 1; default: none, or for duplicates the kind's */
+} engram_similar_options;
+
+typedef struct {
+    const char *id, *space, *title;
+    double score;  /* 1 for a copy, and about 0 for an unrelated document */
+    bool imported; /* the store has its fingerprints, and not its text */
+    bool bridged;  /* the score crossed models, which lowers it */
+} engram_neighbour;
+
+/* Borrows the documents, and must not use the handle. Return false to stop. */
+typedef bool engram_neighbours_fn(const engram_neighbour *const *neighbours, size_t n, void *user);
+
+/* Visits, once, the documents that are most like one, best first. It is named as for engram_show().
+ * A model runs only if that document is unread, if the options name one that did not take the
+ * store's fingerprints, or the first time that a bridge needs it. */
+ENGRAM_API engram_status engram_similar(engram *memory, const char *id,
+                                        const engram_similar_options *options,
+                                        engram_neighbours_fn *visit, void *user, engram_error *err);
+
+/* Visits each group of documents that are nearly the same. The others are scored against the first.
+ */
+ENGRAM_API engram_status engram_duplicates(engram *memory, const engram_similar_options *options,
+                                           engram_neighbours_fn *visit, void *user,
+                                           engram_error *err);
+
+typedef struct {
+    size_t size;
+    const char *space;     /* default: all */
+    uint64_t fingerprints; /* if not 0, ids, titles and fingerprints; there is nothing else yet */
+} engram_export_options;
+
+/* Writes a file, all at once. It replaces an earlier export, but no other file. */
+ENGRAM_API engram_status engram_export(engram *memory, const char *path,
+                                       const engram_export_options *options, engram_tally *tally,
+                                       engram_error *err);
+
+typedef struct {
+    size_t size;
+    const char *space; /* default "imported" */
+} engram_import_options;
+
+/* Stores an exported file's documents, all or none, or brings them up to date. engram_forget() with
+ * the same path removes them. */
+ENGRAM_API engram_status engram_import(engram *memory, const char *path,
+                                       const engram_import_options *options, engram_tally *tally,
+                                       engram_error *err);
+
 /* ---- Looking after the store ---------------------------------------------------------------- */
 
 typedef struct {
     const char *id, *space, *title, *metadata;
-    const char *text; /* NULL from engram_list() */
-    uint64_t n_bytes, n_passages;
-    int64_t modified; /* when it was last stored with a change, in seconds since 1970 */
+    const char *text;             /* NULL from engram_list() */
+    uint64_t n_bytes, n_passages; /* both 0 if only its fingerprints were imported */
+    int64_t modified;             /* when it was last stored with a change, in seconds since 1970 */
 } engram_document;
 
 /* Borrows the document, and must not use the handle. Return false to stop. */

@@ -2,6 +2,7 @@
 
 #include "cli/render.h"
 #include "cli/render_eval.h"
+#include "cli/render_prints.h"
 #include "cli/render_vec.h"
 
 #include <string.h>
@@ -12,9 +13,12 @@ const engram_command engram_commands[] = {
     {&engram_op_search, engram_render_search},
     {&engram_op_ask, engram_render_answer},
     {&engram_op_feedback, engram_render_feedback},
+    {&engram_op_similar, engram_render_similar},
     {&engram_op_list, engram_render_listing},
     {&engram_op_show, engram_render_document},
     {&engram_op_forget, engram_render_forget},
+    {&engram_op_export, engram_render_export},
+    {&engram_op_import, engram_render_add},
     {&engram_op_stats, engram_render_stats},
     {&engram_op_gc, engram_render_gc},
     {&engram_op_pull, engram_render_pull},
@@ -48,7 +52,8 @@ const engram_param engram_store_params[] = {
     {"model", ENGRAM_PARAM_TEXT, "NAME|FILE", "default: the store's, or smollm2-360m"},
     {"search-model", ENGRAM_PARAM_TEXT, "NAME|FILE", "a smaller model to read and search, or none"},
     {"embedder", ENGRAM_PARAM_TEXT, "NAME|FILE", "a text embedder to search with too, or none"},
-    {"fingerprint", ENGRAM_PARAM_TEXT, "KIND", "default: the store's, or whitened"},
+    {"fingerprint", ENGRAM_PARAM_TEXT, "KIND", "whitened (the default), fourier or none"},
+    {"bridge", ENGRAM_PARAM_CHOICE, "ridge|fcdb", "between two models' fingerprints"},
     {"context", ENGRAM_PARAM_COUNT, "N", "the most tokens in a prompt and its answer"},
     {"kv-budget", ENGRAM_PARAM_BYTES, "SIZE", "the most KV to keep on disk, such as 10G"},
     {"max-document", ENGRAM_PARAM_BYTES, "SIZE", "the largest document (default: 256M)"},
@@ -85,5 +90,6 @@ engram_options engram_global_options(const json_t *args)
         .search_model = json_string_value(json_object_get(args, "search-model")),
         .embedder = json_string_value(json_object_get(args, "embedder")),
         .fingerprint = json_string_value(json_object_get(args, "fingerprint")),
+        .bridge = json_string_value(json_object_get(args, "bridge")),
     };
 }

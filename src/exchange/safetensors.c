@@ -149,6 +149,13 @@ const engram_safetensor *engram_safetensors_find(const engram_safetensors *file,
                    sizeof *file->tensors, by_name);
 }
 
+const char *engram_safetensors_metadata(const engram_safetensors *file, const char *key)
+{
+    const char *text =
+        json_string_value(json_object_get(json_object_get(file->json, "__metadata__"), key));
+    return text ? text : "";
+}
+
 void engram_safetensors_free(engram_safetensors *file)
 {
     free(file->tensors);

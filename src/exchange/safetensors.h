@@ -1,10 +1,10 @@
-/* Reading safetensors: a 64-bit length, that much JSON, then the tensors that the JSON lists.
+/* Safetensors: a 64-bit length, that much JSON, then the tensors that the JSON lists.
  *
  * Only the header is parsed, so a file can be judged before the rest of it has been fetched. */
 #ifndef ENGRAM_EXCHANGE_SAFETENSORS_H
 #define ENGRAM_EXCHANGE_SAFETENSORS_H
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 enum {
     ENGRAM_SAFETENSORS_PREFIX = 8, /* the bytes that give the header's size */
@@ -39,7 +39,16 @@ engram_status engram_safetensors_parse(const void *bytes, size_t n, uint64_t fil
 /* Borrowed from `file`; NULL if it has no such tensor. */
 const engram_safetensor *engram_safetensors_find(const engram_safetensors *file, const char *name);
 
+/* A string of the file's metadata, borrowed from it; "" if there is none. */
+const char *engram_safetensors_metadata(const engram_safetensors *file, const char *key);
+
 /* Leaves it empty. */
 void engram_safetensors_free(engram_safetensors *file);
+
+/* Appends a file of n tensors, whose offsets are ignored. Takes over `metadata`, an object of
+ * strings; NULL is taken to mean that building it ran out of memory. */
+engram_status engram_safetensors_write(struct json_t *metadata, const engram_safetensor *tensors,
+                                       const void *const *contents, size_t n, engram_buffer *out,
+                                       engram_error *err);
 
 #endif

@@ -8,16 +8,24 @@
 static const struct {
     const char *setting, *noun;
 } choices[ENGRAM_N_CHOICES] = {
-    {"model", "model"},
-    {"search_model", "search model"},
-    {"embedder", "embedder"},
-    {"fingerprint", "fingerprint"},
+    {"model", "model"},       {"search_model", "search model"},
+    {"embedder", "embedder"}, {"fingerprint", "fingerprint"},
+    {"bridge", "bridge"},
 };
+
+static engram_status check_spelling(const engram *memory, const char *bridge, engram_error *err)
+{
+    const char *kind = memory->chosen[ENGRAM_CHOICE_FINGERPRINT];
+    engram_status st = ENGRAM_OK;
+    if (kind && *kind != '\0') st = engram_print_kind_parse(kind, &(engram_print_kind){0}, err);
+    if (st != ENGRAM_OK || !bridge) return st;
+    return engram_bridge_method_parse(bridge, &(engram_bridge_method){0}, err);
+}
 
 engram_status engram_take_choices(engram *memory, const engram_options *options, engram_error *err)
 {
     const char *given[ENGRAM_N_CHOICES] = {options->model, options->search_model, options->embedder,
-                                           options->fingerprint};
+                                           options->fingerprint, options->bridge};
     for (size_t i = 0; i < ENGRAM_N_CHOICES; i++) {
         if (!given[i]) continue;
         if (*given[i] == '\0')
@@ -27,7 +35,7 @@ engram_status engram_take_choices(engram *memory, const engram_options *options,
         memory->chosen[i] = strdup(none ? "" : given[i]);
         if (!memory->chosen[i]) return engram_fail_nomem(err);
     }
-    return ENGRAM_OK;
+    return check_spelling(memory, options->bridge, err);
 }
 
 engram_status engram_get_stored_choice(engram *memory, engram_choice choice, engram_buffer *out,

@@ -9,10 +9,11 @@ typedef enum {
     ENGRAM_CHOICE_SEARCH_MODEL,
     ENGRAM_CHOICE_EMBEDDER,
     ENGRAM_CHOICE_FINGERPRINT,
+    ENGRAM_CHOICE_BRIDGE, /* which no store keeps */
     ENGRAM_N_CHOICES
 } engram_choice;
 
-/* Copies the options' choices into the handle. */
+/* Copies the options' choices into the handle, unless one is misspelt. */
 engram_status engram_take_choices(engram *memory, const engram_options *options, engram_error *err);
 
 /* Appends what is chosen: nothing, if neither says or the answer is "none". */

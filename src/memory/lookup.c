@@ -78,8 +78,10 @@ static engram_status gather(const engram_stored_passage *passage, void *user, en
 engram_status engram_document_text(engram_store *store, int64_t document, engram_buffer *text,
                                    uint64_t *last_line, engram_error *err)
 {
-    gathering g = {text, 1};
+    gathering g = {text, 0};
     engram_status st = engram_store_each_passage(store, document, gather, &g, err);
     if (last_line) *last_line = g.last_line;
-    return st;
+    if (st != ENGRAM_OK || g.last_line > 0) return st;
+    return engram_fail(err, ENGRAM_ERR_NOT_FOUND,
+                       "that document has no text here: only its fingerprints were imported");
 }

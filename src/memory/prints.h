@@ -4,11 +4,15 @@
 
 #include "memory/held.h"
 #include "recall/gallery.h"
+#include "sketch/bridge.h"
+#include "sketch/recipe.h"
 
 /* Start from {0}. */
 typedef struct {
     int64_t reader; /* 0 if the engine takes none in this store */
-    engram_vector_space space;
+    engram_recipe recipe;
+    engram_bridge bridge;         /* the last that a fingerprint crossed */
+    engram_vector_space far_side; /* of that bridge */
 } engram_prints;
 
 /* Makes the engine a reader of the chosen kind of fingerprint, and that kind the store's. A context

@@ -36,6 +36,11 @@ const struct ggml_tensor *engram_node_queries(const struct ggml_tensor *node, si
     return NULL;
 }
 
+const struct ggml_tensor *engram_node_keys(const struct ggml_tensor *node, size_t *layer)
+{
+    return node->op == GGML_OP_SET_ROWS && in_key_cache(node, layer) ? node->src[0] : NULL;
+}
+
 const struct ggml_tensor *engram_node_values(const struct ggml_tensor *node, size_t *layer)
 {
     return node->op == GGML_OP_SET_ROWS && in_cache(node, "cache_v_l", layer) ? node->src[0] : NULL;

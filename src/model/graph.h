@@ -31,7 +31,8 @@ engram_digest engram_probe_name(const engram_probe *probe, const engram_digest *
  * f32[head][token][key_dim] with strides of their own. Otherwise NULL. */
 const struct ggml_tensor *engram_node_queries(const struct ggml_tensor *node, size_t *layer);
 
-/* If the node writes a layer's values to the cache, returns them. Otherwise NULL. */
+/* If the node writes a layer's keys, or values, to the cache, returns them. Otherwise NULL. */
+const struct ggml_tensor *engram_node_keys(const struct ggml_tensor *node, size_t *layer);
 const struct ggml_tensor *engram_node_values(const struct ggml_tensor *node, size_t *layer);
 
 #endif

@@ -4,11 +4,7 @@
 
 #include <stdlib.h>
 
-enum {
-    ROWS_AT_ONCE = 4096,
-    /* The mean of a few passages is mostly their own, so it is taken as if with this many zeros. */
-    PRIOR_ROWS = 32
-};
+enum { ROWS_AT_ONCE = 4096 };
 
 typedef struct {
     engram_gallery *gallery;
@@ -78,7 +74,8 @@ static engram_status load(loader *l, engram_store *store, const engram_scope *sc
     engram_status st = engram_vec_create(g->space.dim, &options, &g->index, err);
     if (st == ENGRAM_OK && source->centred)
         st = engram_store_each_keys(store, scope, source->reader, add_to_centre, l, err);
-    for (size_t i = 0; i < g->space.dim; i++) g->centre[i] /= (float)(g->n_rows + PRIOR_ROWS);
+    for (size_t i = 0; i < g->space.dim; i++)
+        g->centre[i] /= (float)(g->n_rows + ENGRAM_PRIOR_ROWS);
     g->n_rows = 0;
     if (st == ENGRAM_OK) st = engram_store_each_keys(store, scope, source->reader, add_row, l, err);
     return st == ENGRAM_OK ? flush(l, err) : st;

@@ -6,6 +6,9 @@
 #include "recall/scored.h"
 #include "sketch/vector.h"
 
+/* The mean of a few passages is mostly their own, so it is taken as if with this many zeros. */
+enum { ENGRAM_PRIOR_ROWS = 32 };
+
 /* Start from {0}. */
 typedef struct {
     engram_digest contents; /* names the scope, the space and the store's generation */

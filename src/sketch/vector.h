@@ -10,8 +10,8 @@ typedef struct {
     size_t dim;
 } engram_vector_space;
 
-/* Replaces the contents of `out`. A byte is kept of each number; any that is not finite makes the
- * whole vector zero. */
+/* Replaces the contents of `out`. A byte is kept of each number; any that is beyond 2^40, or
+ * not finite, makes the whole vector zero. */
 engram_status engram_vector_encode(const engram_vector_space *space, const engram_digest *passage,
                                    const float *vector, engram_buffer *out, engram_error *err);
 
@@ -19,6 +19,16 @@ engram_status engram_vector_encode(const engram_vector_space *space, const engra
 engram_status engram_vector_decode(const engram_vector_space *space, const engram_digest *passage,
                                    const void *bytes, size_t size, float *vector,
                                    engram_error *err);
+
+/* The numbers alone, in that same form: an f32 step, and an int8 for each. */
+void engram_vector_put(engram_buffer *out, const float *vector, size_t dim);
+void engram_vector_read(engram_reader *r, float *vector, size_t dim);
+
+/* Leaves what putting and reading would. */
+void engram_vector_round(float *vector, size_t dim);
+
+/* Adds a multiple of one vector to another. */
+void engram_vector_add(float *restrict sum, float factor, const float *restrict vector, size_t dim);
 
 /* Scales to length 1, unless the vector is zero. */
 void engram_vector_normalise(float *vector, size_t dim);

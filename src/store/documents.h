@@ -8,7 +8,7 @@ typedef struct {
     int64_t id; /* the store's own; never 0, and never used again */
     const char *name, *space, *title, *metadata;
     engram_digest digest;
-    uint64_t n_bytes, n_passages;
+    uint64_t n_bytes, n_passages; /* both 0 if only its fingerprints were imported */
     int64_t modified;
 } engram_stored_document;
 
@@ -58,6 +58,11 @@ engram_status engram_store_each_named(engram_store *store, const char *name, con
 engram_status engram_store_each_under(engram_store *store, const char *path, const char *space,
                                       engram_stored_document_fn *visit, void *user,
                                       engram_error *err);
+
+/* The document with this id, if there is one. */
+engram_status engram_store_get_document(engram_store *store, int64_t id,
+                                        engram_stored_document_fn *visit, void *user,
+                                        engram_error *err);
 
 /* A document's passages, in order. */
 engram_status engram_store_each_passage(engram_store *store, int64_t document,

@@ -84,6 +84,15 @@ engram_status engram_store_each_under(engram_store *store, const char *path, con
     return visit_documents(rows, visit, user, err);
 }
 
+engram_status engram_store_get_document(engram_store *store, int64_t id,
+                                        engram_stored_document_fn *visit, void *user,
+                                        engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store, SELECT_DOCUMENTS " AND id = ?2",
+                                     SQL_ARGS(sql_text(NULL), sql_int(id)));
+    return visit_documents(rows, visit, user, err);
+}
+
 engram_status engram_store_each_passage(engram_store *store, int64_t document,
                                         engram_stored_passage_fn *visit, void *user,
                                         engram_error *err)

@@ -32,7 +32,8 @@ engram_status engram_store_has_readings(engram_store *store, int64_t reader, boo
 engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, uint64_t *out,
                                         engram_error *err);
 
-/* Removes the readings and KV of passages that were removed and have not come back. */
+/* Removes the readings and KV of passages that were removed and have not come back, and the
+ * anchors of imports that were removed. */
 engram_status engram_store_sweep(engram_store *store, uint64_t *n_freed, engram_error *err);
 
 #endif

@@ -10,6 +10,17 @@
     "verdicts(id INTEGER PRIMARY KEY, document INTEGER NOT NULL, question TEXT NOT NULL,"          \
     "  is_right INTEGER NOT NULL, time INTEGER NOT NULL, UNIQUE(document, question))"
 
+/* Models whose fingerprints are here. The latest has the highest turn. */
+#define PRINTERS_TABLE                                                                             \
+    "printers(id INTEGER PRIMARY KEY, reader INTEGER NOT NULL, space BLOB NOT NULL,"               \
+    "  dim INTEGER NOT NULL, kind TEXT NOT NULL, model TEXT NOT NULL, anchors BLOB,"               \
+    "  turn INTEGER NOT NULL, UNIQUE(reader, space, dim))"
+
+/* The fingerprints of documents whose text is not here. */
+#define IMPORTS_TABLE                                                                              \
+    "imports(document INTEGER NOT NULL, ordinal INTEGER NOT NULL, printer INTEGER NOT NULL,"       \
+    "  vector BLOB NOT NULL, UNIQUE(document, ordinal))"
+
 /* Step i takes a catalogue from version i to i + 1. Released steps never change. */
 static const char *const steps[] = {
     "PRAGMA application_id = 0x456E6772;"
@@ -71,6 +82,9 @@ static const char *const steps[] = {
     "PRAGMA user_version = 2;",
 
     "CREATE TABLE " VERDICTS_TABLE ";"
+    "CREATE TABLE " PRINTERS_TABLE ";"
+    "CREATE TABLE " IMPORTS_TABLE ";"
+    "CREATE INDEX imports_by_printer ON imports(printer);"
     "PRAGMA user_version = 3;",
 };
 
@@ -130,7 +144,11 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
     store->outdated = true;
     engram_status st = engram_sql_script(store, "PRAGMA temp_store = MEMORY", err);
     if (st == ENGRAM_OK && version < 3)
-        st = engram_sql_script(store, "CREATE TEMP TABLE " VERDICTS_TABLE, err);
+        st = engram_sql_script(store,
+                               "CREATE TEMP TABLE " VERDICTS_TABLE ";"
+                               "CREATE TEMP TABLE " PRINTERS_TABLE ";"
+                               "CREATE TEMP TABLE " IMPORTS_TABLE,
+                               err);
     if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
     return st == ENGRAM_OK && !current ? engram_words_set_aside(store, err) : st;
 }

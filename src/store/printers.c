@@ -1,0 +1,101 @@
+#include "store/printers.h"
+
+#include "store/schema.h"
+#include "store/sql.h"
+
+#include <stdio.h>
+
+engram_status engram_store_put_printer(engram_store *store, engram_printer *printer,
+                                       const engram_buffer *anchors, engram_error *err)
+{
+    const engram_printer *p = printer;
+    engram_status st = engram_schema_check_current(store, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_sql_scalar(
+        store,
+        "INSERT INTO printers"
+        " VALUES(NULL, ?1, ?2, ?3, ?4, ?5, ?6, (SELECT ifnull(max(turn), 0) + 1 FROM printers))"
+        " ON CONFLICT DO UPDATE SET kind = ?4, model = ?5, anchors = ?6, turn = excluded.turn"
+        " RETURNING id",
+        SQL_ARGS(sql_int(p->reader), sql_digest(&p->space), sql_size(p->dim), sql_text(p->kind),
+                 sql_text(p->model),
+                 anchors ? sql_blob(anchors->data, anchors->size) : sql_blob(NULL, 0)),
+        &printer->id, err);
+}
+
+engram_status engram_store_get_printers(engram_store *store, engram_buffer *printers,
+                                        engram_error *err)
+{
+    sql_rows rows = engram_sql_query(
+        store,
+        "SELECT id, reader, space, dim, kind, model FROM printers p"
+        " WHERE dim BETWEEN 1 AND 65536 AND"
+        "  iif(reader = 0, EXISTS (SELECT 1 FROM imports WHERE printer = p.id),"
+        "                  EXISTS (SELECT 1 FROM readings WHERE reader = p.reader))"
+        " ORDER BY reader = 0, turn DESC",
+        NULL);
+    while (engram_sql_next(&rows)) {
+        engram_printer p = {sql_column_int(&rows, 0), sql_column_int(&rows, 1),
+                            sql_column_digest(&rows, 2), sql_column_size(&rows, 3)};
+        snprintf(p.kind, sizeof p.kind, "%s", sql_column_text(&rows, 4));
+        snprintf(p.model, sizeof p.model, "%s", sql_column_text(&rows, 5));
+        engram_buffer_put(printers, &p, sizeof p);
+    }
+    return engram_sql_end(&rows, engram_buffer_status(printers, err), err);
+}
+
+engram_status engram_store_get_anchors(engram_store *store, int64_t printer, engram_buffer *anchors,
+                                       engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store, "SELECT anchors FROM printers WHERE id = ?1",
+                                     SQL_ARGS(sql_int(printer)));
+    if (engram_sql_next(&rows)) {
+        sql_value stored = sql_column_blob(&rows, 0);
+        engram_buffer_put(anchors, stored.bytes, stored.size);
+    }
+    return engram_sql_end(&rows, engram_buffer_status(anchors, err), err);
+}
+
+engram_status engram_store_put_import(engram_store *store, int64_t document, int64_t printer,
+                                      const engram_buffer *vector, engram_error *err)
+{
+    return engram_sql_run(
+        store,
+        "INSERT INTO imports"
+        " VALUES(?1, (SELECT ifnull(max(ordinal) + 1, 0) FROM imports WHERE document = ?1), ?2, "
+        "?3)",
+        SQL_ARGS(sql_int(document), sql_int(printer), sql_blob(vector->data, vector->size)), err);
+}
+
+/* ?1 is the space, and ?2 the document or 0. A range lets the index find the one document. */
+#define IN_SCOPE                                                                                   \
+    " document BETWEEN ?2 AND iif(?2, ?2, 0x7FFFFFFFFFFFFFFF) AND"                                 \
+    " (?2 OR ?1 IS NULL OR (SELECT space FROM documents WHERE id = document) = ?1)"                \
+    " ORDER BY document, ordinal"
+
+engram_status engram_store_each_print(engram_store *store, const engram_print_scope *scope,
+                                      engram_stored_print_fn *visit, void *user, engram_error *err)
+{
+    static const char *const sources[] = {
+        "SELECT document, (SELECT id FROM printers WHERE reader = r.reader), digest, keys"
+        " FROM passages LEFT JOIN readings r ON r.id = (SELECT readings.id FROM printers"
+        "  CROSS JOIN readings USING(reader) WHERE passage = digest AND kind = ?3"
+        "  ORDER BY turn DESC) WHERE" IN_SCOPE,
+        "SELECT document, printer, (SELECT digest FROM documents WHERE id = document), vector"
+        " FROM imports WHERE" IN_SCOPE,
+    };
+    const sql_value *args =
+        SQL_ARGS(sql_text(scope->space), sql_int(scope->document), sql_text(scope->kind));
+    engram_status st = ENGRAM_OK;
+    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_COUNT(sources); i++) {
+        sql_rows rows = engram_sql_query(store, sources[i], args);
+        while (st == ENGRAM_OK && engram_sql_next(&rows)) {
+            sql_value vector = sql_column_blob(&rows, 3);
+            engram_stored_print print = {sql_column_int(&rows, 0), sql_column_int(&rows, 1),
+                                         sql_column_digest(&rows, 2), vector.bytes, vector.size};
+            st = visit(&print, user, err);
+        }
+        st = engram_sql_end(&rows, st, err);
+    }
+    return st;
+}
