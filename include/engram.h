@@ -279,7 +279,7 @@ typedef struct {
     const char *space; /* to look in; default: all */
     const char *from;  /* engram_similar() only: the document's space, if several have its id */
     uint32_t k;        /* engram_similar() only: the most documents; default 10 */
-    float threshold;   /* the least score, up to 1; default: none, or for duplicates the kind's */
+    float threshold;   /* the least score, up to 1; default: none, or for duplicates 0.9 */
 } engram_similar_options;
 
 typedef struct {

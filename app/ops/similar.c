@@ -70,7 +70,7 @@ const engram_op engram_op_similar = {
         (const engram_param[]){
             {"duplicates", ENGRAM_PARAM_FLAG, NULL, "group all documents that are nearly the same"},
             {"k", ENGRAM_PARAM_COUNT, "N", "the most documents (default: 10)", "duplicates"},
-            {"threshold", ENGRAM_PARAM_NUMBER, "SCORE", "the least score (for duplicates: 0.7)"},
+            {"threshold", ENGRAM_PARAM_NUMBER, "SCORE", "the least score (for duplicates: 0.9)"},
             {"space", ENGRAM_PARAM_TEXT, "NAME", "look only in this space"},
             {"from", ENGRAM_PARAM_TEXT, "NAME", "DOCUMENT's space, if several have it",
              "duplicates"},

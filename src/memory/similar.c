@@ -11,9 +11,7 @@ enum {
     MANY_SHEETS = 20000 /* from here on, a search for each repays fitting the index */
 };
 
-/* docs/fingerprints.md has the measurements. */
-#define WHITENED_THRESHOLD 0.7F
-#define FOURIER_THRESHOLD 0.9F
+#define DUPLICATE 0.9F /* paragraphs of one article can score 0.85; see docs/fingerprints.md */
 
 typedef struct {
     engram_collection collection;
@@ -109,7 +107,7 @@ static engram_status list_duplicates(comparison *c, engram_error *err)
     engram *memory = c->collection.memory;
     engram_album *album = &c->collection.album;
     size_t n = engram_n_sheets(album);
-    float usual = c->collection.all.kind.fourier ? FOURIER_THRESHOLD : WHITENED_THRESHOLD;
+    float threshold = c->options.threshold > 0 ? c->options.threshold : DUPLICATE;
     engram_likeness *originals = calloc(n + 1, sizeof *originals);
     size_t *next = calloc(n + 1, sizeof *next);
     engram_status st = originals && next ? ENGRAM_OK : engram_fail_nomem(err);
@@ -117,8 +115,7 @@ static engram_status list_duplicates(comparison *c, engram_error *err)
         st = engram_album_close(album, 0, n < MANY_SHEETS ? ENGRAM_VEC_SCAN : ENGRAM_VEC_AUTO,
                                 memory->n_threads, err);
     if (st == ENGRAM_OK)
-        st = engram_album_duplicates(album, c->options.threshold > 0 ? c->options.threshold : usual,
-                                     &memory->observer, originals, err);
+        st = engram_album_duplicates(album, threshold, &memory->observer, originals, err);
     if (st == ENGRAM_OK) st = present_groups(c, originals, next, n, err);
     free(originals);
     free(next);
