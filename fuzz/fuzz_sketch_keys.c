@@ -12,23 +12,22 @@ static void search(const engram_profile *profile, const engram_buffer *keys)
 {
     engram_state state;
     engram_buffer sound = {0};
-    engram_key_index index;
-    engram_key_index_init(&index, profile);
+    engram_token_index index = engram_keys_index(profile);
     REQUIRE(synthetic_state(&state, 2, false, 1) == ENGRAM_OK);
     REQUIRE(engram_keys_encode(profile, &state, &nothing, &sound, NULL) == ENGRAM_OK);
-    REQUIRE(engram_key_index_add(&index, &nothing, sound.data, sound.size, NULL) == ENGRAM_OK);
-    engram_key_index_add(&index, &nothing, keys->data, keys->size, NULL);
+    REQUIRE(engram_token_index_add(&index, &nothing, sound.data, sound.size, NULL) == ENGRAM_OK);
+    engram_token_index_add(&index, &nothing, keys->data, keys->size, NULL);
 
     float scores[2] = {0};
     engram_queries queries = {.n_tokens = 1};
     REQUIRE(engram_profile_want(profile, state.geometry, &queries));
     for (size_t i = 0; queries.layers[0] && i < 80; i++) queries.layers[0][i] = (float)i;
-    REQUIRE(engram_key_index_attend(&index, state.geometry, &queries, 1, scores, NULL) ==
+    REQUIRE(engram_keys_attend(&index, profile, state.geometry, &queries, 1, scores, NULL, NULL) ==
             ENGRAM_OK);
     REQUIRE(isfinite(scores[0]) && isfinite(scores[1]));
 
     engram_queries_free(&queries);
-    engram_key_index_free(&index);
+    engram_token_index_free(&index);
     engram_buffer_free(&sound);
     engram_state_free(&state);
 }

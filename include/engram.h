@@ -170,7 +170,7 @@ enum {
     ENGRAM_STAGE_HISTORY = 1,     /* S0: what was marked right comes first */
     ENGRAM_STAGE_SEARCH = 2,      /* S1: the signals, which cannot be left out */
     ENGRAM_STAGE_TRAJECTORY = 4,  /* S2: a close call leans to the leaders; only if asked for */
-    ENGRAM_STAGE_CONSTRAINTS = 8, /* S3: what was marked wrong goes last */
+    ENGRAM_STAGE_CONSTRAINTS = 8, /* S3: what was marked wrong is left out */
     ENGRAM_STAGE_METADATA = 16    /* S4: metadata that the query mentions counts */
 };
 
@@ -264,7 +264,7 @@ typedef enum {
 } engram_verdict;
 
 /* Records whether a document answers a question. Searches for that question, or for a close
- * paraphrase, then put it first or last. The document is named as for engram_show(). */
+ * paraphrase, then put it first or leave it out. The document is named as for engram_show(). */
 ENGRAM_API engram_status engram_feedback(engram *memory, const char *question, const char *id,
                                          const char *space, engram_verdict verdict,
                                          engram_error *err);

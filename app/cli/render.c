@@ -3,6 +3,7 @@
 #include "cli/fields.h"
 
 #include <stdbool.h>
+#include <string.h>
 #include <unistd.h>
 
 void engram_render_read(const json_t *record)
@@ -40,6 +41,39 @@ static void print_source(const json_t *hit)
     engram_print_line(stdout, text_of(hit, "title"));
 }
 
+/* Prints nothing unless the search was explained. */
+static void print_parts(const json_t *hit)
+{
+    json_t *parts = json_object_get(hit, "parts"), *attended = json_object_get(hit, "attended");
+    const char *joint = "    score: ";
+    for (void *at = json_object_iter(parts); at;
+         at = json_object_iter_next(parts, at), joint = ", ")
+        printf("%s%s %+.2f", joint, json_object_iter_key(at),
+               json_number_value(json_object_iter_value(at)));
+    if (parts) putchar('\n');
+    for (size_t i = 0; i < json_array_size(attended); i++) {
+        fputs(i == 0 ? "    attended: " : ", ", stdout);
+        engram_print_line(stdout, text_of(json_array_get(attended, i), "word"));
+        printf(" %.0f%%", 100 * number_of(json_array_get(attended, i), "share"));
+    }
+    if (json_array_size(attended) > 0) putchar('\n');
+}
+
+static void print_course(const json_t *record)
+{
+    const json_t *stages = json_object_get(record, "stages");
+    if (!stages) return;
+    printf("Confidence %s (%.0f%%), margin %.2f", text_of(record, "confidence"),
+           100 * number_of(record, "probability"), number_of(record, "margin"));
+    if (count_of(record, "examined") > 0) {
+        fputs(", attending to ", stdout);
+        print_count(count_of(record, "examined"), "passage");
+    }
+    for (size_t i = 0; i < json_array_size(stages); i++)
+        printf("%s%s", i == 0 ? ". Stages: " : ", ", json_string_value(json_array_get(stages, i)));
+    puts(".");
+}
+
 void engram_render_search(const json_t *record)
 {
     const json_t *hits = json_object_get(record, "hits");
@@ -55,7 +89,9 @@ void engram_render_search(const json_t *record)
         printf("  (%.2f)\n    ", number_of(hit, "score"));
         engram_print_line(stdout, text_of(hit, "snippet"));
         putchar('\n');
+        print_parts(hit);
     }
+    print_course(record);
 }
 
 static void print_cost(const json_t *tokens, const json_t *ms)
@@ -75,12 +111,17 @@ void engram_render_answer(const json_t *record)
 {
     const json_t *sources = json_object_get(record, "sources");
     if (json_is_true(json_object_get(record, "truncated"))) fputs(" [cut off]", stdout);
+    if (strcmp(text_of(record, "confidence"), "low") == 0)
+        fputs("\n\nThe memory may not hold the answer: no passage clearly fits the question.",
+              stdout);
     puts("\n\nSources:");
     for (size_t i = 0; i < json_array_size(sources); i++) {
         fputs("  ", stdout);
         print_source(json_array_get(sources, i));
         putchar('\n');
+        print_parts(json_array_get(sources, i));
     }
+    print_course(record);
     print_cost(json_object_get(record, "tokens"), json_object_get(record, "ms"));
 }
 

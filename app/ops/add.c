@@ -98,7 +98,8 @@ const engram_op engram_op_read = {
     .summary = "Have the model read what it has not read yet",
     .details =
         "Finishes an add that was interrupted or given --no-read. With --model, that model\n"
-        "reads the store and becomes the store's model. Ctrl-C loses only the batch in hand.",
+        "reads the store and becomes the store's model; likewise --search-model, --embedder and\n"
+        "--fingerprint. Ctrl-C loses only the batch in hand.",
     .example = "read --model smollm2-1.7b",
     .run = run_read,
 };

@@ -8,6 +8,7 @@
 #include "ops/eval_record.h"
 #include "ops/eval_run.h"
 #include "ops/queries.h"
+#include "ops/tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,8 @@ typedef struct {
 static const signal_row signals[] = {
     {"words", ENGRAM_BY_WORDS, false},
     {"attention", ENGRAM_BY_ATTENTION, true},
+    {"fingerprint", ENGRAM_BY_FINGERPRINT, true},
+    {"embedding", ENGRAM_BY_EMBEDDING, true},
     {"auto", ENGRAM_BY_AUTO, true},
 };
 
@@ -88,7 +91,7 @@ typedef struct {
     engram_outcome *baseline, *outcomes; /* one for each query */
     engram_summary summaries[ENGRAM_COUNT(signals)];
     size_t n_summaries;
-    bool tried_reading, is_read;
+    bool tried_reading, is_read, has_embedder;
 } job;
 
 static engram_status read_corpus(job *j, engram_error *err)
@@ -103,9 +106,22 @@ static engram_status read_corpus(job *j, engram_error *err)
                            cause.message, stats.store);
     if (read != ENGRAM_OK) return engram_fail(err, read, "%s", cause.message);
     j->is_read = stats.n_unread == 0;
-    if (st == ENGRAM_OK && !j->is_read && json_object_get(j->call->args, "by"))
-        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "%s can search only by words", stats.model);
+    j->has_embedder = st == ENGRAM_OK && *stats.embedder != '\0';
     return st;
+}
+
+/* Only the search itself can tell whether the store has fingerprints. */
+static bool can_search(const job *j, engram_signal by)
+{
+    engram_search_options options = {.size = sizeof options, .k = 1, .by = by};
+    engram_result *result = NULL;
+    if (by == ENGRAM_BY_FINGERPRINT) {
+        engram_status st = engram_search(j->call->memory, "test", &options, &result, NULL);
+        engram_result_free(result);
+        return st != ENGRAM_ERR_NOT_FOUND && st != ENGRAM_ERR_UNSUPPORTED;
+    }
+    return by == ENGRAM_BY_WORDS || (by != ENGRAM_BY_EMBEDDING && j->is_read) ||
+           (by != ENGRAM_BY_ATTENTION && j->has_embedder);
 }
 
 static void warn_of_unsearched(const job *j)
@@ -124,7 +140,8 @@ static void warn_of_unsearched(const job *j)
 static engram_status measure(job *j, const signal_row *signal, engram_error *err)
 {
     engram_status st = signal->needs_reading && !j->tried_reading ? read_corpus(j, err) : ENGRAM_OK;
-    if (st != ENGRAM_OK || (signal->needs_reading && !j->is_read)) return st;
+    if (st != ENGRAM_OK) return st;
+    if (!json_object_get(j->call->args, "by") && !can_search(j, signal->by)) return ENGRAM_OK;
     engram_outcome *outcomes = signal == signals ? j->baseline : j->outcomes;
     st = engram_eval_run(j->call, &j->set, signal->by, signal->name, outcomes, err);
     if (st != ENGRAM_OK) return st;
@@ -159,7 +176,7 @@ static engram_status deliver(const job *j, const char *report, engram_error *err
         .qrels = j->set.qrels_path,
         .store = stats.store,
         .within = engram_arg_text(j->call, "within"),
-        .model = j->is_read ? stats.model : NULL,
+        .model = j->is_read ? (*stats.search_model ? stats.search_model : stats.model) : NULL,
         .n_documents = j->set.n_documents,
         .n_queries = json_array_size(j->set.queries),
         .signals = j->summaries,
@@ -201,11 +218,12 @@ const engram_op engram_op_eval = {
     .params =
         (const engram_param[]){
             {"by", ENGRAM_PARAM_CHOICES, ENGRAM_SIGNALS,
-             "only this, beside words; may be repeated (default: all)"},
+             "only this, beside words; may be repeated (default: all it can)"},
             {"split", ENGRAM_PARAM_TEXT, "NAME", "take the judgements from qrels/NAME.tsv"},
             {"within", ENGRAM_PARAM_TEXT, "KEY",
              "search only the documents that share this metadata with the query"},
             {"report", ENGRAM_PARAM_TEXT, "FILE.html", "also write a page with plots"},
+            ENGRAM_TUNING_PARAMS,
             {0},
         },
     .warns_once = true,

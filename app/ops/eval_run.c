@@ -1,7 +1,7 @@
 #include "ops/eval_run.h"
 
 #include "eval/qrels.h"
-#include "ops/call.h"
+#include "ops/tuning.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,7 +27,7 @@ static size_t grade_hits(const engram_result *result, const json_t *judged,
 }
 
 /* The time is the first search's, so that it does not depend on the documents' lengths. */
-static engram_status search_deep(engram *memory, const json_t *query, engram_signal by,
+static engram_status search_deep(const engram_call *call, const json_t *query, engram_signal by,
                                  double found[ENGRAM_DEPTH], engram_outcome *outcome,
                                  engram_error *err)
 {
@@ -39,10 +39,11 @@ static engram_status search_deep(engram *memory, const json_t *query, engram_sig
                                      .n_where = engram_n_strings(&where),
                                      .k = FIRST_K,
                                      .by = by};
+    engram_take_tuning(call, &options);
     engram_status st = engram_buffer_status(&where, err);
     for (bool more = st == ENGRAM_OK; more; options.k *= DEEPER) {
         engram_result *result = NULL;
-        st = engram_search(memory, text, &options, &result, err);
+        st = engram_search(call->memory, text, &options, &result, err);
         if (st != ENGRAM_OK) break;
         if (options.k == FIRST_K) {
             outcome->confidence = result->confidence;
@@ -57,7 +58,7 @@ static engram_status search_deep(engram *memory, const json_t *query, engram_sig
     return st;
 }
 
-static engram_status run_query(engram *memory, const engram_eval_set *set, size_t i,
+static engram_status run_query(const engram_call *call, const engram_eval_set *set, size_t i,
                                engram_signal by, engram_outcome *outcome, engram_error *err)
 {
     const json_t *query = json_array_get(set->queries, i);
@@ -69,7 +70,7 @@ static engram_status run_query(engram *memory, const engram_eval_set *set, size_
     }
     double found[ENGRAM_DEPTH] = {0};
     engram_status st = engram_buffer_status(&grades, err);
-    if (st == ENGRAM_OK) st = search_deep(memory, query, by, found, outcome, err);
+    if (st == ENGRAM_OK) st = search_deep(call, query, by, found, outcome, err);
     if (st == ENGRAM_OK)
         outcome->quality = engram_quality_of(found, grades.data, json_object_size(judged));
     if (st == ENGRAM_ERR_INVALID || st == ENGRAM_ERR_LIMIT) engram_eval_set_blame(set, query, err);
@@ -84,10 +85,10 @@ engram_status engram_eval_run(const engram_call *call, const engram_eval_set *se
     snprintf(activity, sizeof activity, "searching by %s", name);
     size_t n = json_array_size(set->queries);
     /* The first search also loads the search keys, so it is run twice. */
-    engram_status st = run_query(call->memory, set, 0, by, outcomes, err);
+    engram_status st = run_query(call, set, 0, by, outcomes, err);
     for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
         engram_progress(call->observer, activity, "queries", i, n);
-        st = run_query(call->memory, set, i, by, &outcomes[i], err);
+        st = run_query(call, set, i, by, &outcomes[i], err);
     }
     if (st == ENGRAM_OK) engram_progress(call->observer, activity, "queries", n, n);
     return st;

@@ -32,8 +32,8 @@ static engram_status run_feedback(const engram_call *call, engram_error *err)
 const engram_op engram_op_feedback = {
     .name = "feedback",
     .summary = "Mark a document as the right or the wrong answer to a question",
-    .details = "From then on the document comes first, or last, for that question and for close\n"
-               "paraphrases of it. Other questions are not affected. This needs no model.",
+    .details = "From then on the document comes first, or is left out, for that question and for\n"
+               "close paraphrases of it. Other questions are not affected. This needs no model.",
     .example = "feedback \"When does the ferry leave?\" old-timetable.md --wrong",
     .operands = {{"question", ENGRAM_PARAM_TEXT, "QUESTION"},
                  {"document", ENGRAM_PARAM_TEXT, "DOCUMENT"}},

@@ -1,9 +1,8 @@
 /* search and ask. */
-#include "eval/summary.h"
-#include "ops/call.h"
 #include "ops/choice.h"
+#include "ops/found.h"
 #include "ops/queries.h"
-#include "ops/snippet.h"
+#include "ops/tuning.h"
 
 enum { MAX_QUERIES_FILE = 256 << 20 };
 
@@ -11,7 +10,10 @@ enum { MAX_QUERIES_FILE = 256 << 20 };
 #define SEARCH_PARAMS                                                                              \
     {"space", ENGRAM_PARAM_TEXT, "NAME", "look only in this space"},                               \
     {"where", ENGRAM_PARAM_PAIRS, "KEY=VALUE", "only documents with this metadata", "in"},         \
-    {"by", ENGRAM_PARAM_CHOICE, ENGRAM_SIGNALS, "what to rank by (default: both)", "in"}
+    {"by", ENGRAM_PARAM_CHOICE, ENGRAM_SIGNALS, "what to rank by (default: all that help)", "in"},  \
+    {"explain", ENGRAM_PARAM_FLAG, NULL, "show the parts of each score, and the words attended to", \
+     "in"},                                                                                        \
+    ENGRAM_TUNING_PARAMS
 // clang-format on
 
 /* The options borrow from `where`, which gains the call's conditions. */
@@ -25,35 +27,11 @@ static engram_search_options search_options(const engram_call *call, engram_buff
         .where = where->data,
         .n_where = engram_n_strings(where),
         .k = engram_arg_count(call, "k"),
+        .explain = engram_arg_flag(call, "explain"),
     };
+    engram_take_tuning(call, &options);
     if (by) options.by = (engram_signal)engram_choice_find(ENGRAM_SIGNALS, by);
     return options;
-}
-
-static json_t *json_hits(const engram_result *result, const char *query)
-{
-    json_t *hits = json_array();
-    for (size_t i = 0; hits && i < result->n_hits; i++) {
-        const engram_hit *h = result->hits[i];
-        engram_buffer snippet = {0};
-        engram_snippet(h->text, query, &snippet);
-        json_t *hit =
-            json_pack("{ss sf ss s[II] ss ss ss so}", "id", h->id, "score", engram_tidy(h->score),
-                      "text", h->text, "lines", (json_int_t)h->first_line, (json_int_t)h->last_line,
-                      "snippet", snippet.data, "space", h->space, "title", h->title, "metadata",
-                      engram_json_metadata(h->metadata));
-        engram_buffer_free(&snippet);
-        if (json_array_append_new(hits, hit) == 0) continue;
-        json_decref(hits);
-        hits = NULL;
-    }
-    return hits;
-}
-
-static json_t *json_signals(const engram_result *result)
-{
-    return json_pack("[s*s*]", result->by_words ? "words" : NULL,
-                     result->by_attention ? "attention" : NULL);
 }
 
 static engram_status search_one(const engram_call *call, const char *id, const char *query,
@@ -65,14 +43,13 @@ static engram_status search_one(const engram_call *call, const char *id, const c
     engram_result *r = NULL;
     engram_status st = engram_buffer_status(&where, err);
     if (st == ENGRAM_OK) st = engram_search(call->memory, query, &options, &r, err);
-    if (st == ENGRAM_OK)
-        st = engram_emit(call,
-                         json_pack("{ss* ss so so s{sf sf sf}}", "query_id", id, "confidence",
-                                   engram_level_names[r->confidence], "by", json_signals(r), "hits",
-                                   json_hits(r, query), "ms", "load", engram_tidy(r->load_ms),
-                                   "search", engram_tidy(r->search_ms), "total",
-                                   engram_tidy(r->total_ms)),
-                         err);
+    if (st == ENGRAM_OK) {
+        json_t *record =
+            json_pack("{ss* s{sf sf sf sf}}", "query_id", id, "ms", "load", engram_tidy(r->load_ms),
+                      "query", engram_tidy(r->query_ms), "search", engram_tidy(r->search_ms),
+                      "total", engram_tidy(r->total_ms));
+        st = engram_emit(call, engram_json_found(record, "hits", call, r, query), err);
+    }
     engram_result_free(r);
     engram_buffer_free(&where);
     return st;
@@ -110,7 +87,8 @@ const engram_op engram_op_search = {
     .name = "search",
     .summary = "Find passages",
     .details =
-        "Ranks passages by their words (BM25) and by the attention that the model gives them.\n"
+        "Ranks passages by their words (BM25), by the attention that the model gives them, and\n"
+        "by an embedder if the store has one. Their neighbours, metadata and feedback count too.\n"
         "A query is plain text: it has no operators. --by words needs no model.",
     .example = "search \"when does the ferry leave?\" -k 3",
     .operands = {{"query", ENGRAM_PARAM_TEXT, "QUERY", .excludes = "queries"}},
@@ -125,16 +103,14 @@ const engram_op engram_op_search = {
     .run = run_search,
 };
 
-static json_t *json_answer(const engram_result *r, const char *question)
+static json_t *json_answer(const engram_result *r)
 {
-    return json_pack("{ss sb ss so so s{sI sI sI} s{sf sf sf sf sf}}", "answer", r->answer,
-                     "truncated", r->truncated, "confidence", engram_level_names[r->confidence],
-                     "by", json_signals(r), "sources", json_hits(r, question), "tokens", "restored",
-                     (json_int_t)r->n_restored, "evaluated", (json_int_t)r->n_evaluated,
-                     "generated", (json_int_t)r->n_generated, "ms", "load", engram_tidy(r->load_ms),
-                     "search", engram_tidy(r->search_ms), "first_token",
-                     engram_tidy(r->first_token_ms), "total", engram_tidy(r->total_ms), "reading",
-                     engram_tidy(r->reading_ms));
+    return json_pack("{ss sb s{sI sI sI} s{sf sf sf sf sf}}", "answer", r->answer, "truncated",
+                     r->truncated, "tokens", "restored", (json_int_t)r->n_restored, "evaluated",
+                     (json_int_t)r->n_evaluated, "generated", (json_int_t)r->n_generated, "ms",
+                     "load", engram_tidy(r->load_ms), "search", engram_tidy(r->search_ms),
+                     "first_token", engram_tidy(r->first_token_ms), "total",
+                     engram_tidy(r->total_ms), "reading", engram_tidy(r->reading_ms));
 }
 
 static engram_status run_ask(const engram_call *call, engram_error *err)
@@ -155,7 +131,9 @@ static engram_status run_ask(const engram_call *call, engram_error *err)
     engram_result *result = NULL;
     engram_status st = engram_buffer_status(&where, err);
     if (st == ENGRAM_OK) st = engram_ask(call->memory, question, &options, &result, err);
-    if (st == ENGRAM_OK) st = engram_emit(call, json_answer(result, question), err);
+    if (st == ENGRAM_OK)
+        st = engram_emit(
+            call, engram_json_found(json_answer(result), "sources", call, result, question), err);
     engram_result_free(result);
     engram_buffer_free(&where);
     return st;

@@ -59,9 +59,9 @@ const engram_op engram_op_pull = {
     .name = "pull",
     .summary = "Fetch a model, and print where it is",
     .details =
-        "MODEL is smollm2-135m, smollm2-360m, smollm2-1.7b, or a Hugging Face repository as\n"
-        "OWNER/NAME[:QUANT]. An interrupted download resumes. Other commands fetch their\n"
-        "model when they first need it.",
+        "MODEL is smollm2-135m, smollm2-360m, smollm2-1.7b, the embedder all-minilm-l6-v2, or a\n"
+        "Hugging Face repository as OWNER/NAME[:QUANT]. An interrupted download resumes. Other\n"
+        "commands fetch their model when they first need it.",
     .example = "pull smollm2-360m",
     .operands = {{"name", ENGRAM_PARAM_TEXT, "MODEL"}},
     .operand_optional = true,

@@ -49,6 +49,14 @@ static inline uint32_t engram_read_u32(engram_reader *r)
     return value;
 }
 
+/* A u32 that must be less than `bound`. */
+static inline size_t engram_read_below(engram_reader *r, size_t bound)
+{
+    size_t value = engram_read_u32(r);
+    if (value >= bound) r->failed = true;
+    return r->failed ? 0 : value;
+}
+
 static inline uint64_t engram_read_u64(engram_reader *r)
 {
     uint64_t value;

@@ -38,6 +38,14 @@ static inline engram_half *engram_state_keys(const engram_state *state, size_t l
            state->cells[token] * engram_key_width(&state->geometry->layers[layer]);
 }
 
+/* One of a token's values, counted through all heads. */
+static inline engram_half engram_state_value(const engram_state *state, size_t layer, size_t token,
+                                             size_t i)
+{
+    size_t width = engram_value_width(&state->geometry->layers[layer]), cell = state->cells[token];
+    return state->values[layer][state->transposed ? i * state->n_tokens + cell : cell * width + i];
+}
+
 /* Copies out a token's values, as [head][value_dim]. */
 void engram_state_get_values(const engram_state *state, size_t layer, size_t token,
                              engram_half *out);

@@ -5,6 +5,7 @@
 #include "memory/held.h"
 #include "memory/prints.h"
 #include "model/context.h"
+#include "sketch/lens.h"
 #include "sketch/profile.h"
 
 struct engram_engine {
@@ -24,6 +25,8 @@ struct engram_engine {
     engram_held_list opening_kv;
     engram_profile profile; /* valid if reader is not 0 */
     int64_t reader;         /* the model's number in the store */
+    engram_lens lens;       /* valid if lens_reader is not 0 */
+    int64_t lens_reader;
     engram_prints prints;
 };
 

@@ -66,6 +66,7 @@ void engram_close(engram *memory)
     engram_gallery_free(&memory->embeddings);
     engram_engine_free(&memory->engine);
     engram_engine_free(&memory->scout);
+    engram_embedding_free(&memory->embedding);
     engram_store_close(memory->store);
     engram_buffer_free(&memory->lent);
     free(memory->folder);

@@ -4,6 +4,7 @@
 
 #include "base/options.h"
 #include "memory/choices.h"
+#include "memory/embed.h"
 #include "memory/engine.h"
 #include "recall/shelf.h"
 
@@ -19,6 +20,7 @@ struct engram {
     engram_store *store;
     engram_engine engine; /* answers */
     engram_engine scout;  /* reads and searches in its place, if there is a search model */
+    engram_embedding embedding;
     engram_shelf shelf;
     engram_gallery fingerprints, embeddings;
     engram_buffer lent; /* a string that the caller has borrowed */

@@ -5,9 +5,12 @@
 #include "memory/batch.h"
 #include "memory/handle.h"
 #include "sketch/keys.h"
+#include "sketch/values.h"
 #include "store/readings.h"
 
 #define DAY_US (INT64_C(86400) * 1000000)
+
+enum { KEYS, VALUES, PRINT, N_SKETCHES };
 
 /* Buffers are used again from lot to lot. */
 typedef struct {
@@ -15,7 +18,8 @@ typedef struct {
     const engram_lot *lot;
     engram_held_list kv;
     size_t missing[ENGRAM_MAX_RUNS]; /* the passages that the model has to read */
-    engram_buffer keys[ENGRAM_MAX_RUNS], prints[ENGRAM_MAX_RUNS];
+    int64_t readers[N_SKETCHES];     /* 0 for what is not made */
+    engram_buffer sketches[ENGRAM_MAX_RUNS][N_SKETCHES];
 
     /* KV read ahead is dated a day back, so that it evicts none that questions have been using, and
      * each entry before the last, so that a job larger than the budget does not evict its own. */
@@ -25,9 +29,13 @@ typedef struct {
 static engram_status sketch(job *j, size_t i, const engram_state *state, engram_error *err)
 {
     const engram_digest *digest = &j->lot->digests[i];
-    engram_status st = engram_keys_encode(&j->engine->profile, state, digest, &j->keys[i], err);
-    if (st != ENGRAM_OK || !j->engine->prints.reader) return st;
-    return engram_prints_encode(j->engine, state, digest, &j->prints[i], err);
+    engram_buffer *out = j->sketches[i];
+    engram_status st = engram_keys_encode(&j->engine->profile, state, digest, &out[KEYS], err);
+    if (st == ENGRAM_OK && j->readers[VALUES])
+        st = engram_values_encode(&j->engine->lens, state, digest, &out[VALUES], err);
+    if (st == ENGRAM_OK && j->readers[PRINT])
+        st = engram_prints_encode(j->engine, state, digest, &out[PRINT], err);
+    return st;
 }
 
 static engram_status sketch_stored(job *j, size_t i, engram_error *err)
@@ -59,12 +67,11 @@ static engram_status commit(job *j, engram_error *err)
     engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
     if (st != ENGRAM_OK) return st;
     for (size_t i = 0; st == ENGRAM_OK && i < j->lot->n; i++) {
-        const engram_digest *digest = &j->lot->digests[i];
-        st = engram_store_put_reading(store, engine->reader, digest,
-                                      engram_n_tokens(&j->lot->tokens[i]), &j->keys[i], err);
-        if (st == ENGRAM_OK && engine->prints.reader)
-            st = engram_store_put_reading(store, engine->prints.reader, digest, 0, &j->prints[i],
-                                          err);
+        for (size_t k = 0; st == ENGRAM_OK && k < N_SKETCHES; k++)
+            if (j->readers[k])
+                st = engram_store_put_reading(store, j->readers[k], &j->lot->digests[i],
+                                              k == PRINT ? 0 : engram_n_tokens(&j->lot->tokens[i]),
+                                              &j->sketches[i][k], err);
         if (st == ENGRAM_OK && j->kv.items[i].made.size > 0)
             st = engram_held_put(engine, &j->kv.items[i], err);
     }
@@ -97,16 +104,16 @@ static engram_status read_lot(const engram_lot *lot, void *user, engram_error *e
 
 engram_status engram_peruse(engram_engine *engine, engram_error *err)
 {
-    job j = {.engine = engine, .date = engram_epoch_us() - DAY_US};
-    engram_backlog backlog = {engine->reader, engine->model, "reading", read_lot, &j};
-    engram_status st = engram_clear_backlog(engine->memory, &backlog, err);
-
-    backlog.reader = engine->prints.reader;
-    backlog.activity = "taking fingerprints";
-    if (st == ENGRAM_OK && backlog.reader) st = engram_clear_backlog(engine->memory, &backlog, err);
-    for (size_t i = 0; i < ENGRAM_MAX_RUNS; i++) {
-        engram_buffer_free(&j.keys[i]);
-        engram_buffer_free(&j.prints[i]);
+    job j = {.engine = engine,
+             .readers = {engine->reader, engine->lens_reader, engine->prints.reader},
+             .date = engram_epoch_us() - DAY_US};
+    engram_status st = ENGRAM_OK;
+    for (size_t k = 0; st == ENGRAM_OK && k < N_SKETCHES; k++) {
+        engram_backlog backlog = {j.readers[k], engine->model,
+                                  k == PRINT ? "taking fingerprints" : "reading", read_lot, &j};
+        if (backlog.reader) st = engram_clear_backlog(engine->memory, &backlog, err);
     }
+    for (size_t i = 0; i < ENGRAM_MAX_RUNS; i++)
+        for (size_t k = 0; k < N_SKETCHES; k++) engram_buffer_free(&j.sketches[i][k]);
     return st;
 }

@@ -1,4 +1,4 @@
-/* A model's reading of the store: from each passage's KV, its search keys and its fingerprint. */
+/* A model's reading of the store: from each passage's KV, its tokens' codes and its fingerprint. */
 #ifndef ENGRAM_MEMORY_PERUSE_H
 #define ENGRAM_MEMORY_PERUSE_H
 

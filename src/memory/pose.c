@@ -71,14 +71,20 @@ static engram_status obtain_passages(engram_question *q, engram_error *err)
     return st;
 }
 
+/* A model that leaves the searching to another reads just the passages that it is given. */
 static engram_status check_splicing(engram_question *q, engram_error *err)
 {
-    engram_engine *engine = &q->memory->engine;
-    engram_status st = engram_find_reader(engine, err);
+    engram_engine *engine = &q->memory->engine, *searcher = NULL;
+    engram_status st = engram_find_searcher(q->memory, &searcher, err);
+    if (st == ENGRAM_OK) st = engram_find_reader(engine, err);
+    bool splices = engine->reader && engine->profile.splices;
+    if (st == ENGRAM_OK && !engine->reader && searcher != engine)
+        st = engram_find_if_splices(engine, &splices, err);
+
     const char *obstacle = NULL;
-    if (!engine->reader)
+    if (!engine->reader && searcher == engine)
         obstacle = "this model has not read the store";
-    else if (!engine->profile.splices)
+    else if (!splices)
         obstacle = "this model's KV cannot be spliced";
     else if (q->n_opening != engram_n_tokens(&engine->opening) ||
              memcmp(q->prompt.data, engine->opening.data, engine->opening.size) != 0)

@@ -102,6 +102,7 @@ engram_status engram_question_take_document(engram_question *q, engram_error *er
     if (st != ENGRAM_OK) return st;
     q->result->confidence =
         ENGRAM_CONFIDENCE_HIGH; /* in the choice of source, which was the caller's */
+    q->result->probability = 1;
     st = engram_look_up(q->memory, q->options.document, q->search.space, false, take_document, q,
                         err);
     return engram_store_end(store, st, err);

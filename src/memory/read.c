@@ -45,7 +45,8 @@ static engram_status record(engram *memory, const engram_engine *searcher, const
     if (st == ENGRAM_OK) st = engram_keep_choice(memory, ENGRAM_CHOICE_MODEL, answerer, err);
     if (st == ENGRAM_OK)
         st = engram_keep_choice(memory, ENGRAM_CHOICE_SEARCH_MODEL, apart.size ? name : "", err);
-    if (st == ENGRAM_OK) st = engram_store_set_reader(memory->store, searcher->reader, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_set_reader(memory->store, searcher->reader, searcher->lens_reader, err);
     if (st == ENGRAM_OK && reader != 0 && reader != searcher->reader)
         engram_warn(&memory->observer, "%s takes over as the store's %s, from %s", name,
                     apart.size ? "search model" : "model", engram_buffer_text(&before));
@@ -73,6 +74,7 @@ static engram_status read_store(engram *memory, engram_error *err)
 {
     engram_engine *searcher = NULL;
     engram_status st = engram_need_store(memory, false, err);
+    if (st == ENGRAM_OK) st = engram_embed_store(memory, err); /* the quick part first */
     if (st == ENGRAM_OK) st = engram_find_searcher(memory, &searcher, err);
     if (st == ENGRAM_OK) st = enrol(searcher, err);
     if (st == ENGRAM_OK) st = make_them_the_stores(memory, searcher, err);

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     engram_hit public;
     engram_digest digest;
+    void *notes;
     char strings[];
 } whole_hit;
 
@@ -21,11 +22,18 @@ engram_result *engram_result_create(void)
     return (engram_result *)whole;
 }
 
+static void free_hit(const engram_hit *hit)
+{
+    whole_hit *whole = (whole_hit *)hit;
+    free(whole->notes);
+    free(whole);
+}
+
 void engram_result_free(engram_result *result)
 {
     if (!result) return;
     whole_result *whole = (whole_result *)result;
-    for (size_t i = 0; i < result->n_hits; i++) free((void *)result->hits[i]);
+    for (size_t i = 0; i < result->n_hits; i++) free_hit(result->hits[i]);
     engram_buffer_free(&whole->hits);
     engram_buffer_free(&whole->answer);
     free(whole);
@@ -51,6 +59,7 @@ engram_status engram_result_add(engram_result *result, const engram_stored_passa
     *h = (engram_hit){
         .first_line = passage->first_line, .last_line = passage->last_line, .score = score};
     hit->digest = passage->digest;
+    hit->notes = NULL;
     const char **to[] = {&h->id, &h->space, &h->title, &h->metadata, &h->text};
     char *next = hit->strings;
     for (size_t i = 0; i < ENGRAM_COUNT(from); i++) {
@@ -62,6 +71,14 @@ engram_status engram_result_add(engram_result *result, const engram_stored_passa
     return ENGRAM_OK;
 }
 
+void *engram_result_annotate(engram_result *result, size_t size, engram_hit **hit)
+{
+    whole_hit *whole = (whole_hit *)result->hits[result->n_hits - 1];
+    *hit = &whole->public;
+    whole->notes = calloc(1, size);
+    return whole->notes;
+}
+
 const engram_digest *engram_hit_digest(const engram_hit *hit)
 {
     return &((const whole_hit *)hit)->digest;
@@ -71,7 +88,7 @@ void engram_result_remove(engram_result *result, size_t index)
 {
     engram_buffer *list = &((whole_result *)result)->hits;
     engram_hit **hits = list->data;
-    free(hits[index]);
+    free_hit(hits[index]);
     result->n_hits--;
     for (size_t i = index; i < result->n_hits; i++) hits[i] = hits[i + 1];
     engram_buffer_truncate(list, result->n_hits * sizeof(engram_hit *));

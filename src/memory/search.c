@@ -2,14 +2,13 @@
 
 #include "base/clock.h"
 #include "base/utf8.h"
-#include "memory/attend.h"
+#include "memory/explain.h"
+#include "memory/inquiry.h"
 #include "memory/result.h"
-#include "recall/rank.h"
+#include "store/readings.h"
 #include "text/decode.h"
 
-#include <stdlib.h>
-
-enum { DEFAULT_K = 10 };
+enum { DEFAULT_K = 10, ALL_STAGES = 2 * ENGRAM_STAGE_METADATA - 1 };
 
 engram_status engram_clean_query(const engram *memory, const char *query, engram_buffer *out,
                                  engram_error *err)
@@ -32,9 +31,13 @@ engram_status engram_prepare_search(engram *memory, const engram_search_options 
     engram_status st = engram_take_options(out, sizeof *out, given, err);
     if (st != ENGRAM_OK) return st;
     if (out->k == 0) out->k = default_k;
-    if (out->by > ENGRAM_BY_ATTENTION)
+    if ((unsigned)out->by > ENGRAM_BY_EMBEDDING)
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "there is no signal %u to search by",
                            out->by);
+    if ((out->with | out->without) & ~(uint32_t)ALL_STAGES)
+        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "there are no such stages of a search");
+    if (out->without & ENGRAM_STAGE_SEARCH)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "a search cannot be without searching");
     for (size_t i = 0; i < out->n_where; i++)
         if (!strchr(out->where[i], '=') || !engram_utf8_valid(out->where[i]))
             return engram_fail(err, ENGRAM_ERR_INVALID, "the condition \"%s\" is not KEY=VALUE",
@@ -58,46 +61,71 @@ static engram_status add_hit(const engram_stored_passage *passage, void *user, e
     return engram_result_add(next->result, passage, next->score, err);
 }
 
-static engram_status add_hits(engram_store *store, const engram_buffer *best, engram_result *result,
-                              engram_error *err)
+static engram_status report(engram *memory, const engram_ranking *r, engram_result *result,
+                            engram_error *err)
 {
-    const engram_scored *scored = best->data;
+    float *const *parts = r->field.parts;
+    result->by_words = parts[ENGRAM_PART_WORDS] != NULL;
+    result->by_attention = parts[ENGRAM_PART_ATTENTION] != NULL;
+    result->by_fingerprint = parts[ENGRAM_PART_FINGERPRINT] != NULL;
+    result->by_embedding = parts[ENGRAM_PART_EMBEDDING] != NULL;
+    result->stages = r->stages;
+    result->confidence = r->judgement.level;
+    result->probability = r->judgement.probability;
+    result->margin = r->evidence.score - r->evidence.rival;
+    result->n_examined = r->n_examined;
+
+    const engram_match *best = r->best.data;
     engram_status st = ENGRAM_OK;
-    for (size_t i = 0; st == ENGRAM_OK && i < best->size / sizeof *scored; i++)
-        st = engram_store_get_passage(store, scored[i].passage, add_hit,
-                                      &(next_hit){result, scored[i].score}, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < engram_n_matches(&r->best); i++) {
+        st = engram_store_get_passage(memory->store, r->field.ids[best[i].row], add_hit,
+                                      &(next_hit){result, best[i].score}, err);
+        if (st == ENGRAM_OK && r->options->explain && result->n_hits > i)
+            st = engram_explain(memory, r, best[i].row, result, err);
+    }
     return st;
 }
 
-/* Runs inside one transaction, so that the words, the keys and the hits agree. */
-static engram_status rank(engram *memory, const char *query, const engram_queries *queries,
-                          const engram_scope *scope, const engram_search_options *options,
-                          engram_result *result, engram_error *err)
+/* Makes the passages unread, so that the next reading mends them. */
+static void drop_damaged(engram_store *store, int64_t reader, engram_buffer *damaged)
 {
-    engram_buffer words = {0}, best = {0};
-    float *attention = NULL;
+    const engram_digest *digests = damaged->data;
+    if (damaged->size == 0 || !reader ||
+        engram_store_begin(store, ENGRAM_TO_WRITE_NOW, NULL) != ENGRAM_OK)
+        return; /* the next search will try again */
     engram_status st = ENGRAM_OK;
-    if (queries->n_tokens > 0) st = engram_attend_score(memory, scope, queries, &attention, err);
-    result->by_attention = attention != NULL;
-    result->by_words = options->by != ENGRAM_BY_ATTENTION;
-    if (st == ENGRAM_OK && result->by_words)
-        st = engram_score_words(memory->store, scope, query, &words, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < damaged->size / sizeof *digests; i++)
+        st = engram_store_drop_reading(store, reader, &digests[i], NULL);
+    if (engram_store_end(store, st, NULL) == ENGRAM_OK) engram_buffer_free(damaged);
+}
 
-    engram_signals signals = {result->by_words ? &words : NULL, attention, &memory->shelf};
-    if (st == ENGRAM_OK && (signals.words || signals.attention))
-        st = engram_rank_passages(&signals, options->k, &best, &result->confidence, err);
-    if (st == ENGRAM_OK) st = add_hits(memory->store, &best, result, err);
-    engram_buffer_free(&words);
-    engram_buffer_free(&best);
-    free(attention);
-    return st;
+static void tidy(engram *memory, const engram_clues *clues)
+{
+    engram_store *store = memory->store;
+    drop_damaged(store, clues->sketcher.reader, &memory->shelf.keys.damaged);
+    drop_damaged(store, clues->sketcher.lens_reader, &memory->shelf.values.damaged);
+    drop_damaged(store, clues->fingerprint.source.reader, &memory->fingerprints.damaged);
+    drop_damaged(store, clues->embedding.source.reader, &memory->embeddings.damaged);
+}
+
+engram_ranking engram_start_ranking(engram *memory, const engram_clues *clues,
+                                    const engram_scope *scope, const engram_search_options *options)
+{
+    return (engram_ranking){.clues = clues,
+                            .options = options,
+                            .scope = scope,
+                            .store = memory->store,
+                            .observer = &memory->observer,
+                            .n_threads = memory->n_threads,
+                            .shelf = &memory->shelf,
+                            .fingerprints = &memory->fingerprints,
+                            .embeddings = &memory->embeddings};
 }
 
 static engram_status find_in(engram *memory, const char *query, const engram_scope *scope,
                              const engram_search_options *options, engram_result *result,
                              engram_error *err)
 {
-    engram_queries queries = {0};
     bool empty = false;
     engram_status st = engram_store_scope_is_empty(memory->store, scope, &empty, err);
     if (st == ENGRAM_OK && empty) {
@@ -106,16 +134,20 @@ static engram_status find_in(engram *memory, const char *query, const engram_sco
         return st;
     }
 
-    if (st == ENGRAM_OK && options->by != ENGRAM_BY_WORDS)
-        st =
-            engram_attend_prepare(memory, query, options->by == ENGRAM_BY_ATTENTION, &queries, err);
+    engram_clues clues = {.text = query};
+    engram_ranking ranking = engram_start_ranking(memory, &clues, scope, options);
+    double start = engram_now_ms() - memory->load_ms;
+    if (st == ENGRAM_OK) st = engram_inquire(memory, options->by, &clues, err);
+    result->query_ms = engram_now_ms() - memory->load_ms - start;
     if (st == ENGRAM_OK) st = engram_store_begin(memory->store, ENGRAM_TO_READ, err);
     if (st == ENGRAM_OK) {
-        st = rank(memory, query, &queries, scope, options, result, err);
+        st = engram_rank(&ranking, err);
+        if (st == ENGRAM_OK) st = report(memory, &ranking, result, err);
         st = engram_store_end(memory->store, st, err);
-        engram_attend_tidy(memory);
+        tidy(memory, &clues);
     }
-    engram_queries_free(&queries);
+    engram_ranking_free(&ranking);
+    engram_clues_free(&clues);
     return st;
 }
 

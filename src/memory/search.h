@@ -3,6 +3,7 @@
 #define ENGRAM_MEMORY_SEARCH_H
 
 #include "memory/handle.h"
+#include "recall/rank.h"
 
 /* Checks a query or a question, and appends it in the form of the stored text. */
 engram_status engram_clean_query(const engram *memory, const char *query, engram_buffer *out,
@@ -20,5 +21,10 @@ engram_status engram_find(engram *memory, const char *query, const engram_search
 /* Ends a public call that began at `started`: hands over the result, or on failure frees it. */
 engram_status engram_deliver(engram *memory, engram_status outcome, double started,
                              engram_result *result, engram_result **out);
+
+/* A ranking that works with what the handle holds. It borrows all four. */
+engram_ranking engram_start_ranking(engram *memory, const engram_clues *clues,
+                                    const engram_scope *scope,
+                                    const engram_search_options *options);
 
 #endif

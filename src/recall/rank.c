@@ -1,115 +1,115 @@
 #include "recall/rank.h"
 
-#include "base/number.h"
-#include "sketch/attention.h"
-#include "vec/best.h"
+#include "store/context.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-/* A lone signal is trusted if its best passage outscores the next by this factor. */
-#define CLEAR_LEAD 1.5F
-
-typedef struct {
-    int64_t *ids;
-    engram_match *matches; /* their rows index ids */
-    size_t n;
-    float *words, *attention; /* one score for each id */
-} field;
-
-static void enter(field *f, int64_t id, float words, float attention)
+bool engram_stage_is_on(const engram_search_options *options, uint32_t stage)
 {
-    f->ids[f->n] = id;
-    f->words[f->n] = words;
-    f->attention[f->n++] = attention;
+    uint32_t usual = ~(uint32_t)ENGRAM_STAGE_TRAJECTORY;
+    return ((usual | options->with) & ~options->without & stage) != 0;
 }
 
-static void enter_words(field *f, const engram_buffer *words)
+static engram_status score(engram_ranking *r, engram_error *err)
 {
-    const engram_scored *scored = words->data;
-    for (size_t i = 0; i < words->size / sizeof *scored; i++)
-        enter(f, scored[i].passage, scored[i].score, 0);
+    r->stages = ENGRAM_STAGE_SEARCH;
+    engram_status st = engram_gather_signals(r, err);
+    if (st != ENGRAM_OK) return st;
+    engram_fuse(r);
+    if (r->options->by != ENGRAM_BY_AUTO) return ENGRAM_OK;
+    st = engram_heed_neighbours(r, err);
+    if (st == ENGRAM_OK && engram_stage_is_on(r->options, ENGRAM_STAGE_METADATA))
+        st = engram_heed_metadata(r, err);
+    return st;
 }
 
-/* Enters the whole shelf, or if there are no words to go by, the part that has been read. */
-static void enter_shelf(field *f, const engram_signals *signals)
+static bool history_says(const engram_ranking *r, uint32_t stage, size_t n)
 {
-    const engram_shelved *shelved = signals->shelf->passages.data;
-    const engram_scored *scored = signals->words ? signals->words->data : NULL;
-    size_t n_scored = scored ? signals->words->size / sizeof *scored : 0, next = 0, n_read = 0;
-    for (size_t i = 0; i < engram_shelf_count(signals->shelf); i++) {
-        bool has_words = next < n_scored && scored[next].passage == shelved[i].id;
-        if (shelved[i].read || signals->words)
-            enter(f, shelved[i].id, has_words ? scored[next++].score : 0,
-                  shelved[i].read ? signals->attention[n_read++] : 0);
+    return engram_stage_is_on(r->options, stage) &&
+           engram_history_count(&r->history, stage == ENGRAM_STAGE_HISTORY) >= n;
+}
+
+static engram_status heed_history(engram_ranking *r, engram_error *err)
+{
+    if (history_says(r, ENGRAM_STAGE_CONSTRAINTS, 1)) {
+        r->stages |= ENGRAM_STAGE_CONSTRAINTS;
+        engram_history_exclude(&r->history, &r->field);
     }
+    if (!history_says(r, ENGRAM_STAGE_HISTORY, 1)) return ENGRAM_OK;
+    r->stages |= ENGRAM_STAGE_HISTORY;
+    return engram_history_promote(&r->history, &r->field, err);
 }
 
-/* An unread passage has its words counted twice, so that it can still come first. */
-static void put_on_one_scale(field *f, const engram_shelf *shelf)
+/* The score of the best leader that is neither in the first's document nor a copy of it. */
+static engram_status find_rival(const engram_ranking *r, float *score, engram_error *err)
 {
-    const engram_shelved *shelved = shelf->passages.data;
-    engram_standardise(f->words, f->n);
-    for (size_t i = 0; i < f->n; i++)
-        if (!shelved[i].read) f->attention[i] = f->words[i];
-}
-
-static bool leads(const float *scores, size_t n, size_t row)
-{
-    for (size_t i = 0; i < n; i++)
-        if (scores[i] > scores[row]) return false;
-    return true;
-}
-
-/* A rule of thumb, not a probability: docs/benchmarks.md says how often each level is right. */
-static engram_confidence judge(const field *f, const engram_signals *signals)
-{
-    if (f->n == 0 || (signals->words && signals->words->size == 0)) return ENGRAM_CONFIDENCE_LOW;
-    if (signals->words && signals->attention) {
-        size_t top = f->matches[0].row;
-        int votes = leads(f->words, f->n, top) + leads(f->attention, f->n, top);
-        if (votes == 2) return ENGRAM_CONFIDENCE_HIGH;
-        return votes == 1 ? ENGRAM_CONFIDENCE_MEDIUM : ENGRAM_CONFIDENCE_LOW;
+    const engram_match *best = r->best.data;
+    engram_status st = ENGRAM_OK;
+    bool found = false;
+    for (size_t i = 1; st == ENGRAM_OK && !found && i < engram_n_matches(&r->best); i++) {
+        st = engram_store_are_rivals(r->store, r->field.ids[best[0].row], r->field.ids[best[i].row],
+                                     &found, err);
+        *score = best[i].score;
     }
-    bool clear = f->n > 1 && f->matches[0].score >= CLEAR_LEAD * f->matches[1].score;
-    return clear ? ENGRAM_CONFIDENCE_HIGH : ENGRAM_CONFIDENCE_MEDIUM;
+    if (!found && engram_n_matches(&r->best) < ENGRAM_N_LEADERS) *score = 0;
+    return st;
 }
 
-static void rank(field *f, const engram_signals *signals, size_t k, engram_buffer *best)
+static engram_status gather_evidence(engram_ranking *r, engram_error *err)
 {
-    if (signals->attention)
-        enter_shelf(f, signals);
-    else
-        enter_words(f, signals->words);
-    if (signals->attention && signals->words) put_on_one_scale(f, signals->shelf);
-
-    for (size_t i = 0; i < f->n; i++)
-        f->matches[i] = (engram_match){f->words[i] + f->attention[i], (uint32_t)i};
-    size_t n = engram_min(k, engram_best_sort(f->matches, f->n, engram_max(k, 2)));
-    for (size_t i = 0; i < n; i++) {
-        engram_scored hit = {f->ids[f->matches[i].row], f->matches[i].score};
-        engram_buffer_put(best, &hit, sizeof hit);
+    const engram_match *first = r->best.data;
+    engram_evidence *e = &r->evidence;
+    engram_spread spread = engram_field_spread(&r->field, r->field.scores);
+    e->n_passages = spread.n;
+    e->mean = (float)spread.mean;
+    e->deviation = (float)sqrt(spread.squares / (double)spread.n);
+    e->score = first->score;
+    for (size_t i = 0; i < ENGRAM_N_SIGNALS; i++) {
+        e->has[i] = r->field.parts[i] != NULL;
+        e->signals[i] = engram_unfused(r, (engram_part_kind)i, first->row);
     }
+    if (r->words_ceiling > 0) e->signals[ENGRAM_PART_WORDS] /= r->words_ceiling;
+    return find_rival(r, &e->rival, err);
 }
 
-engram_status engram_rank_passages(const engram_signals *signals, size_t k, engram_buffer *best,
-                                   engram_confidence *confidence, engram_error *err)
+static engram_status judge(engram_ranking *r, engram_error *err)
 {
-    size_t room = 1 + (signals->attention ? engram_shelf_count(signals->shelf)
-                                          : signals->words->size / sizeof(engram_scored));
-    field f = {
-        .ids = calloc(room, sizeof *f.ids),
-        .matches = calloc(room, sizeof *f.matches),
-        .words = calloc(room, sizeof *f.words),
-        .attention = calloc(room, sizeof *f.attention),
-    };
-    bool ok = f.ids && f.matches && f.words && f.attention;
-    if (ok) {
-        rank(&f, signals, k, best);
-        *confidence = judge(&f, signals);
+    engram_status st =
+        engram_field_best(&r->field, r->field.scores, ENGRAM_N_LEADERS, &r->best, err);
+    if (st != ENGRAM_OK || r->best.size == 0) return st;
+    st = gather_evidence(r, err);
+    r->judgement = engram_judge(&r->evidence);
+    if (r->stages & ENGRAM_STAGE_HISTORY) {
+        r->judgement = engram_judgement_of(1);
+    } else if (engram_stage_is_on(r->options, ENGRAM_STAGE_HISTORY) &&
+               engram_history_count(&r->history, false) > 1) {
+        /* A question that keeps going wrong probably has no answer here. */
+        r->stages |= ENGRAM_STAGE_HISTORY;
+        r->judgement = engram_judgement_doubted(r->judgement);
     }
-    free(f.ids);
-    free(f.matches);
-    free(f.words);
-    free(f.attention);
-    return ok ? engram_buffer_status(best, err) : engram_fail_nomem(err);
+    return st;
+}
+
+engram_status engram_rank(engram_ranking *ranking, engram_error *err)
+{
+    engram_ranking *r = ranking;
+    engram_status st = engram_history_load(&r->history, r->store, r->scope, r->clues->text, err);
+    if (st == ENGRAM_OK) st = score(r, err);
+    if (st == ENGRAM_OK) st = heed_history(r, err);
+    if (st == ENGRAM_OK) st = judge(r, err);
+    if (st == ENGRAM_OK && r->best.size > 0 && r->judgement.level != ENGRAM_CONFIDENCE_HIGH &&
+        engram_stage_is_on(r->options, ENGRAM_STAGE_TRAJECTORY))
+        st = engram_correct_trajectory(r, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_field_best(&r->field, r->field.scores, r->options->k, &r->best, err);
+}
+
+void engram_ranking_free(engram_ranking *ranking)
+{
+    engram_history_free(&ranking->history);
+    engram_field_free(&ranking->field);
+    engram_buffer_free(&ranking->best);
+    free(ranking->drawn);
+    ranking->drawn = NULL;
 }

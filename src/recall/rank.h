@@ -1,20 +1,75 @@
-/* From signals to a ranking. */
+/* From a query's clues to a ranking. docs/search.md describes the steps; rank.c leads them. */
 #ifndef ENGRAM_RECALL_RANK_H
 #define ENGRAM_RECALL_RANK_H
 
-#include "recall/shelf.h"
-#include "recall/words.h"
+#include "recall/clues.h"
+#include "recall/confidence.h"
+#include "recall/field.h"
+#include "recall/history.h"
 
-/* At least one of `words` and `attention` is there. */
+/* A signal's part is its own score, less the mean, times the gain. */
 typedef struct {
-    const engram_buffer *words; /* from engram_score_words() */
-    const float *attention;     /* from engram_key_index_attend(), for the shelf's index */
-    const engram_shelf *shelf;  /* needed with attention */
-} engram_signals;
+    float mean, gain;
+} engram_scaling;
 
-/* Appends an engram_scored for each of the best k passages, best first. Two signals are fused by
- * adding their standard scores over the scope. */
-engram_status engram_rank_passages(const engram_signals *signals, size_t k, engram_buffer *best,
-                                   engram_confidence *confidence, engram_error *err);
+typedef struct {
+    /* Given, and borrowed. The last three keep what they load for the next query. */
+    const engram_clues *clues;
+    const engram_search_options *options;
+    const engram_scope *scope;
+    engram_store *store;
+    const engram_observer *observer;
+    uint32_t n_threads;
+    engram_shelf *shelf;
+    engram_gallery *fingerprints, *embeddings;
+
+    /* Worked out. Start them from zero. */
+    engram_history history;
+    engram_field field;
+    float words_ceiling;
+    float unseen_variance; /* of the values' part, summed over the rows that were not examined */
+    engram_scaling scalings[ENGRAM_N_SIGNALS];
+    float weight; /* of all the signals together, in standard deviations; 0 if there is just one */
+    float *drawn; /* attention, for each of the shelf's keys, if it is to be explained */
+    engram_buffer best; /* an engram_match for each hit, best first */
+    size_t n_examined;
+    uint32_t stages;
+    engram_evidence evidence;
+    engram_judgement judgement;
+} engram_ranking;
+
+/* Call it inside a transaction, so that all it reads agrees. Free the ranking, even on failure. */
+engram_status engram_rank(engram_ranking *ranking, engram_error *err);
+void engram_ranking_free(engram_ranking *ranking);
+
+/* Whether the options leave a stage in. */
+bool engram_stage_is_on(const engram_search_options *options, uint32_t stage);
+
+/* ---- The steps ---- */
+
+/* The leading passages, which the steps after the signals look at closely. */
+enum { ENGRAM_N_LEADERS = 64 };
+
+/* signals.c: makes the field, with a part for each signal in that signal's own units. It is NaN for
+ * a passage that the signal has not read. */
+engram_status engram_gather_signals(engram_ranking *ranking, engram_error *err);
+
+/* examine.c: the same for attention and values, over all the shelf or over its candidates. */
+engram_status engram_examine(engram_ranking *ranking, engram_error *err);
+
+/* fuse.c: puts the signals on one scale, and adds them up. */
+void engram_fuse(engram_ranking *ranking);
+
+/* A signal's own score for a row again; 0 if it has no part. */
+float engram_unfused(const engram_ranking *ranking, engram_part_kind kind, size_t row);
+
+/* neighbours.c: short passages gain from the leaders beside them. */
+engram_status engram_heed_neighbours(engram_ranking *ranking, engram_error *err);
+
+/* metadata.c, stage S4: leaders gain from metadata that the query mentions. */
+engram_status engram_heed_metadata(engram_ranking *ranking, engram_error *err);
+
+/* trajectory.c, stage S2: passages gain from lying between the query and its best hit. */
+engram_status engram_correct_trajectory(engram_ranking *ranking, engram_error *err);
 
 #endif

@@ -1,43 +1,77 @@
 #include "recall/shelf.h"
 
-static engram_status shelve(int64_t passage, const engram_digest *digest, const void *keys,
-                            size_t size, void *user, engram_error *err)
-{
-    engram_shelf *shelf = user;
-    engram_status st =
-        keys ? engram_key_index_add(&shelf->index, digest, keys, size, err) : ENGRAM_OK;
-    if (st == ENGRAM_ERR_CORRUPT)
-        engram_buffer_put(&shelf->damaged, digest, sizeof *digest);
-    else if (st != ENGRAM_OK)
-        return st;
-    engram_shelved entry = {passage, keys && st == ENGRAM_OK};
-    engram_buffer_put(&shelf->passages, &entry, sizeof entry);
-    return engram_buffer_status(&shelf->passages, err);
-}
-
 engram_status engram_shelf_stock(engram_shelf *shelf, engram_store *store,
-                                 const engram_scope *scope, int64_t reader,
-                                 const engram_profile *profile, bool *loaded, engram_error *err)
+                                 const engram_scope *scope, const engram_sketcher *sketcher,
+                                 bool *loaded, engram_error *err)
 {
-    engram_digest contents;
-    engram_status st = engram_name_contents(store, scope, &profile->name, &contents, err);
+    engram_digest maker = sketcher->profile->name, contents;
+    if (sketcher->lens_reader)
+        maker = engram_digest_chain(&maker, &sketcher->lens->name, sizeof maker);
+    engram_status st = engram_name_contents(store, scope, &maker, &contents, err);
     *loaded = !engram_digest_equal(&contents, &shelf->contents);
     if (st != ENGRAM_OK || !*loaded) return st;
 
     engram_shelf_free(shelf);
-    engram_key_index_init(&shelf->index, profile);
-    st = engram_store_each_keys(store, scope, reader, shelve, shelf, err);
-    if (st == ENGRAM_OK)
-        shelf->contents = contents;
+    st = engram_store_list_passages(store, scope, sketcher->reader, &shelf->passages, err);
+    if (st != ENGRAM_OK) return st;
+    const engram_listed_passage *passages = shelf->passages.data;
+    for (size_t i = 0; i < engram_shelf_count(shelf); i++) {
+        shelf->n_read += passages[i].read;
+        shelf->n_read_bytes += passages[i].read ? passages[i].size : 0;
+    }
+    shelf->contents = contents;
+    return ENGRAM_OK;
+}
+
+static void empty_rack(engram_rack *rack)
+{
+    engram_token_index_free(&rack->index);
+    engram_buffer_free(&rack->ids);
+    engram_buffer_free(&rack->damaged);
+}
+
+static engram_status put_on_rack(int64_t passage, const engram_digest *digest, const void *codes,
+                                 size_t size, void *user, engram_error *err)
+{
+    engram_rack *rack = user;
+    engram_status st = engram_token_index_add(&rack->index, digest, codes, size, err);
+    if (st == ENGRAM_ERR_CORRUPT)
+        engram_buffer_put(&rack->damaged, digest, sizeof *digest);
+    else if (st == ENGRAM_OK)
+        engram_buffer_put(&rack->ids, &passage, sizeof passage);
     else
-        engram_shelf_free(shelf);
+        return st;
+    return rack->ids.failed || rack->damaged.failed ? engram_fail_nomem(err) : ENGRAM_OK;
+}
+
+engram_status engram_shelf_fetch(engram_shelf *shelf, engram_store *store,
+                                 const engram_sketcher *sketcher, const bool *wanted,
+                                 engram_error *err)
+{
+    if (shelf->whole && !wanted) return ENGRAM_OK;
+    empty_rack(&shelf->keys);
+    empty_rack(&shelf->values);
+    shelf->keys.index = engram_keys_index(sketcher->profile);
+    if (sketcher->lens_reader) shelf->values.index = engram_values_index(sketcher->lens);
+
+    const engram_listed_passage *passages = shelf->passages.data;
+    engram_status st = ENGRAM_OK;
+    for (size_t i = 0; st == ENGRAM_OK && i < engram_shelf_count(shelf); i++) {
+        if (!passages[i].read || (wanted && !wanted[i])) continue;
+        int64_t id = passages[i].id;
+        st = engram_store_get_keys(store, id, sketcher->reader, put_on_rack, &shelf->keys, err);
+        if (st == ENGRAM_OK && sketcher->lens_reader)
+            st = engram_store_get_keys(store, id, sketcher->lens_reader, put_on_rack,
+                                       &shelf->values, err);
+    }
+    shelf->whole = st == ENGRAM_OK && !wanted;
     return st;
 }
 
 void engram_shelf_free(engram_shelf *shelf)
 {
     engram_buffer_free(&shelf->passages);
-    engram_buffer_free(&shelf->damaged);
-    engram_key_index_free(&shelf->index);
+    empty_rack(&shelf->keys);
+    empty_rack(&shelf->values);
     *shelf = (engram_shelf){0};
 }

@@ -35,12 +35,13 @@ static void sum_terms(const engram_postings *postings, const double *weights, en
 }
 
 engram_status engram_score_words(engram_store *store, const engram_scope *scope, const char *query,
-                                 engram_buffer *scored, engram_error *err)
+                                 engram_buffer *scored, float *ceiling, engram_error *err)
 {
     engram_buffer terms = {0};
     engram_postings postings = {0};
     double *weights = NULL;
     size_t n_terms = 0;
+    *ceiling = 0;
 
     engram_status st = engram_terms_of_query(query, &terms, &n_terms, err);
     if (st != ENGRAM_OK || n_terms == 0) goto done;
@@ -51,6 +52,7 @@ engram_status engram_score_words(engram_store *store, const engram_scope *scope,
     if (weights) {
         weigh_terms(&postings, weights, n_terms);
         sum_terms(&postings, weights, scored);
+        for (size_t term = 0; term < n_terms; term++) *ceiling += (float)weights[term];
     }
     st = weights ? engram_buffer_status(scored, err) : engram_fail_nomem(err);
 done:

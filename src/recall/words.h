@@ -5,8 +5,8 @@
 #include "recall/scored.h"
 
 /* Appends an engram_scored for each passage of the scope that has any of the query's words, in
- * order of passage. */
+ * order of passage. *ceiling is the score that endless repeats of them all would approach. */
 engram_status engram_score_words(engram_store *store, const engram_scope *scope, const char *query,
-                                 engram_buffer *scored, engram_error *err);
+                                 engram_buffer *scored, float *ceiling, engram_error *err);
 
 #endif

@@ -30,7 +30,7 @@ void engram_code_queries(const engram_key_head *key_head, size_t head,
 
 /* `shares` is all zero, before and after. */
 static void add_token(const engram_match *best, size_t n, const uint32_t *owners, float *shares,
-                      float *scores)
+                      float *scores, float *drawn)
 {
     float top = -INFINITY, total = 0;
     for (size_t i = 0; i < n; i++) top = best[i].score > top ? best[i].score : top;
@@ -43,11 +43,12 @@ static void add_token(const engram_match *best, size_t n, const uint32_t *owners
         uint32_t passage = owners[best[i].row];
         scores[passage] += sqrtf(shares[passage] / total);
         shares[passage] = 0;
+        if (drawn) drawn[best[i].row] += expf(best[i].score - top) / total;
     }
 }
 
 bool engram_attend(const engram_targets *targets, const engram_vec_query *queries, size_t n_tokens,
-                   size_t n_keys, uint32_t n_threads, float *scores)
+                   size_t n_keys, uint32_t n_threads, float *scores, float *drawn)
 {
     n_keys = engram_min(n_keys, targets->keys->n_rows);
     engram_match *best = malloc(n_tokens * n_keys * sizeof *best);
@@ -55,10 +56,8 @@ bool engram_attend(const engram_targets *targets, const engram_vec_query *querie
     bool ok = best && shares &&
               engram_codes_scan(targets->keys, queries, n_tokens, n_keys, n_threads, best);
 
-    memset(scores, 0, targets->n_passages * sizeof *scores);
     for (size_t token = 0; ok && token < n_tokens; token++)
-        add_token(best + token * n_keys, n_keys, targets->owners, shares, scores);
-    engram_standardise(scores, targets->n_passages);
+        add_token(best + token * n_keys, n_keys, targets->owners, shares, scores, drawn);
     free(best);
     free(shares);
     return ok;

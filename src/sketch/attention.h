@@ -19,11 +19,12 @@ void engram_code_queries(const engram_key_head *key_head, size_t head,
                          const engram_geometry *geometry, const engram_queries *queries,
                          engram_vec_query *out);
 
-/* Writes each passage's standard score. Every token spreads a softmax over its best n_keys keys,
- * and a passage earns the square root of its share, so that matching many of the question's words
- * counts for more than winning one. Returns false if out of memory. */
+/* Adds to each passage's score, and unless `drawn` is NULL, to the attention that each key has
+ * drawn. Every token spreads a softmax over its best n_keys keys, and a passage earns the square
+ * root of its share, so that matching many of the question's words counts for more than winning
+ * one. Returns false if out of memory. */
 bool engram_attend(const engram_targets *targets, const engram_vec_query *queries, size_t n_tokens,
-                   size_t n_keys, uint32_t n_threads, float *scores);
+                   size_t n_keys, uint32_t n_threads, float *scores, float *drawn);
 
 /* Gives scores a mean of 0 and a standard deviation of 1, or makes them 0 if all are equal. */
 void engram_standardise(float *scores, size_t n);

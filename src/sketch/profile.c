@@ -78,22 +78,14 @@ engram_status engram_profile_encode(const engram_profile *profile, const engram_
     return engram_seal_finish(out, err);
 }
 
-/* Reads a number that must be less than `bound`; 0 on failure. */
-static size_t read_below(engram_reader *r, size_t bound)
-{
-    size_t value = engram_read_u32(r);
-    if (value >= bound) r->failed = true;
-    return r->failed ? 0 : value;
-}
-
 static void read_key_head(engram_reader *r, const engram_geometry *geometry, engram_key_head *head)
 {
-    head->layer = read_below(r, geometry->n_layers);
+    head->layer = engram_read_below(r, geometry->n_layers);
     const engram_layer *shape = &geometry->layers[head->layer];
-    head->kv_head = read_below(r, shape->n_kv_heads);
-    size_t n = read_below(r, ENGRAM_VEC_MAX_DIM + 1);
+    head->kv_head = engram_read_below(r, shape->n_kv_heads);
+    size_t n = engram_read_below(r, ENGRAM_VEC_MAX_DIM + 1);
     for (size_t i = 0; i < n; i++) {
-        head->dims[i] = (uint16_t)read_below(r, shape->key_dim);
+        head->dims[i] = (uint16_t)engram_read_below(r, shape->key_dim);
         head->mean[i] = engram_read_f32(r);
     }
     if (n == 0) r->failed = true;
@@ -109,13 +101,13 @@ engram_status engram_profile_decode(const void *bytes, size_t n, const engram_di
     if (st != ENGRAM_OK) return st;
 
     *out = (engram_profile){.name = engram_digest_of(bytes, n)};
-    out->splices = read_below(&r, 2);
-    out->n_keys = read_below(&r, ENGRAM_RETRIEVAL_HEADS + 1);
+    out->splices = engram_read_below(&r, 2);
+    out->n_keys = engram_read_below(&r, ENGRAM_RETRIEVAL_HEADS + 1);
     for (size_t i = 0; i < out->n_keys; i++) read_key_head(&r, geometry, &out->keys[i]);
-    out->n_queries = read_below(&r, ENGRAM_RETRIEVAL_HEADS + 1);
+    out->n_queries = engram_read_below(&r, ENGRAM_RETRIEVAL_HEADS + 1);
     for (engram_query_head *q = out->queries; q < out->queries + out->n_queries; q++) {
         q->head = engram_read_u32(&r);
-        q->key = read_below(&r, out->n_keys);
+        q->key = engram_read_below(&r, out->n_keys);
         if (q->head >= geometry->layers[out->keys[q->key].layer].n_heads) r.failed = true;
     }
     if (!engram_reader_done(&r) || out->splices != (out->n_queries > 0))

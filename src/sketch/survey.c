@@ -118,7 +118,10 @@ static bool try_candidate(void *user, size_t index)
     for (size_t i = 0; ok && i < c->n_queries; i++) {
         engram_code_queries(&c->head, c->head.kv_head * c->n_queries + i, t->survey->geometry,
                             t->queries, coded);
-        ok = engram_attend(&targets, coded, t->queries->n_tokens, KEYS_PER_SOFTMAX, 1, scores);
+        memset(scores, 0, targets.n_passages * sizeof *scores);
+        ok =
+            engram_attend(&targets, coded, t->queries->n_tokens, KEYS_PER_SOFTMAX, 1, scores, NULL);
+        engram_standardise(scores, targets.n_passages);
         c->merits[i] += scores[t->passage];
     }
     free(coded);

@@ -51,17 +51,6 @@ engram_status engram_store_drop_reading(engram_store *store, int64_t reader,
                           SQL_ARGS(sql_digest(passage), sql_int(reader)), err);
 }
 
-engram_status engram_store_has_readings(engram_store *store, int64_t reader, bool *out,
-                                        engram_error *err)
-{
-    int64_t found = 0;
-    engram_status st =
-        engram_sql_scalar(store, "SELECT 1 FROM readings WHERE ?1 IN (0, reader) LIMIT 1",
-                          SQL_ARGS(sql_int(reader)), &found, err);
-    *out = found != 0;
-    return st;
-}
-
 engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, uint64_t *out,
                                         engram_error *err)
 {

@@ -24,10 +24,6 @@ engram_status engram_store_put_reading(engram_store *store, int64_t reader,
 engram_status engram_store_drop_reading(engram_store *store, int64_t reader,
                                         const engram_digest *passage, engram_error *err);
 
-/* Whether that reader, or if it is 0 any, has read anything. */
-engram_status engram_store_has_readings(engram_store *store, int64_t reader, bool *out,
-                                        engram_error *err);
-
 /* The bytes of text that a reader has yet to read. */
 engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, uint64_t *out,
                                         engram_error *err);

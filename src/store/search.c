@@ -1,6 +1,6 @@
 #include "store/search.h"
 
-#include "store/sql.h"
+#include "store/fts.h"
 
 /* ?1 is the space, and ?2 the conditions, as a JSON array; either may be NULL. */
 #define IN_SCOPE                                                                                   \
@@ -77,13 +77,11 @@ static engram_status register_collect(engram_store *store, engram_error *err)
 {
     if (store->can_match) return ENGRAM_OK;
     fts5_api *fts5 = NULL;
-    sql_rows rows =
-        engram_sql_query(store, "SELECT fts5(?1)", SQL_ARGS(sql_pointer(&fts5, "fts5_api_ptr")));
-    if (engram_sql_next(&rows))
-        rows.code =
-            fts5 ? fts5->xCreateFunction(fts5, "collect", NULL, collect, NULL) : SQLITE_ERROR;
-    store->can_match = rows.code == SQLITE_OK;
-    return engram_sql_end(&rows, ENGRAM_OK, err);
+    engram_status st = engram_fts_find(store, &fts5, err);
+    if (!fts5) return st;
+    int code = fts5->xCreateFunction(fts5, "collect", NULL, collect, NULL);
+    store->can_match = code == SQLITE_OK;
+    return store->can_match ? ENGRAM_OK : engram_sql_fail(store, code, err);
 }
 
 static void put_expression(engram_buffer *expression, const char *terms, size_t n_terms)
@@ -129,17 +127,9 @@ engram_status engram_store_match(engram_store *store, const engram_scope *scope,
     return st;
 }
 
-engram_status engram_store_each_keys(engram_store *store, const engram_scope *scope, int64_t reader,
-                                     engram_keys_fn *visit, void *user, engram_error *err)
+static engram_status visit_keys(sql_rows rows, engram_status st, engram_keys_fn *visit, void *user,
+                                engram_error *err)
 {
-    engram_buffer where = {0};
-    put_conditions(&where, scope);
-    engram_status st = engram_buffer_status(&where, err);
-    sql_rows rows =
-        engram_sql_query(store,
-                         "SELECT p.id, digest, keys FROM passages p LEFT JOIN readings"
-                         " ON passage = digest AND reader = ?3 WHERE" IN_SCOPE " ORDER BY p.id",
-                         SQL_ARGS(sql_text(scope->space), sql_text(where.data), sql_int(reader)));
     while (st == ENGRAM_OK && engram_sql_next(&rows)) {
         engram_digest digest = sql_column_digest(&rows, 1);
         bool read = sqlite3_column_type(rows.statement, 2) != SQLITE_NULL;
@@ -147,7 +137,77 @@ engram_status engram_store_each_keys(engram_store *store, const engram_scope *sc
         if (read && !keys.bytes) keys.bytes = ""; /* damaged, which is not the same as absent */
         st = visit(sql_column_int(&rows, 0), &digest, keys.bytes, keys.size, user, err);
     }
-    st = engram_sql_end(&rows, st, err);
+    return engram_sql_end(&rows, st, err);
+}
+
+engram_status engram_store_each_keys(engram_store *store, const engram_scope *scope, int64_t reader,
+                                     engram_keys_fn *visit, void *user, engram_error *err)
+{
+    engram_buffer where = {0};
+    put_conditions(&where, scope);
+    sql_rows rows =
+        engram_sql_query(store,
+                         "SELECT p.id, digest, keys FROM passages p LEFT JOIN readings"
+                         " ON passage = digest AND reader = ?3 WHERE" IN_SCOPE " ORDER BY p.id",
+                         SQL_ARGS(sql_text(scope->space), sql_text(where.data), sql_int(reader)));
+    engram_status st = visit_keys(rows, engram_buffer_status(&where, err), visit, user, err);
     engram_buffer_free(&where);
+    return st;
+}
+
+engram_status engram_store_get_keys(engram_store *store, int64_t passage, int64_t reader,
+                                    engram_keys_fn *visit, void *user, engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store,
+                                     "SELECT p.id, digest, keys FROM passages p JOIN readings"
+                                     " ON passage = digest AND reader = ?2 WHERE p.id = ?1",
+                                     SQL_ARGS(sql_int(passage), sql_int(reader)));
+    return visit_keys(rows, ENGRAM_OK, visit, user, err);
+}
+
+engram_status engram_store_list_passages(engram_store *store, const engram_scope *scope,
+                                         int64_t reader, engram_buffer *out, engram_error *err)
+{
+    engram_buffer where = {0};
+    put_conditions(&where, scope);
+    sql_rows rows =
+        engram_sql_query(store,
+                         "SELECT id, length(CAST(text AS BLOB)), EXISTS (SELECT 1 FROM readings"
+                         " WHERE passage = digest AND reader = ?3)"
+                         " FROM passages p WHERE" IN_SCOPE " ORDER BY id",
+                         SQL_ARGS(sql_text(scope->space), sql_text(where.data), sql_int(reader)));
+    while (!where.failed && engram_sql_next(&rows)) {
+        engram_listed_passage passage = {sql_column_int(&rows, 0), sql_column_size(&rows, 1),
+                                         sql_column_int(&rows, 2) != 0};
+        engram_buffer_put(out, &passage, sizeof passage);
+    }
+    out->failed |= where.failed;
+    engram_status st = engram_sql_end(&rows, engram_buffer_status(out, err), err);
+    engram_buffer_free(&where);
+    return st;
+}
+
+engram_status engram_store_passages_of(engram_store *store, const engram_scope *scope,
+                                       int64_t document, engram_buffer *out, engram_error *err)
+{
+    engram_buffer where = {0};
+    put_conditions(&where, scope);
+    sql_rows rows = engram_sql_query(
+        store, "SELECT id FROM passages p WHERE document = ?3 AND" IN_SCOPE " ORDER BY ordinal",
+        SQL_ARGS(sql_text(scope->space), sql_text(where.data), sql_int(document)));
+    while (!where.failed && engram_sql_next(&rows))
+        engram_buffer_put(out, &(int64_t){sql_column_int(&rows, 0)}, sizeof(int64_t));
+    out->failed |= where.failed;
+    engram_status st = engram_sql_end(&rows, engram_buffer_status(out, err), err);
+    engram_buffer_free(&where);
+    return st;
+}
+
+engram_status engram_store_has_keys(engram_store *store, bool *out, engram_error *err)
+{
+    int64_t found = 0;
+    engram_status st = engram_sql_scalar(store, "SELECT 1 FROM readings WHERE n_tokens > 0 LIMIT 1",
+                                         NULL, &found, err);
+    *out = found != 0;
     return st;
 }

@@ -29,6 +29,10 @@ typedef struct {
 engram_status engram_store_match(engram_store *store, const engram_scope *scope, const char *terms,
                                  size_t n_terms, engram_postings *out, engram_error *err);
 
+/* Appends each of the terms, which are followed by NULs, as the index stems it, and a NUL. */
+engram_status engram_store_stem(engram_store *store, const engram_buffer *terms, engram_buffer *out,
+                                engram_error *err);
+
 /* `keys` is NULL for a passage that the reader has not read. */
 typedef engram_status engram_keys_fn(int64_t passage, const engram_digest *digest, const void *keys,
                                      size_t size, void *user, engram_error *err);
@@ -36,6 +40,27 @@ typedef engram_status engram_keys_fn(int64_t passage, const engram_digest *diges
 /* Visits every passage of the scope, in order of id. */
 engram_status engram_store_each_keys(engram_store *store, const engram_scope *scope, int64_t reader,
                                      engram_keys_fn *visit, void *user, engram_error *err);
+
+typedef struct {
+    int64_t id;
+    size_t size; /* of its text */
+    bool read;
+} engram_listed_passage;
+
+/* Appends an engram_listed_passage for every passage of the scope, in order of id. */
+engram_status engram_store_list_passages(engram_store *store, const engram_scope *scope,
+                                         int64_t reader, engram_buffer *out, engram_error *err);
+
+/* Visits one passage, if the reader has read it. */
+engram_status engram_store_get_keys(engram_store *store, int64_t passage, int64_t reader,
+                                    engram_keys_fn *visit, void *user, engram_error *err);
+
+/* Appends the int64_t ids of a document's passages, in order, if it is in the scope. */
+engram_status engram_store_passages_of(engram_store *store, const engram_scope *scope,
+                                       int64_t document, engram_buffer *out, engram_error *err);
+
+/* Whether any model has left search keys. */
+engram_status engram_store_has_keys(engram_store *store, bool *out, engram_error *err);
 
 engram_status engram_store_scope_is_empty(engram_store *store, const engram_scope *scope, bool *out,
                                           engram_error *err);

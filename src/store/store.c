@@ -161,10 +161,12 @@ engram_status engram_store_get_reader(engram_store *store, int64_t *reader, engr
                              reader, err);
 }
 
-engram_status engram_store_set_reader(engram_store *store, int64_t reader, engram_error *err)
+engram_status engram_store_set_reader(engram_store *store, int64_t reader, int64_t lens_reader,
+                                      engram_error *err)
 {
-    return engram_sql_run(store, "INSERT OR REPLACE INTO settings VALUES('reader', ?1)",
-                          SQL_ARGS(sql_int(reader)), err);
+    return engram_sql_run(store,
+                          "INSERT OR REPLACE INTO settings VALUES('reader', ?1), ('lens', ?2)",
+                          SQL_ARGS(sql_int(reader), sql_int(lens_reader)), err);
 }
 
 engram_status engram_store_generation(engram_store *store, int64_t *out, engram_error *err)
@@ -181,7 +183,8 @@ engram_status engram_store_count(engram_store *store, engram_stats *stats, engra
         " SELECT * FROM (SELECT count(*), sum(n_bytes) FROM documents),"
         " (SELECT count(*), sum(NOT EXISTS (SELECT 1 FROM readings"
         "    WHERE passage = digest AND reader IN chosen)) FROM passages),"
-        " (SELECT sum(n_tokens), sum(length(keys)) FROM readings WHERE reader IN chosen),"
+        " (SELECT sum(n_tokens * (reader IN chosen)), sum(length(keys)) FROM readings"
+        "    WHERE reader IN (SELECT value FROM settings WHERE name IN ('reader', 'lens'))),"
         " (SELECT count(*), sum(n_bytes) FROM kv WHERE kind = 0),"
         " (SELECT sum(n_bytes) FROM kv WHERE kind = 1),"
         " (SELECT sum(length(keys)) FROM readings WHERE n_tokens = 0),"

@@ -21,6 +21,9 @@ void engram_terms_of_text(const char *text, size_t n, engram_buffer *out);
 /* Changes whenever those terms might, even with the Unicode tables. The string is static. */
 const char *engram_terms_version(void);
 
+/* Whether a term is one of the commonest English words. */
+bool engram_is_stop_word(const char *word);
+
 /* Appends the query's distinct terms, in order, each followed by a NUL; *n_terms counts them.
  * English stop words are left out unless there is nothing else. A query that is not UTF-8 is
  * ENGRAM_ERR_INVALID. */

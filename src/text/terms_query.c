@@ -19,7 +19,7 @@ static int compare_words(const void *word, const void *entry)
     return strcmp(word, *(const char *const *)entry);
 }
 
-static bool is_stop_word(const char *word)
+bool engram_is_stop_word(const char *word)
 {
     return bsearch(word, stop_words, ENGRAM_COUNT(stop_words), sizeof *stop_words, compare_words);
 }
@@ -47,7 +47,7 @@ static void gather(const char *term, size_t size, size_t offset, void *user)
     if (g->out->failed) return;
     const char *word = (const char *)g->out->data + start;
     if (json_object_get(g->seen, word) ||
-        (!g->with_stop_words && is_stop_word(word) && is_ascii(g->text + offset, size))) {
+        (!g->with_stop_words && engram_is_stop_word(word) && is_ascii(g->text + offset, size))) {
         engram_buffer_truncate(g->out, start);
         return;
     }

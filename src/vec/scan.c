@@ -44,12 +44,60 @@ void engram_codes_free(engram_codes *codes)
 }
 
 /* Threads share out the queries, not the rows, so there is nothing to merge. */
-typedef struct {
+typedef struct scan {
     const engram_codes *codes;
     const engram_vec_query *queries;
-    size_t n_queries, per_task, k;
-    engram_match *out;
+    size_t n_queries, per_task;
+    bool (*run)(const struct scan *s, size_t first, size_t n);
+
+    size_t k; /* for the best rows */
+    engram_match *best_rows;
+
+    engram_row_groups groups; /* for the best of each group */
+    float floor, *best_of_groups;
 } scan;
+
+static bool run_task(void *user, size_t task)
+{
+    const scan *s = user;
+    size_t first = task * s->per_task;
+    return s->run(s, first, engram_min(s->per_task, s->n_queries - first));
+}
+
+static bool share_out(scan *s, uint32_t n_threads)
+{
+    if (s->n_queries == 0) return true;
+    size_t n_shares = engram_min(n_threads, 1 + s->codes->n_rows * s->n_queries / MIN_PER_THREAD);
+    s->per_task = engram_min(engram_groups(s->n_queries, n_shares), MAX_QUERIES_PER_TASK);
+    return engram_parallel((uint32_t)n_shares, engram_groups(s->n_queries, s->per_task), run_task,
+                           s);
+}
+
+typedef struct {
+    _Alignas(ENGRAM_VEC_LINE) uint8_t levels[TILE_ROWS * ENGRAM_VEC_MAX_DIM];
+    uint8_t table[16];
+    const engram_vec_kernels *kernels;
+} unpacker;
+
+static void start_unpacking(unpacker *u)
+{
+    engram_quantiser_levels(u->table);
+    u->kernels = engram_vec_kernels_at(0);
+}
+
+static engram_tile unpack(unpacker *u, const engram_codes *codes, size_t row)
+{
+    engram_tile tile = {
+        .levels = u->levels,
+        .scales = (const float *)codes->scales.data + row,
+        .n_blocks = engram_groups(engram_min(TILE_ROWS, codes->n_rows - row), ENGRAM_VEC_BLOCK),
+        .n_words = codes->padded / ENGRAM_VEC_WORD,
+        .first_row = (uint32_t)row,
+    };
+    u->kernels->unpack((const uint8_t *)codes->blocks.data + row * codes->padded / 2,
+                       tile.n_blocks * tile.n_words / 2, u->table, u->levels);
+    return tile;
+}
 
 /* The rows that may yet be among a query's best. It is cut back to k when it reaches 2k. */
 typedef struct {
@@ -65,47 +113,33 @@ static void trim(shortlist *list, size_t k)
     list->floor = list->matches[k - 1].score;
 }
 
-static void scan_rows(const scan *s, const engram_vec_query *queries, shortlist *lists, size_t n)
+static void fill_lists(const scan *s, const engram_vec_query *queries, shortlist *lists, size_t n)
 {
-    const engram_vec_kernels *kernels = engram_vec_kernels_at(0);
-    const engram_codes *codes = s->codes;
-    _Alignas(ENGRAM_VEC_LINE) uint8_t levels[TILE_ROWS * ENGRAM_VEC_MAX_DIM];
-    uint8_t table[16];
-    engram_quantiser_levels(table);
-
-    for (size_t row = 0; row < codes->n_rows; row += TILE_ROWS) {
-        engram_tile tile = {
-            .levels = levels,
-            .scales = (const float *)codes->scales.data + row,
-            .n_blocks = engram_groups(engram_min(TILE_ROWS, codes->n_rows - row), ENGRAM_VEC_BLOCK),
-            .n_words = codes->padded / ENGRAM_VEC_WORD,
-            .first_row = (uint32_t)row,
-        };
-        kernels->unpack((const uint8_t *)codes->blocks.data + row * codes->padded / 2,
-                        tile.n_blocks * tile.n_words / 2, table, levels);
+    unpacker u;
+    start_unpacking(&u);
+    for (size_t row = 0; row < s->codes->n_rows; row += TILE_ROWS) {
+        engram_tile tile = unpack(&u, s->codes, row);
         for (size_t i = 0; i < n; i++) {
             shortlist *list = &lists[i];
-            list->n += kernels->score(&tile, &queries[i], list->floor, list->matches + list->n);
+            list->n += u.kernels->score(&tile, &queries[i], list->floor, list->matches + list->n);
             if (list->n >= 2 * s->k) trim(list, s->k);
         }
     }
 }
 
-static bool scan_task(void *user, size_t task)
+static bool find_best_rows(const scan *s, size_t first, size_t n)
 {
-    const scan *s = user;
-    size_t first = task * s->per_task, n = engram_min(s->per_task, s->n_queries - first);
     size_t capacity = 2 * s->k + TILE_ROWS;
     engram_match *matches = malloc(n * capacity * sizeof *matches);
     if (!matches) return false;
 
     shortlist lists[MAX_QUERIES_PER_TASK];
     for (size_t i = 0; i < n; i++) lists[i] = (shortlist){matches + i * capacity, 0, -INFINITY};
-    scan_rows(s, s->queries + first, lists, n);
+    fill_lists(s, s->queries + first, lists, n);
 
     for (size_t i = 0; i < n; i++) {
         trim(&lists[i], s->k);
-        engram_match *out = s->out + (first + i) * s->k;
+        engram_match *out = s->best_rows + (first + i) * s->k;
         for (size_t j = 0; j < s->k; j++) {
             out[j] = lists[i].matches[j];
             out[j].score *= s->queries[first + i].scale;
@@ -118,9 +152,43 @@ static bool scan_task(void *user, size_t task)
 bool engram_codes_scan(const engram_codes *codes, const engram_vec_query *queries, size_t n_queries,
                        size_t k, uint32_t n_threads, engram_match *out)
 {
-    if (n_queries == 0) return true;
-    size_t n_shares = engram_min(n_threads, 1 + codes->n_rows * n_queries / MIN_PER_THREAD);
-    size_t per_task = engram_min(engram_groups(n_queries, n_shares), MAX_QUERIES_PER_TASK);
-    scan s = {codes, queries, n_queries, per_task, k, out};
-    return engram_parallel((uint32_t)n_shares, engram_groups(n_queries, per_task), scan_task, &s);
+    scan s = {codes, queries, n_queries, .run = find_best_rows, .k = k, .best_rows = out};
+    return share_out(&s, n_threads);
+}
+
+static bool find_best_of_groups(const scan *s, size_t first, size_t n)
+{
+    unpacker u;
+    start_unpacking(&u);
+    for (size_t row = 0; row < s->codes->n_rows; row += TILE_ROWS) {
+        engram_tile tile = unpack(&u, s->codes, row);
+        for (size_t i = first; i < first + n; i++) {
+            const engram_vec_query *query = &s->queries[i];
+            engram_match above[TILE_ROWS];
+            size_t n_above = query->scale > 0
+                                 ? u.kernels->score(&tile, query, s->floor / query->scale, above)
+                                 : 0;
+            for (size_t j = 0; j < n_above; j++) {
+                float *best = &s->best_of_groups[i * s->groups.n + s->groups.of_rows[above[j].row]];
+                float score = above[j].score * query->scale;
+                *best = score > *best ? score : *best;
+            }
+        }
+    }
+    return true;
+}
+
+bool engram_codes_scan_groups(const engram_codes *codes, engram_row_groups groups,
+                              const engram_vec_query *queries, size_t n_queries, float floor,
+                              uint32_t n_threads, float *out)
+{
+    for (size_t i = 0; i < n_queries * groups.n; i++) out[i] = floor;
+    scan s = {codes,
+              queries,
+              n_queries,
+              .run = find_best_of_groups,
+              .groups = groups,
+              .floor = floor,
+              .best_of_groups = out};
+    return share_out(&s, n_threads);
 }

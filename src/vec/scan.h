@@ -21,4 +21,15 @@ void engram_codes_free(engram_codes *codes);
 bool engram_codes_scan(const engram_codes *codes, const engram_vec_query *queries, size_t n_queries,
                        size_t k, uint32_t n_threads, engram_match *out);
 
+typedef struct {
+    const uint32_t *of_rows; /* each row's group */
+    size_t n;
+} engram_row_groups;
+
+/* Writes to out[query * groups.n + group] the greatest of that group's estimated inner products, or
+ * `floor` if none is above it. Otherwise as engram_codes_scan(). */
+bool engram_codes_scan_groups(const engram_codes *codes, engram_row_groups groups,
+                              const engram_vec_query *queries, size_t n_queries, float floor,
+                              uint32_t n_threads, float *out);
+
 #endif

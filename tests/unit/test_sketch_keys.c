@@ -100,12 +100,13 @@ static void encode_keys(const engram_profile *profile, size_t passage, engram_bu
     engram_state_free(&kv);
 }
 
-static size_t most_attended(const engram_key_index *index, size_t passage)
+static size_t most_attended(const engram_token_index *index, const engram_profile *profile,
+                            size_t passage)
 {
     float scores[N_PASSAGES];
     engram_queries queries = queries_for(passage);
-    assert_ok(
-        engram_key_index_attend(index, synthetic_geometry(), &queries, 1, scores, &test_error));
+    assert_ok(engram_keys_attend(index, profile, synthetic_geometry(), &queries, 1, scores, NULL,
+                                 &test_error));
     engram_queries_free(&queries);
     size_t best = 0;
     for (size_t i = 0; i < N_PASSAGES; i++) best = scores[i] > scores[best] ? i : best;
@@ -125,20 +126,19 @@ static void golden_keys_are_still_found(void **state)
     assert_planted_head_is_first(&profile);
     profile.n_queries = 1;
 
-    engram_key_index index;
-    engram_key_index_init(&index, &profile);
+    engram_token_index index = engram_keys_index(&profile);
     engram_buffer_free(&golden);
     for (size_t i = 0; i < N_PASSAGES; i++) {
         engram_digest name = name_of(i), wrong = name_of(i + 1);
         encode_keys(&profile, i, &fresh);
         if (i == 0) test_golden("keys-v1.bin", &fresh, &golden);
         const engram_buffer *keys = i == 0 ? &golden : &fresh;
-        assert_fails(engram_key_index_add(&index, &wrong, keys->data, keys->size, &test_error),
+        assert_fails(engram_token_index_add(&index, &wrong, keys->data, keys->size, &test_error),
                      ENGRAM_ERR_CORRUPT, "other text");
-        assert_ok(engram_key_index_add(&index, &name, keys->data, keys->size, &test_error));
+        assert_ok(engram_token_index_add(&index, &name, keys->data, keys->size, &test_error));
     }
-    for (size_t i = 0; i < N_PASSAGES; i++) assert_int_equal(most_attended(&index, i), i);
-    engram_key_index_free(&index);
+    for (size_t i = 0; i < N_PASSAGES; i++) assert_int_equal(most_attended(&index, &profile, i), i);
+    engram_token_index_free(&index);
     engram_buffer_free(&fresh);
     engram_buffer_free(&golden);
 }
