@@ -91,7 +91,7 @@ typedef struct {
     const char *embedder;     /* a text embedder, named as a model is, as one more signal */
     const char *fingerprint;  /* the kind, as docs/fingerprints.md spells it; default "whitened" */
 
-    const char *bridge;  /* between two models' fingerprints: "ridge", the default, or "fcdb" */
+    const char *bridge;  /* between models: "ridge", the default, "passages" or "fcdb" */
     uint64_t keep_no_kv; /* if not 0, no KV is stored: for a store that is only searched */
 } engram_options;
 
@@ -299,8 +299,7 @@ ENGRAM_API engram_status engram_similar(engram *memory, const char *id,
                                         const engram_similar_options *options,
                                         engram_neighbours_fn *visit, void *user, engram_error *err);
 
-/* Visits each group of documents that are nearly the same. The others are scored against the first.
- */
+/* Visits each group of documents that are nearly the same, scored against the group's first. */
 ENGRAM_API engram_status engram_duplicates(engram *memory, const engram_similar_options *options,
                                            engram_neighbours_fn *visit, void *user,
                                            engram_error *err);

@@ -53,7 +53,7 @@ const engram_param engram_store_params[] = {
     {"search-model", ENGRAM_PARAM_TEXT, "NAME|FILE", "a smaller model to read and search, or none"},
     {"embedder", ENGRAM_PARAM_TEXT, "NAME|FILE", "a text embedder to search with too, or none"},
     {"fingerprint", ENGRAM_PARAM_TEXT, "KIND", "whitened (the default), fourier or none"},
-    {"bridge", ENGRAM_PARAM_CHOICE, "ridge|fcdb", "between two models' fingerprints"},
+    {"bridge", ENGRAM_PARAM_CHOICE, "ridge|passages|fcdb", "between two models' fingerprints"},
     {"context", ENGRAM_PARAM_COUNT, "N", "the most tokens in a prompt and its answer"},
     {"kv-budget", ENGRAM_PARAM_BYTES, "SIZE", "the most KV to keep on disk, such as 10G"},
     {"max-document", ENGRAM_PARAM_BYTES, "SIZE", "the largest document (default: 256M)"},

@@ -1,9 +1,19 @@
 /* export and import. */
 #include "ops/call.h"
 
+#include <string.h>
+
+/* Elsewhere a dash is a standard stream, so it must not quietly name a file here. */
+static engram_status check_file(const json_t *args, engram_error *err)
+{
+    const char *path = json_string_value(json_object_get(args, "file"));
+    if (!path || strcmp(path, "-") != 0) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID, "FILE cannot be a standard stream: name a file");
+}
+
 static engram_status check_export(const json_t *args, engram_error *err)
 {
-    if (json_is_true(json_object_get(args, "fingerprints"))) return ENGRAM_OK;
+    if (json_is_true(json_object_get(args, "fingerprints"))) return check_file(args, err);
     return engram_fail(err, ENGRAM_ERR_INVALID, "say what to export: --fingerprints");
 }
 
@@ -25,8 +35,9 @@ static engram_status run_export(const engram_call *call, engram_error *err)
 const engram_op engram_op_export = {
     .name = "export",
     .summary = "Write documents' fingerprints to a file, for another store to import",
-    .details = "The file holds ids, titles and fingerprints, and no text. Fingerprints still tell\n"
-               "what a document is about, so share it as you would a summary.",
+    .details = "The file holds ids, titles and fingerprints, and no text. But a file's id is its\n"
+               "whole path, and fingerprints tell what a document is about, so share it as you\n"
+               "would a summary.",
     .example = "export --fingerprints notes.safetensors",
     .operands = {{"file", ENGRAM_PARAM_TEXT, "FILE"}},
     .params =
@@ -61,5 +72,6 @@ const engram_op engram_op_import = {
             {"space", ENGRAM_PARAM_TEXT, "NAME", "where to put them (default: imported)"},
             {0},
         },
+    .check = check_file,
     .run = run_import,
 };

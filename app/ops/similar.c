@@ -61,9 +61,11 @@ static engram_status run_similar(const engram_call *call, engram_error *err)
 const engram_op engram_op_similar = {
     .name = "similar",
     .summary = "Find the documents that are like one, or that are duplicates",
-    .details = "Compares fingerprints, which needs no model. A copy scores 1, and an unrelated\n"
-               "document about 0. With a --model that has not read the store, that model takes\n"
-               "DOCUMENT's fingerprints, and a bridge maps them to the store's.",
+    .details =
+        "Compares fingerprints, which needs no model. A copy scores 1, and an unrelated\n"
+        "document about 0. With a --model that has not read the store, that model takes\n"
+        "DOCUMENT's fingerprints, and a bridge maps them to the store's. Across a bridge, a\n"
+        "copy scores about 0.6.",
     .example = "similar notes/ferry.md -k 3",
     .operands = {{"document", ENGRAM_PARAM_TEXT, "DOCUMENT", NULL, "duplicates"}},
     .params =

@@ -1,4 +1,4 @@
-/* A file of documents' fingerprints, without their text. It is safetensors; docs/fingerprints.md
+/* A file of documents' fingerprints, without their text. It is safetensors; docs/formats.md
  * specifies it. */
 #ifndef ENGRAM_EXCHANGE_PRINTS_FILE_H
 #define ENGRAM_EXCHANGE_PRINTS_FILE_H

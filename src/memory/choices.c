@@ -19,7 +19,7 @@ static engram_status check_spelling(const engram *memory, const char *bridge, en
     engram_status st = ENGRAM_OK;
     if (kind && *kind != '\0') st = engram_print_kind_parse(kind, &(engram_print_kind){0}, err);
     if (st != ENGRAM_OK || !bridge) return st;
-    return engram_bridge_method_parse(bridge, &(engram_bridge_method){0}, err);
+    return engram_bridge_kind_parse(bridge, &(engram_bridge_kind){0}, err);
 }
 
 engram_status engram_take_choices(engram *memory, const engram_options *options, engram_error *err)

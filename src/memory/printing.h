@@ -46,6 +46,13 @@ engram_status engram_engine_anchors(engram_engine *engine, engram_grid *out, eng
 engram_status engram_printer_anchors(engram *memory, const engram_printer *printer,
                                      engram_grid *out, engram_error *err);
 
+/* ---- prints_pairs.c ---- */
+
+/* Anchors of another sort: the engine's and a printer's fingerprints of some of the passages that
+ * the printer has read here. Free both, even on failure. */
+engram_status engram_pair_passages(engram_engine *engine, const engram_printer *printer,
+                                   engram_grid *from, engram_grid *to, engram_error *err);
+
 /* ---- prints_bridge.c ---- */
 
 static inline engram_vector_space engram_printer_space(const engram_printer *printer)
@@ -69,7 +76,7 @@ typedef struct {
 engram_status engram_find_printers(engram *memory, bool or_imported, engram_printers *out,
                                    engram_error *err);
 
-/* Fits a bridge from anchors, by the method that is chosen. */
+/* Fits a bridge from the carried anchors, by the method that is chosen. */
 engram_status engram_bridge_to(engram *memory, engram_grid from, const engram_printer *to,
                                engram_bridge *bridge, engram_error *err);
 

@@ -40,17 +40,37 @@ engram_status engram_find_printers(engram *memory, bool or_imported, engram_prin
     return out->target ? ENGRAM_OK : fail_without(memory, out->kind.name, err);
 }
 
+static engram_status chosen_kind(const engram *memory, engram_bridge_kind *out, engram_error *err)
+{
+    const char *chosen = memory->chosen[ENGRAM_CHOICE_BRIDGE];
+    *out = (engram_bridge_kind){0};
+    return chosen ? engram_bridge_kind_parse(chosen, out, err) : ENGRAM_OK;
+}
+
 engram_status engram_bridge_to(engram *memory, engram_grid from, const engram_printer *to,
                                engram_bridge *bridge, engram_error *err)
 {
-    const char *chosen = memory->chosen[ENGRAM_CHOICE_BRIDGE];
-    engram_bridge_method method = ENGRAM_BRIDGE_RIDGE;
+    engram_bridge_kind kind;
     engram_grid anchors = {0};
-    engram_status st = chosen ? engram_bridge_method_parse(chosen, &method, err) : ENGRAM_OK;
+    engram_status st = chosen_kind(memory, &kind, err);
     if (st == ENGRAM_OK) st = engram_printer_anchors(memory, to, &anchors, err);
-    if (st == ENGRAM_OK) st = engram_bridge_fit(bridge, method, from, anchors, err);
+    if (st == ENGRAM_OK) st = engram_bridge_fit(bridge, kind.method, from, anchors, err);
     engram_grid_free(&anchors);
     return st;
+}
+
+/* The printer's anchors come first: they are the likelier to fail. An import has no passages. */
+static engram_status find_anchors(engram_engine *engine, const engram_printer *printer,
+                                  bool on_passages, engram_grid *from, engram_grid *to,
+                                  engram_error *err)
+{
+    if (on_passages && printer->reader) return engram_pair_passages(engine, printer, from, to, err);
+    engram_error cause;
+    engram_status st = engram_printer_anchors(engine->memory, printer, to, &cause);
+    if (st == ENGRAM_OK) return engram_engine_anchors(engine, from, err);
+    bool has_way_round = printer->reader && st != ENGRAM_ERR_CANCELLED && st != ENGRAM_ERR_NOMEM;
+    return engram_fail(err, st, "%s%s", cause.message,
+                       has_way_round ? "; --bridge passages does without it" : "");
 }
 
 static engram_status need_bridge(engram_engine *engine, const engram_printer *printer,
@@ -58,12 +78,14 @@ static engram_status need_bridge(engram_engine *engine, const engram_printer *pr
 {
     engram_prints *prints = &engine->prints;
     if (engram_prints_in(printer, &prints->far_side)) return ENGRAM_OK;
-    engram_grid anchors = {0};
-    engram_status st = engram_engine_anchors(engine, &anchors, err);
-    if (st == ENGRAM_OK)
-        st = engram_bridge_to(engine->memory, anchors, printer, &prints->bridge, err);
+    engram_bridge_kind kind;
+    engram_grid from = {0}, to = {0};
+    engram_status st = chosen_kind(engine->memory, &kind, err);
+    if (st == ENGRAM_OK) st = find_anchors(engine, printer, kind.on_passages, &from, &to, err);
+    if (st == ENGRAM_OK) st = engram_bridge_fit(&prints->bridge, kind.method, from, to, err);
     prints->far_side = st == ENGRAM_OK ? engram_printer_space(printer) : (engram_vector_space){0};
-    engram_grid_free(&anchors);
+    engram_grid_free(&from);
+    engram_grid_free(&to);
     return st;
 }
 

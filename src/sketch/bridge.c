@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define RIDGE 0.02F
+#define RIDGE 0.1F /* less overfits a few hundred passages, and more blurs the carried words */
 
 enum {
     MAX_DIM = 8192, /* fitting takes the cube of it */
@@ -15,12 +15,23 @@ enum {
     FCDB_RANK = 116
 };
 
-engram_status engram_bridge_method_parse(const char *text, engram_bridge_method *out,
-                                         engram_error *err)
+engram_status engram_bridge_kind_parse(const char *text, engram_bridge_kind *out, engram_error *err)
 {
-    *out = strcmp(text, "fcdb") == 0 ? ENGRAM_BRIDGE_FCDB : ENGRAM_BRIDGE_RIDGE;
-    if (*out == ENGRAM_BRIDGE_FCDB || strcmp(text, "ridge") == 0) return ENGRAM_OK;
-    return engram_fail(err, ENGRAM_ERR_INVALID, "a bridge is ridge or fcdb, not \"%.100s\"", text);
+    static const struct {
+        const char *name;
+        engram_bridge_kind kind;
+    } kinds[] = {
+        {"ridge", {ENGRAM_BRIDGE_RIDGE, false}},
+        {"passages", {ENGRAM_BRIDGE_RIDGE, true}},
+        {"fcdb", {ENGRAM_BRIDGE_FCDB, false}},
+    };
+    for (size_t i = 0; i < ENGRAM_COUNT(kinds); i++) {
+        if (strcmp(text, kinds[i].name) != 0) continue;
+        *out = kinds[i].kind;
+        return ENGRAM_OK;
+    }
+    return engram_fail(err, ENGRAM_ERR_INVALID,
+                       "a bridge is ridge, passages or fcdb, not \"%.100s\"", text);
 }
 
 /* A row for each dimension, less its mean. */

@@ -10,8 +10,14 @@ typedef enum {
     ENGRAM_BRIDGE_FCDB   /* the ENGRAM paper's: one basis of both models' deltas */
 } engram_bridge_method;
 
-engram_status engram_bridge_method_parse(const char *text, engram_bridge_method *out,
-                                         engram_error *err);
+/* What --bridge chooses. {0} is the default. */
+typedef struct {
+    engram_bridge_method method;
+    bool on_passages; /* the anchors are the store's own, and not those that Engram carries */
+} engram_bridge_kind;
+
+engram_status engram_bridge_kind_parse(const char *text, engram_bridge_kind *out,
+                                       engram_error *err);
 
 /* Start from {0}. */
 typedef struct {

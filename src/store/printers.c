@@ -99,3 +99,30 @@ engram_status engram_store_each_print(engram_store *store, const engram_print_sc
     }
     return st;
 }
+
+engram_status engram_store_each_pair(engram_store *store, int64_t first, int64_t second,
+                                     size_t limit, engram_stored_pair_fn *visit, void *user,
+                                     engram_error *err)
+{
+    sql_rows rows = engram_sql_query(
+        store,
+        "SELECT a.passage, title, text, a.keys, b.keys FROM readings a"
+        " CROSS JOIN passages p ON p.id = (SELECT min(id) FROM passages WHERE digest = a.passage)"
+        " CROSS JOIN documents d ON d.id = p.document"
+        " LEFT JOIN readings b ON b.passage = a.passage AND b.reader = ?2"
+        " WHERE a.reader = ?1 ORDER BY a.passage LIMIT ?3",
+        SQL_ARGS(sql_int(first), sql_int(second), sql_size(limit)));
+    engram_status st = ENGRAM_OK;
+    while (st == ENGRAM_OK && engram_sql_next(&rows)) {
+        sql_value text = sql_column_blob(&rows, 2);
+        sql_value a = sql_column_blob(&rows, 3), b = sql_column_blob(&rows, 4);
+        engram_stored_pair pair = {.digest = sql_column_digest(&rows, 0),
+                                   .title = sql_column_text(&rows, 1),
+                                   .text = text.bytes,
+                                   .size = text.size,
+                                   .first = {a.bytes, a.size},
+                                   .second = {b.bytes, b.size}};
+        st = visit(&pair, user, err);
+    }
+    return engram_sql_end(&rows, st, err);
+}

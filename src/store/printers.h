@@ -56,4 +56,24 @@ typedef struct {
 engram_status engram_store_each_print(engram_store *store, const engram_print_scope *scope,
                                       engram_stored_print_fn *visit, void *user, engram_error *err);
 
+/* A passage, with what two readers have made of it. */
+typedef struct {
+    engram_digest digest;
+    const char *title, *text;
+    size_t size;
+    struct {
+        const void *bytes;
+        size_t size; /* 0 if that reader has made nothing */
+    } first, second;
+} engram_stored_pair;
+
+typedef engram_status engram_stored_pair_fn(const engram_stored_pair *pair, void *user,
+                                            engram_error *err);
+
+/* Visits up to `limit` different passages that the first reader has read. They are those of the
+ * least digests: a fair sample, which changes little as the store does. */
+engram_status engram_store_each_pair(engram_store *store, int64_t first, int64_t second,
+                                     size_t limit, engram_stored_pair_fn *visit, void *user,
+                                     engram_error *err);
+
 #endif

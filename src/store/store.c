@@ -187,7 +187,8 @@ engram_status engram_store_count(engram_store *store, engram_stats *stats, engra
         "    WHERE reader IN (SELECT value FROM settings WHERE name IN ('reader', 'lens'))),"
         " (SELECT count(*), sum(n_bytes) FROM kv WHERE kind = 0),"
         " (SELECT sum(n_bytes) FROM kv WHERE kind = 1),"
-        " (SELECT sum(length(keys)) FROM readings WHERE n_tokens = 0),"
+        " (SELECT total(length(keys)) + (SELECT total(length(vector)) FROM imports)"
+        "    FROM readings WHERE n_tokens = 0),"
         " (SELECT count(*) FROM verdicts)",
         NULL);
     uint64_t *columns[] = {

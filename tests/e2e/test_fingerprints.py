@@ -144,6 +144,8 @@ def test_unread_and_damaged_passages(notes: Engram) -> None:
         ["similar", "--duplicates", "--threshold", "90"],
         ["similar", "a", "--bridge", "rope"],
         ["export", "file"],
+        ["export", "--fingerprints", "-"],
+        ["import", "-"],
     ],
 )
 def test_wrong_usage(engram: Engram, arguments: list[str]) -> None:
@@ -219,7 +221,8 @@ def test_the_stores_model_is_needed_only_once(engram: Engram, models: Path, twin
     engram.add("-", stdin=ROWS)
     other = replace(engram, model=twin)
     own.unlink()
-    assert "own.gguf took the store's fingerprints" in other.fails("similar", "ferry")
+    message = other.fails("similar", "ferry")
+    assert "own.gguf took the store's fingerprints" in message and "--bridge passages" in message
     shutil.copy(models / "llama-other.gguf", own)
     assert "has changed" in other.fails("similar", "ferry")
     shutil.copy(models / "llama.gguf", own)
@@ -227,6 +230,26 @@ def test_the_stores_model_is_needed_only_once(engram: Engram, models: Path, twin
     own.unlink()
     forget_memos(engram)
     assert similar(other, "ferry") == first
+
+
+def test_the_stores_own_passages_can_be_the_anchors(notes: Engram, twin: Path) -> None:
+    notes.sql("UPDATE printers SET model = '/gone.gguf'")
+    forget_memos(notes)
+    other, bridge = replace(notes, model=twin), ("--bridge", "passages")
+    vectors = "SELECT count(*) FROM readings WHERE n_tokens = 0"
+    first = similar(other, "ferry", *bridge)
+    assert (first[0]["id"], first[0]["bridged"]) == ("ferry2", True)
+    assert notes.sql(vectors) == [(10,)]
+    assert similar(other, "ferry", *bridge) == first
+    notes.sql("UPDATE readings SET keys = x'00' WHERE id = (SELECT max(id) FROM readings)")
+    assert similar(other, "ferry", *bridge) == first
+    assert notes.sql("SELECT * FROM readings WHERE keys = x'00'") == []
+    assert found(other, TEXTS["loan"], *bridge) == "loan"
+
+    for name in TEXTS:
+        notes.run("forget", name)
+    assert notes.sql(vectors) == [(2,)]
+    assert "too few passages" in other.fails("search", "ferry", "--by", "fingerprint", *bridge)
 
 
 def test_passages_of_two_models(notes: Engram, twin: Path) -> None:
@@ -309,6 +332,7 @@ def test_imports_are_matched(
 def test_imports_alone_are_compared_and_kept_up_to_date(notes: Engram, exported: Path) -> None:
     other = elsewhere(notes)
     other.run("import", exported)
+    assert other.stats()["bytes"]["vectors"] == notes.stats()["bytes"]["vectors"]
     assert groups(other) == [["ferry", "ferry2"]]
     notes.run("forget", "loan")
     notes.add("-", "--id", "cat", stdin="A dog.")

@@ -232,6 +232,7 @@ static void golden_anchors_are_read(void **state)
     engram_grid anchors = synthetic_grid(5, SYNTHETIC_DIM, 2), got;
     engram_buffer fresh = {0}, golden = {0};
     assert_ok(engram_anchors_encode(&synthetic_space, anchors, &fresh, &test_error));
+    assert_int_equal(engram_n_anchors(), 1875); /* the rows of every exported file */
     test_golden("anchors-v1.bin", &fresh, &golden);
     assert_ok(engram_anchors_decode(&synthetic_space, golden.data, golden.size, &got, &test_error));
     assert_int_equal(got.n_rows, 5);
