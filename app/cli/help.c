@@ -29,7 +29,7 @@ static void print_commands(const engram_group *group)
     puts("Commands:");
     for (const engram_command *command = engram_commands; command->op; command++) {
         const char *word = engram_command_word(command, group);
-        if (word) printf("  %-8s%s\n", word, command->op->summary);
+        if (word) printf("  %-10s%s\n", word, command->op->summary);
     }
 }
 
@@ -39,7 +39,7 @@ static void print_overview(void)
          "Usage: engram [OPTION...] COMMAND [ARGUMENT...]\n");
     print_commands(NULL);
     for (const engram_group *group = engram_command_groups; group->name; group++)
-        printf("  %-8s%s\n", group->name, group->summary);
+        printf("  %-10s%s\n", group->name, group->summary);
     print_shared_params("Options, before or after the command", false);
     puts("\nTo begin:\n"
          "  engram add ~/notes\n"

@@ -142,6 +142,9 @@ static engram_status measure(job *j, const signal_row *signal, engram_error *err
     engram_status st = signal->needs_reading && !j->tried_reading ? read_corpus(j, err) : ENGRAM_OK;
     if (st != ENGRAM_OK) return st;
     if (!json_object_get(j->call->args, "by") && !can_search(j, signal->by)) return ENGRAM_OK;
+    if (signal->by == ENGRAM_BY_AUTO && !can_search(j, signal->by))
+        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
+                           "with this model and no embedder, auto would search only by words");
     engram_outcome *outcomes = signal == signals ? j->baseline : j->outcomes;
     st = engram_eval_run(j->call, &j->set, signal->by, signal->name, outcomes, err);
     if (st != ENGRAM_OK) return st;
