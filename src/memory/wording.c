@@ -1,17 +1,20 @@
 #include "memory/wording.h"
 
+#include "base/number.h"
 #include "base/utf8.h"
+#include "text/fold.h"
 
 #include <string.h>
 
-/* Lead bytes: general punctuation and symbols, and from there on mostly scripts without spaces. */
-enum { SYMBOLS = 0xE2, UNSPACED = 0xE3 };
+/* Lead bytes: Latin-1's punctuation, general punctuation and symbols, and from there on mostly
+ * scripts without spaces. A token may end inside a character, so bytes have to tell. */
+enum { LATIN_SIGNS = 0xC2, SYMBOLS = 0xE2, UNSPACED = 0xE3 };
 
-static bool is_of_word(unsigned char byte)
+static bool may_start_word(unsigned char byte)
 {
     unsigned char lower = byte | 0x20;
     return (byte >= '0' && byte <= '9') || (lower >= 'a' && lower <= 'z') || byte == '_' ||
-           (byte >= 0x80 && byte != SYMBOLS);
+           (byte >= 0x80 && byte != LATIN_SIGNS && byte != SYMBOLS);
 }
 
 static bool is_continuation(unsigned char byte)
@@ -19,17 +22,23 @@ static bool is_continuation(unsigned char byte)
     return (byte & 0xC0) == 0x80;
 }
 
+/* Past the characters that are breaks between words, or past those that are not. */
+static const char *skip(const char *at, const char *end, bool breaks)
+{
+    while (at < end) {
+        engram_char c = engram_char_at(at, end);
+        if ((c.kind == ENGRAM_CHAR_BREAK) != breaks) break;
+        at = c.next;
+    }
+    return at;
+}
+
 static void finish(engram_word *word, const engram_buffer *spelt, engram_buffer *words)
 {
-    const char *text = engram_buffer_text(spelt);
-    while (*text != '\0' &&
-           (!is_of_word((unsigned char)*text) || is_continuation((unsigned char)*text)))
-        text++;
-    size_t n = 0;
-    while (n < ENGRAM_MAX_WORD && is_of_word((unsigned char)text[n])) n++;
-    n = engram_utf8_whole(text, n);
-    memcpy(word->text, text, n);
-    engram_utf8_scrub(word->text, n);
+    const char *end = engram_buffer_text(spelt) + spelt->size;
+    const char *text = skip(engram_buffer_text(spelt), end, true);
+    size_t n = engram_min((size_t)(skip(text, end, false) - text), ENGRAM_MAX_WORD);
+    memcpy(word->text, text, engram_utf8_whole(text, n));
     engram_buffer_put(words, word, sizeof *word);
     *word = (engram_word){word->end, word->end};
 }
@@ -38,9 +47,11 @@ static void finish(engram_word *word, const engram_buffer *spelt, engram_buffer 
 static bool goes_on(const engram_buffer *spelt, const engram_buffer *piece)
 {
     if (spelt->size == 0 || piece->size == 0) return true;
-    unsigned char last = ((const unsigned char *)spelt->data)[spelt->size - 1];
+    const char *start = spelt->data, *end = start + spelt->size, *last = end - 1;
+    while (last > start && is_continuation((unsigned char)*last)) last--;
+    bool in_word = engram_char_at(last, end).kind != ENGRAM_CHAR_BREAK;
     unsigned char next = *(const unsigned char *)piece->data;
-    return is_continuation(next) || (is_of_word(last) && is_of_word(next) && next < UNSPACED);
+    return is_continuation(next) || (in_word && may_start_word(next) && next < UNSPACED);
 }
 
 engram_status engram_words_of(const engram_model *model, engram_run tokens, engram_buffer *words,

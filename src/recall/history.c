@@ -140,11 +140,13 @@ engram_status engram_history_promote(const engram_history *history, engram_field
         top = fmaxf(top, field->scores[i]);
         if (field->scores[i] > -INFINITY) bottom = fminf(bottom, field->scores[i]);
     }
+    const float *neighbours = field->parts[ENGRAM_PART_NEIGHBOURS];
     const engram_precedent *all = history->precedents.data;
     for (size_t i = 0; i < n_precedents(history); i++) {
         if (!all[i].is_right) continue;
         size_t row = best_row(&all[i], field);
-        if (field->scores[row] == -INFINITY) field->scores[row] = 0; /* no signal had scored it */
+        if (field->scores[row] == -INFINITY) /* no signal had scored it */
+            field->scores[row] = neighbours ? neighbours[row] : 0;
         part[row] = top - bottom + 1;
     }
     engram_field_add_part(field, ENGRAM_PART_HISTORY);

@@ -56,7 +56,7 @@ bool engram_phrasings_agree(const engram_phrasing *a, const engram_phrasing *b)
     size_t n_shared = n_a - engram_phrasing_surplus(a, b, NULL);
     bool same_kind = a->wants == b->wants || a->wants == ENGRAM_WANTS_ANYTHING ||
                      b->wants == ENGRAM_WANTS_ANYTHING;
-    /* Dice's coefficient is at least two thirds. */
-    return n_shared > 0 && 3 * n_shared >= n_a + n_b && same_kind &&
-           !(has_own_number(a, b) && has_own_number(b, a));
+    /* Dice's coefficient is at least two thirds, but "Ann" is not "Ann's doctor". */
+    bool alike = n_shared > 1 ? 3 * n_shared >= n_a + n_b : n_shared == 1 && n_a + n_b == 2;
+    return alike && same_kind && !(has_own_number(a, b) && has_own_number(b, a));
 }
