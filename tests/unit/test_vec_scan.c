@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void fill_gaussian(float *x, size_t n, uint64_t *seed)
 {
@@ -91,6 +92,40 @@ static void a_scan_finds_the_best_rows_with_any_number_of_threads(void **state)
     free(rows);
 }
 
+/* Groups are scattered over the rows, the last has none, and the last query has no direction. */
+static void a_scan_by_groups_agrees_with_a_plain_loop(void **state)
+{
+    (void)state;
+    enum { N = 9001, N_QUERIES = 70, N_GROUPS = 1500, FLOOR = 5 };
+    static engram_vec_query queries[N_QUERIES];
+    static engram_match all[N];
+    static uint32_t group_of[N];
+    static float want[N_QUERIES][N_GROUPS], got[N_QUERIES][N_GROUPS];
+    uint64_t seed = 4;
+    engram_quantiser q;
+    engram_codes codes;
+    engram_quantiser_init(&q, 28, 42);
+    float *rows = make_rows(&q, N, &codes, &seed);
+    memset(rows + (N_QUERIES - 1) * q.dim, 0, q.dim * sizeof *rows);
+    for (size_t i = 0; i < N; i++) group_of[i] = (uint32_t)(engram_random(&seed) % (N_GROUPS - 1));
+
+    for (size_t i = 0; i < N_QUERIES; i++) {
+        engram_quantiser_query(&q, rows + i * q.dim, &queries[i]);
+        require(engram_codes_scan(&codes, &queries[i], 1, N, 1, all));
+        for (size_t group = 0; group < N_GROUPS; group++) want[i][group] = FLOOR;
+        for (const engram_match *m = all; m < all + N; m++)
+            want[i][group_of[m->row]] = fmaxf(want[i][group_of[m->row]], m->score);
+    }
+    for (uint32_t n_threads = 1; n_threads <= 4; n_threads++) {
+        memset(got, 0, sizeof got);
+        require(engram_codes_scan_groups(&codes, (engram_row_groups){group_of, N_GROUPS}, queries,
+                                         N_QUERIES, FLOOR, n_threads, got[0]));
+        assert_memory_equal(got, want, sizeof want);
+    }
+    engram_codes_free(&codes);
+    free(rows);
+}
+
 static void vectors_without_a_direction_score_zero(void **state)
 {
     (void)state;
@@ -110,6 +145,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inner_products_are_as_good_as_four_bits_allow),
         cmocka_unit_test(a_scan_finds_the_best_rows_with_any_number_of_threads),
+        cmocka_unit_test(a_scan_by_groups_agrees_with_a_plain_loop),
         cmocka_unit_test(vectors_without_a_direction_score_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
