@@ -12,7 +12,9 @@ tools=$(scripts/python-tools.sh)
 LLAMA_SOURCE=$(scripts/build-llama.sh --source)
 export LLAMA_SOURCE ENGRAM_BIN=$build/engram ENGRAM_TINY_MODELS=$build/tiny-models
 
-"$ENGRAM_BIN" pull smollm2-135m >/dev/null
+for model in smollm2-135m all-minilm-l6-v2 all-minilm-l6-v2:f16; do
+    "$ENGRAM_BIN" pull "$model" >/dev/null
+done
 if [ "${2:-}" = --slow ]; then
     exec "$tools/pytest" -q -rsfE -m slow
 fi

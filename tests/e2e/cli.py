@@ -1,6 +1,7 @@
 """Running the program, and looking at what it leaves behind."""
 
 import json
+import math
 import os
 import random
 import resource
@@ -41,6 +42,10 @@ def numbered(stem: str, count: int) -> list[str]:
 
 def json_lines(*rows: Record) -> str:
     return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def documents(texts: dict[str, str]) -> str:
+    return json_lines(*({"_id": name, "text": text} for name, text in texts.items()))
 
 
 def counts(tally: Record) -> Record:
@@ -167,6 +172,17 @@ class Engram:
     def found(self, query: str, *arguments: Argument) -> list[str]:
         """The documents in which a search by words has hits, best first."""
         return self.names(self.json("search", "--by", "words", *arguments, "--", query)["hits"])
+
+    def ranked(self, query: str, *arguments: Argument) -> list[str]:
+        """The same for a search by all that the store has."""
+        return self.names(self.json("search", query, *arguments)["hits"])
+
+    def explain(self, query: str, *arguments: Argument) -> Record:
+        """A search's result, in which every hit's parts add up to its score."""
+        result = self.json("search", query, "--explain", *arguments)
+        for hit in result["hits"]:
+            assert math.isclose(sum(hit["parts"].values()), hit["score"], abs_tol=1e-3), hit
+        return result
 
     def names(self, records: list[Record]) -> list[str]:
         return [record["id"].removeprefix(f"{self.folder}/") for record in records]

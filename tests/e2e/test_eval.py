@@ -87,7 +87,7 @@ def test_every_figure_follows_from_what_search_finds(engram: Engram) -> None:
     rows = [f"q{i} 0 {name} {grade}\n" for i in range(n) for name, grade in grades[i].items()]
     write_set(engram, corpus, queries, "".join(rows))
     record = engram.json("eval", "set")
-    assert list(record["by"]) == ["words", "attention", "auto"]
+    assert list(record["by"]) == ["words", "attention", "fingerprint", "auto"]
     assert record["model"] == str(engram.model)
 
     engram.add("set/corpus.jsonl")
@@ -171,6 +171,29 @@ def test_a_model_without_attention_to_search_by(engram: Engram, models: Path) ->
     outcome = engram.run("--json", "eval", "set")
     assert list(outcome.record["by"]) == ["words"] and "found by their words" in outcome.warnings
     assert "only by words" in engram.fails("eval", "set", "--by", "auto")
+
+
+def test_an_embedder_is_scored_alone_and_with_the_rest(engram: Engram, models: Path) -> None:
+    write_set(engram)
+    assert "has no embedder" in engram.fails("eval", "set", "--by", "embedding")
+    record = engram.json("eval", "set", "--embedder", models / "bert.gguf")
+    assert list(record["by"]) == ["words", "attention", "fingerprint", "embedding", "auto"]
+    assert figures(record, "embedding")[1] == 1
+    assert "embedding" not in engram.json("eval", "set", "--embedder", "none")["by"]
+
+
+def test_an_embedder_helps_a_model_without_attention(engram: Engram, models: Path) -> None:
+    write_set(engram)
+    engram.model = models / "mamba.gguf"
+    record = engram.run("--json", "eval", "set", "--embedder", models / "bert.gguf").record
+    assert list(record["by"]) == ["words", "embedding", "auto"]
+
+
+def test_a_stage_can_be_left_out(engram: Engram) -> None:
+    corpus = [{"_id": town, "text": "A ferry.", "town": town} for town in ("Oban", "Mull")]
+    write_set(engram, corpus, [{"_id": "q1", "text": "Mull ferry"}], "q1\tMull\t1\n")
+    assert figures(engram.json("eval", "set"), "auto")[0] == 1
+    assert figures(engram.json("eval", "set", "--without", "metadata"), "auto")[0] == 0
 
 
 # ---- The store
@@ -282,7 +305,7 @@ def test_the_report_stands_alone_and_shows_the_figures(engram: Engram) -> None:
     bars = [float(bar.attrib["width"]) for bar in page.findall(".//svg")[0].iter("rect")]
     for i, by in enumerate(record["by"]):
         assert rows[by] == [f"{figure:.3f}" for figure in figures(record, by)]
-        assert [bar / max(bars) for bar in bars[i::3]] == pytest.approx(
+        assert [bar / max(bars) for bar in bars[i :: len(record["by"])]] == pytest.approx(
             figures(record, by), abs=1e-3
         )
 

@@ -51,7 +51,7 @@ def test_v1_is_added_to_and_read(v1: Engram) -> None:
 
 def test_v1_is_upgraded(v1: Engram) -> None:
     assert v1.found("CAFE") == ["café"]
-    assert v1.sql("PRAGMA user_version") == [(2,)]
+    assert v1.sql("PRAGMA user_version") == [(3,)]
     v1.check_store()
 
 
@@ -87,3 +87,26 @@ def test_an_index_made_under_other_rules_is_made_again(v2: Engram) -> None:
     v2.sql("UPDATE settings SET value = 'other' WHERE name = 'lexicon'")
     assert (v2.found("stray"), v2.found("码头")) == ([], ["ferry"])
     v2.check_store()
+
+
+def test_v2_is_upgraded_and_takes_feedback(v2: Engram) -> None:
+    passages = v2.sql("SELECT * FROM passages")
+    v2.json("feedback", "Where is the boat?", "ferry", "--right")
+    assert v2.found("Where is the boat?") == ["ferry"]
+    assert (v2.sql("PRAGMA user_version"), v2.sql("SELECT * FROM passages")) == ([(3,)], passages)
+    v2.check_store()
+
+
+@pytest.fixture
+def v3(engram: Engram) -> Engram:
+    shutil.copytree(GOLDEN / "store-v3", engram.store)
+    return engram
+
+
+def test_v3_keeps_its_verdicts(v3: Engram) -> None:
+    question = "When does the ferry leave?"
+    assert (v3.ids(), v3.stats()["verdicts"]) == (["boiler", "new", "old"], 2)
+    assert (v3.found("ferry"), v3.found(question)) == (["old"], ["new"])
+    v3.json("feedback", question, "old", "--clear")
+    assert v3.found(question) == ["new", "old"]
+    v3.check_store()

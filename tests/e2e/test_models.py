@@ -32,7 +32,8 @@ def test_models_that_splice(engram: Engram, models: Path, name: str) -> None:
 def test_models_that_cannot_splice(engram: Engram, models: Path, name: str) -> None:
     engram.model = models / f"{name}.gguf"
     outcome = engram.run("--json", "add", "-", "--id", "a", stdin=TEXT)
-    assert counts(outcome.record) == {"added": 1}
+    fingerprinted = {} if name == "mamba" else {"passages_read": 3}
+    assert counts(outcome.record) == {"added": 1} | fingerprinted
     assert "cannot be spliced" in outcome.warnings
 
     found = engram.run("--json", "search", "beta").record

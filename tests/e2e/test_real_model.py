@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cli import Engram, json_lines
+from cli import Engram, Record, documents, json_lines
 
 pytestmark = pytest.mark.real
 
@@ -25,6 +25,11 @@ NOTES = {
     "money": "Our bank raised the interest on every mortgage, so the monthly payments on the loan "
     "will grow.",
 }
+PARAPHRASES = {
+    "car": "vehicle repair",
+    "doctor": "Which medicine did that doctor give?",
+    "bread": "How do I make bread?",
+}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +38,7 @@ def original(tmp_path_factory: pytest.TempPathFactory) -> Engram:
     env = {name: value for name, value in os.environ.items() if name != "ENGRAM_STORE"}
     threads = os.environ.get("ENGRAM_TEST_THREADS")
     engram = Engram(folder, folder / "store", env, threads, "smollm2-135m")
-    engram.run("add", "-", stdin=json_lines(*({"_id": k, "text": v} for k, v in NOTES.items())))
+    engram.run("add", "-", stdin=documents(NOTES))
     return engram
 
 
@@ -81,14 +86,40 @@ def test_the_fact_outlives_its_kv(real: Engram, damage: str) -> None:
     assert NAME in answer and "reading its text again" in warnings
 
 
+def search_all(real: Engram, *options: str) -> list[Record]:
+    queries = documents(PARAPHRASES)
+    return real.run("--json", "search", *options, "--queries", "-", stdin=queries).records
+
+
+def winners(results: list[Record]) -> list[str]:
+    return [hit["id"] for result in results for hit in result["hits"][:1]]
+
+
 def test_attention_finds_a_paraphrase(real: Engram) -> None:
-    paraphrases = {
-        "car": "vehicle repair",
-        "doctor": "Which medicine did that doctor give?",
-        "bread": "How do I make bread?",
-    }
-    queries = json_lines(*({"_id": k, "text": v} for k, v in paraphrases.items()))
     for by in ("words", "attention", "auto"):
-        results = real.run("--json", "search", "--by", by, "--queries", "-", stdin=queries).records
-        best = [hit["id"] for result in results for hit in result["hits"][:1]]
-        assert best == ([] if by == "words" else list(paraphrases))
+        assert winners(search_all(real, "--by", by)) == ([] if by == "words" else list(PARAPHRASES))
+
+
+def test_values_alone_would_find_it(real: Engram) -> None:
+    results = search_all(real, "--explain")
+    best = [max(result["hits"], key=lambda hit: hit["parts"]["values"]) for result in results]
+    assert real.names(best) == list(PARAPHRASES)
+
+
+def test_the_attended_words_bear_on_the_question(real: Engram) -> None:
+    hit = real.explain(PARAPHRASES["doctor"])["hits"][0]
+    assert hit["attended"][0]["word"] in ("physician", "prescribed", "antibiotics")
+
+
+def test_an_embedder_finds_a_paraphrase(real: Engram) -> None:
+    real.run("read", "--embedder", "all-minilm-l6-v2")
+    for by in ("embedding", "auto"):
+        results = search_all(real, "--by", by)
+        assert winners(results) == list(PARAPHRASES) and "embedding" in results[0]["by"]
+
+
+def test_a_reply_is_found_through_its_question(real: Engram) -> None:
+    turns = {"asked": "When did you sign up for the pottery class?", "reply": "Last Tuesday."}
+    real.add("-", stdin=json_lines(*({"_id": k, "text": v, "chat": 1} for k, v in turns.items())))
+    real.add("-", "--id", "stray", stdin=turns["reply"])
+    assert real.ranked("pottery class")[:2] == ["asked", "reply"]

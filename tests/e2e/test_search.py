@@ -40,8 +40,9 @@ def test_fields(notes: Engram) -> None:
         "lines": [1, 1],
     }
     assert result["confidence"] in ("low", "medium", "high")
-    assert set(result["ms"]) == {"load", "search", "total"}
-    assert "query_id" not in result
+    assert set(result["ms"]) == {"load", "query", "search", "total"}
+    assert 0 <= result["probability"] <= 1
+    assert set(result) == {"hits", "by", "confidence", "probability", "ms"}
 
 
 def test_words(notes: Engram) -> None:

@@ -105,10 +105,13 @@ def test_stats(engram: Engram) -> None:
     engram.keep("-", stdin="Unread.")
     passage_bytes = sum(path.stat().st_size for path in engram.passage_files())
     stats = engram.json("stats", "--kv-budget", "3M")
-    assert 0 < stats["bytes"].pop("search_keys") < passage_bytes
+    assert 0 < stats["bytes"].pop("vectors") < stats["bytes"].pop("search_keys") < passage_bytes
     assert stats == {
         "store": str(engram.store),
         "model": str(engram.model),
+        "search_model": None,
+        "embedder": None,
+        "verdicts": 0,
         "documents": 2,
         "passages": 3,
         "unread": 1,

@@ -8,8 +8,11 @@ import pytest
 
 from cli import Engram
 
-COMMANDS = ["add", "read", "search", "ask", "list", "show", "forget", "stats", "gc", "pull", "eval"]
-VEC_COMMANDS = ["build", "add", "remove", "search", "info"]
+COMMANDS = [
+    *("add", "read", "search", "ask", "feedback", "similar", "list", "show", "forget"),
+    *("export", "import", "stats", "gc", "pull", "eval"),
+]
+VEC_COMMANDS = ["build", "add", "remove", "optimise", "search", "info"]
 
 
 def listed(text: str) -> list[str]:

@@ -1,0 +1,117 @@
+"""`--embedder`. The tiny embedders put texts close together that share their words."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from cli import Engram, counts, documents
+
+TEXTS = {
+    "ferry": "The ferry leaves the quay at nine.",
+    "boiler": "A plumber serviced our boiler in May.",
+    "bread": "Knead flour with yeast and salt.",
+}
+ALL_SIGNALS = ["words", "attention", "embedding"]
+
+
+@pytest.fixture
+def notes(engram: Engram, models: Path) -> Engram:
+    shutil.copy(models / "bert.gguf", engram.folder)
+    engram.add("-", "--embedder", "bert.gguf", stdin=documents(TEXTS))
+    return engram
+
+
+def nearest(engram: Engram, query: str) -> str:
+    return engram.ranked(query, "--by", "embedding")[0]
+
+
+def test_the_store_remembers_its_embedder_from_any_folder(notes: Engram) -> None:
+    elsewhere = replace(notes, folder=notes.store)
+    assert elsewhere.stats()["embedder"] == str(notes.folder / "bert.gguf")
+    assert elsewhere.json("search", "plumber")["by"] == ALL_SIGNALS
+    assert [nearest(elsewhere, text) for text in TEXTS.values()] == list(TEXTS)
+
+
+def test_searching_by_embedding_needs_no_other_model(notes: Engram) -> None:
+    result = replace(notes, model="absent.gguf").json("search", TEXTS["bread"], "--by", "embedding")
+    assert result["by"] == ["embedding"]
+    assert result["hits"][0]["score"] == pytest.approx(1, abs=0.05)
+
+
+def test_embeddings_follow_the_text(notes: Engram) -> None:
+    size = notes.stats()["bytes"]["vectors"]
+    notes.keep("-", "--id", "cat", stdin="Her cat hunts moths.")
+    outcome = notes.run("--json", "search", "cat")
+    assert outcome.record["hits"][0]["id"] == "cat"
+    assert "1 of 4 passages have no embedding" in outcome.warnings
+    assert notes.json("read")["passages_read"] == 1
+    assert nearest(notes, "cat hunts moths") == "cat"
+    notes.json("forget", "cat")
+    assert notes.stats()["bytes"]["vectors"] == size
+
+
+@pytest.mark.parametrize("name", ["bert-other", "qwen2-embedder"])
+def test_a_change_of_embedder_rereads_nothing_else(notes: Engram, models: Path, name: str) -> None:
+    other = ("--embedder", models / f"{name}.gguf")
+    before = notes.json("search", "plumber")["hits"]
+    assert "has not read this store" in notes.fails("search", "x", "--by", "embedding", *other)
+    assert "without the embedder" in notes.run("search", "plumber", *other).warnings
+
+    tally = notes.json("read", *other)
+    assert (tally["passages_read"], tally["tokens_read"]) == (3, 0)
+    assert nearest(notes, TEXTS["boiler"]) == "boiler"
+    assert notes.json("search", "plumber")["hits"] != before
+    assert counts(notes.json("read", "--embedder", "bert.gguf")) == {}
+    assert notes.json("search", "plumber")["hits"] == before
+
+
+def test_none_is_for_one_search_or_for_good(notes: Engram) -> None:
+    without = notes.json("search", "plumber", "--embedder", "none")
+    assert without["by"] == ["words", "attention"]
+    assert notes.json("search", "plumber")["by"] == ALL_SIGNALS
+    notes.json("read", "--embedder", "none")
+    assert notes.stats()["embedder"] is None
+    assert notes.json("search", "plumber")["hits"] == without["hits"]
+    assert "has no embedder" in notes.fails("search", "plumber", "--by", "embedding")
+
+
+def test_search_outlives_the_embedders_file(notes: Engram) -> None:
+    (notes.folder / "bert.gguf").unlink()
+    outcome = notes.run("--json", "search", "plumber")
+    assert outcome.record["by"] == ["words", "attention"]
+    assert "bert.gguf" in outcome.warnings and "without the embedder" in outcome.warnings
+    assert "bert.gguf" in notes.fails("search", "plumber", "--by", "embedding")
+    assert "bert.gguf" in notes.fails("search", "plumber", "--embedder", "bert.gguf")
+
+
+def test_the_embedder_outlives_the_models_file(notes: Engram, models: Path) -> None:
+    notes = replace(notes, model=None)
+    copy = Path(shutil.copy(models / "llama.gguf", notes.folder))
+    notes.json("read", "--model", copy)
+    copy.unlink()
+    outcome = notes.run("--json", "search", "plumber")
+    assert outcome.record["by"] == ["words", "embedding"]
+    assert "searching without attention" in outcome.warnings
+
+
+def test_a_damaged_embedding_is_made_again(notes: Engram) -> None:
+    before = notes.json("search", "ferry")["hits"]
+    notes.sql("UPDATE readings SET keys = substr(keys, 2) WHERE id = 1")  # embedding comes first
+    outcome = notes.run("--json", "search", "ferry")
+    assert "embeddings are damaged" in outcome.warnings
+    assert outcome.record["hits"][0]["id"] == "ferry"
+    assert notes.json("read")["passages_read"] == 1
+    assert notes.json("search", "ferry")["hits"] == before
+
+
+@pytest.mark.parametrize("name", ["llama.gguf", "bert-reranker.gguf", "absent.gguf"])
+def test_what_is_no_embedder_is_not_remembered(notes: Engram, models: Path, name: str) -> None:
+    assert name in notes.fails("read", "--embedder", models / name)
+    assert notes.json("search", "plumber")["by"] == ALL_SIGNALS
+
+
+def test_an_embedder_is_no_model(notes: Engram) -> None:
+    assert "embed" in notes.fails("read", "--model", "bert.gguf")
+    assert notes.stats()["model"] == str(notes.model)
