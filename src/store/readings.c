@@ -76,8 +76,8 @@ engram_status engram_store_sweep(engram_store *store, uint64_t *n_freed, engram_
     static const char *const steps[] = {
         "DELETE FROM readings WHERE passage IN orphans",
         "DELETE FROM orphans",
-        "DELETE FROM printers WHERE reader = 0 AND NOT EXISTS"
-        " (SELECT 1 FROM imports WHERE printer = printers.id)",
+        ("DELETE FROM printers WHERE reader = 0 AND NOT EXISTS"
+         " (SELECT 1 FROM imports WHERE printer = printers.id)"),
     };
     return st == ENGRAM_OK ? engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), NULL, err) : st;
 }

@@ -218,3 +218,10 @@ class Engram:
             passages = set(db.execute("SELECT id FROM passages"))
             assert set(db.execute("SELECT rowid FROM terms")) == passages
             assert set(db.execute("SELECT DISTINCT doc FROM seen")) <= passages
+
+
+def with_real_model(folder: Path) -> Engram:
+    """The program with SmolLM2, and with the user's own cache, where that is fetched to once."""
+    env = {name: value for name, value in os.environ.items() if name != "ENGRAM_STORE"}
+    threads = os.environ.get("ENGRAM_TEST_THREADS")
+    return Engram(folder, folder / "store", env, threads, "smollm2-135m")

@@ -1,13 +1,12 @@
 """What only a trained model can show. It comes from the user's own cache, and is fetched once."""
 
-import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from cli import Engram, Record, documents, json_lines
+from cli import Engram, Record, documents, json_lines, with_real_model
 
 pytestmark = pytest.mark.real
 
@@ -34,10 +33,7 @@ PARAPHRASES = {
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory: pytest.TempPathFactory) -> Engram:
-    folder = tmp_path_factory.mktemp("real").resolve()
-    env = {name: value for name, value in os.environ.items() if name != "ENGRAM_STORE"}
-    threads = os.environ.get("ENGRAM_TEST_THREADS")
-    engram = Engram(folder, folder / "store", env, threads, "smollm2-135m")
+    engram = with_real_model(tmp_path_factory.mktemp("real").resolve())
     engram.run("add", "-", stdin=documents(NOTES))
     return engram
 

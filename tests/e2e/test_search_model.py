@@ -80,6 +80,5 @@ def test_answers_outlive_the_search_model(pair: Engram) -> None:
 
 @pytest.mark.parametrize("option", ["--model", "--search-model"])
 def test_a_wrong_name_is_not_remembered(pair: Engram, option: str) -> None:
-    before = pair.stats()
     assert "absent.gguf" in pair.fails("read", option, "absent.gguf")
-    assert pair.stats() == before
+    assert pair.ask(QUESTION)["by"] == ["words", "attention"]

@@ -102,6 +102,46 @@ static void a_handle_sees_what_others_change(void **folder)
     engram_close(writer);
 }
 
+static void a_handle_heeds_the_verdicts_of_others(void **folder)
+{
+    engram *reader = open_with_model(*folder, "llama.gguf"),
+           *judge = open_with_model(*folder, "llama.gguf");
+    add(judge, "a", "The first text.");
+    add(judge, "b", "The second text.");
+    assert_ok(engram_read(judge, NULL, &test_error));
+    assert_int_equal(count_by_attention(reader), 2);
+    assert_ok(engram_feedback(judge, "anything", "a", NULL, ENGRAM_VERDICT_WRONG, &test_error));
+    assert_int_equal(count_by_attention(reader), 1);
+    assert_ok(engram_feedback(judge, "anything", "a", NULL, ENGRAM_VERDICT_NONE, &test_error));
+    assert_int_equal(count_by_attention(reader), 2);
+    engram_close(reader);
+    engram_close(judge);
+}
+
+static engram_status try_search(engram *memory, engram_search_options options)
+{
+    engram_result *result = NULL;
+    options.size = sizeof options;
+    engram_status st = engram_search(memory, "text", &options, &result, &test_error);
+    engram_result_free(result);
+    return st;
+}
+
+static void signals_stages_and_verdicts_of_later_versions_are_refused(void **folder)
+{
+    engram *memory = open_with_model(*folder, "llama.gguf");
+    add(memory, "a", "The first text.");
+    assert_fails(try_search(memory, (engram_search_options){.by = ENGRAM_BY_EMBEDDING + 1}),
+                 ENGRAM_ERR_UNSUPPORTED, "no signal");
+    assert_fails(try_search(memory, (engram_search_options){.with = 2 * ENGRAM_STAGE_METADATA}),
+                 ENGRAM_ERR_UNSUPPORTED, "no such stages");
+    assert_fails(try_search(memory, (engram_search_options){.without = ENGRAM_STAGE_SEARCH}),
+                 ENGRAM_ERR_INVALID, "without searching");
+    assert_fails(engram_feedback(memory, "text", "a", NULL, ENGRAM_VERDICT_WRONG + 1, &test_error),
+                 ENGRAM_ERR_UNSUPPORTED, "no verdict");
+    engram_close(memory);
+}
+
 static void cancel_midway(const engram_event *event, void *memory)
 {
     bool reading = event->kind == ENGRAM_EVENT_PROGRESS && strcmp(event->text, "reading") == 0;
@@ -139,6 +179,8 @@ int main(void)
         test_in_folder(failures_need_no_error_struct),
         test_in_folder(words_are_scored_by_bm25),
         test_in_folder(a_handle_sees_what_others_change),
+        test_in_folder(a_handle_heeds_the_verdicts_of_others),
+        test_in_folder(signals_stages_and_verdicts_of_later_versions_are_refused),
         test_in_folder(a_cancelled_handle_carries_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
