@@ -1,20 +1,31 @@
 """Fingerprints: the same document across models, and after editing. See docs/fingerprints.md."""
 
-import argparse
-import os
+import json
 import random
 import re
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from harness import Bench, Record, print_table
+from paper import fcdb, maps
+from paper.algebra import Array
+from paper.outcome import Outcome
 
-N_DOCUMENTS, N_FEW, N_QUERIES = 2000, 200, 400
+N_DOCUMENTS, N_FEW, N_QUERIES, N_TUNING = 2000, 200, 400, 400
 N_WORDS = 48  # about 64 tokens
 OTHER_MODEL = "smollm2-360m"
-KINDS = ("fourier:v1", "fourier", "whitened")
+KINDS = ("fourier:v1", "fourier", "whitened")  # the last stays the store's, for the bridges
+BRIDGES = ("ridge", "passages", "fcdb")
 THRESHOLDS = (0.7, 0.8, 0.85, 0.9, 0.95)
+MAPS: dict[str, maps.Strategy] = {
+    "None": maps.direct,
+    "FCDB": fcdb.fcdb,
+    "Hierarchical FCDB": fcdb.hierarchical_fcdb,
+    "Centred Procrustes": maps.centring(maps.procrustes),
+    "Centred ridge": maps.centring(maps.ridge),
+}
 
 
 def excerpts(text: str) -> list[str]:
@@ -51,18 +62,10 @@ def edited(rows: list[Record], vocabulary: list[str]) -> list[Record]:
 def stock(bench: Bench, store: str, rows: list[Record], n_edited: int) -> None:
     vocabulary = [word for row in rows for word in row["text"].split()]
     copies = edited(rows[:n_edited], vocabulary)
-    bench.engram(store, "add", bench.write_rows(f"{store}.jsonl", rows), "--no-read")
-    bench.engram(
-        store,
-        "add",
-        bench.write_rows(f"{store}-few.jsonl", rows[:N_FEW]),
-        "--space",
-        "few",
-        "--no-read",
-    )
-    bench.engram(
-        store, "add", bench.write_rows(f"{store}-edited.jsonl", copies), "--space", "edited"
-    )
+    for space, part in (("default", rows), ("few", rows[:N_FEW]), ("edited", copies)):
+        path = bench.write_rows(f"{store}-{space}.jsonl", part)
+        bench.engram(store, "add", path, "--space", space, "--no-read")
+    bench.engram(store, "read")
 
 
 def share(right: list[bool]) -> str:
@@ -72,7 +75,7 @@ def share(right: list[bool]) -> str:
 def across_models(bench: Bench, rows: list[Record]) -> None:
     other = replace(bench, model=OTHER_MODEL)
     table = []
-    for bridge in ("ridge", "fcdb"):
+    for bridge in BRIDGES:
         table.append([bridge])
         for space, n in (("few", N_FEW), ("default", N_QUERIES)):
             queries = bench.write_rows("queries.jsonl", rows[:n])
@@ -89,7 +92,7 @@ def across_models(bench: Bench, rows: list[Record]) -> None:
 
 
 def duplicates(bench: Bench, store: str, threshold: float, n_edited: int) -> str:
-    """The edited copies that are grouped with their originals, and the documents grouped wrongly."""
+    """The share of edited copies grouped with their originals, and how many are misgrouped."""
     groups = bench.engram(store, "similar", "--duplicates", "--threshold", str(threshold)).records
     leaders = {
         (d["space"], d["id"]): g["duplicates"][0]["id"] for g in groups for d in g["duplicates"]
@@ -131,24 +134,43 @@ def main(bench: Bench) -> None:
     across_models(bench, rows)
 
 
+def exported(bench: Bench, store: str) -> tuple[Array, Array]:
+    """The default space's fingerprints and their model's anchors, by way of `engram export`."""
+    path = bench.work / f"{store}.safetensors"
+    bench.engram(store, "export", "--fingerprints", path, "--space", "default")
+    data = path.read_bytes()
+    start = 8 + int.from_bytes(data[:8], "little")
+    header = json.loads(data[8:start])
+
+    def tensor(name: str) -> Array:
+        first, end = header[name]["data_offsets"]
+        halves = np.frombuffer(data[start + first : start + end], np.float16)
+        return halves.reshape(header[name]["shape"]).astype(np.float64)
+
+    return tensor("fingerprints"), tensor("anchors")
+
+
+def compare_maps(bench: Bench, rows: list[Record]) -> None:
+    """The maps of bench/paper, on Engram's own fingerprints and anchors."""
+    other = replace(bench, model=OTHER_MODEL)
+    other.engram("tuning-other", "add", bench.write_rows("tuning-other.jsonl", rows))
+    queries, source = exported(other, "tuning-other")
+    targets, target = exported(bench, "tuning")
+    table = []
+    for name, fit in MAPS.items():
+        outcome = Outcome(fit(maps.Anchors(source, target))(queries, targets))
+        cosine = outcome.scores.diagonal().mean()
+        table.append([name, f"{outcome.recall():.3f}", f"{outcome.margin():+.3f}", f"{cosine:.3f}"])
+    print_table(
+        f"The same document, sought by {OTHER_MODEL} among {len(rows)}",
+        ["Map", "R@1", "Margin", "Cosine"],
+        table,
+    )
+
+
 def tune(bench: Bench) -> None:
-    """On documents that no reported figure comes from."""
-    rows = documents(bench.data, N_DOCUMENTS, 400)
-    stock(bench, "tuning", rows, 100)
-    after_editing(bench, "tuning", rows, 100)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with books/ and wikitext-2-raw/")
-    parser.add_argument("--tune", action="store_true", help="use the documents kept for settings")
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--work", type=Path, help="keep the stores here, to spare rereading them")
-    args = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        work = args.work or Path(scratch)
-        work.mkdir(parents=True, exist_ok=True)
-        (tune if args.tune else main)(
-            Bench(args.build, args.data, work, "smollm2-135m", args.threads)
-        )
+    """What the settings were chosen by, on documents that main() does not use."""
+    rows = documents(bench.data, N_DOCUMENTS, N_TUNING)
+    stock(bench, "tuning", rows, N_TUNING // 4)
+    after_editing(bench, "tuning", rows, N_TUNING // 4)
+    compare_maps(bench, rows)

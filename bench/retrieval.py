@@ -1,115 +1,134 @@
-"""Search quality: nDCG@10 of each signal, against a stemmed BM25 written independently here."""
+"""Search quality and confidence, beside BM25 and a text embedder. See docs/search.md."""
 
+import json
 import math
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-import snowballstemmer  # type: ignore[import-untyped, unused-ignore]
 
-from harness import Bench, DataSet, Record, mean_and_margin, print_table
+import baselines
+import sets
+import trials
+from harness import Bench, mean_and_margin, print_table
+from sets import Query, Set
+from trials import Outcome
 
-CONVERSATIONS = ("conv-26", "conv-49")
 DEPTH = 10
+SHOWN = ("words", "attention", "fingerprint", "embedding", "default", "with embedder")
+LEVELS = {"high": 2, "medium": 1, "low": 0}
+BM25, HYBRID = "BM25", "BM25 + MiniLM"
 
-# Lucene's defaults for English, as Anserini uses them.
-K1, B = 0.9, 0.4
-STOP_WORDS = re.compile(
-    "a|an|and|are|as|at|be|but|by|for|if|in|into|is|it|no|not|of|on|or|such|that|the|their|then|"
-    "there|these|they|this|to|was|will|with"
-)
-STEMMER = snowballstemmer.stemmer("porter")
+Scores = dict[str, list[float]]  # for each way of ranking, the nDCG of each query
 
 
-def stems(text: str) -> list[str]:
-    words = [word for word in re.findall(r"\w+", text.lower()) if not STOP_WORDS.fullmatch(word)]
-    return list(STEMMER.stemWords(words))
-
-
-def baseline(data: DataSet) -> list[list[str]]:
-    counts = [Counter(stems(f"{row['title']} {row['text']}")) for row in data.corpus]
-    lengths = np.array([count.total() for count in counts])
-    damping = K1 * (1 - B + B * lengths / lengths.mean())
-    rankings = []
-    for query in data.queries:
-        scores = np.zeros(len(counts))
-        for stem in stems(query["text"]):
-            frequency = np.array([count[stem] for count in counts])
-            rarity = math.log((len(counts) + 1) / (np.count_nonzero(frequency) + 0.5))
-            scores += rarity * frequency / (frequency + damping)
-        rankings.append([data.corpus[i]["_id"] for i in np.argsort(-scores, kind="stable")[:DEPTH]])
-    return rankings
-
-
-def ndcg(ranking: Sequence[str], relevant: set[str]) -> float:
+def ndcg(ranking: Sequence[str], relevant: frozenset[str]) -> float:
     discounts = [1 / math.log2(rank + 2) for rank in range(DEPTH)]
     gain = sum(d for d, document in zip(discounts, ranking, strict=False) if document in relevant)
     return gain / sum(discounts[: len(relevant)])
 
 
-def conversation(data: DataSet, name: str) -> DataSet:
-    def own(rows: list[Record]) -> list[Record]:
-        return [row for row in rows if row["metadata"]["conversation_id"] == name]
+def embed(bench: Bench, data: Set, texts: Iterable[str]) -> baselines.Scores:
+    path = bench.work / f"{data.name}-texts.json"
+    path.write_text(json.dumps(list(texts)))
+    vectors = np.array([record["vector"] for record in bench.tool("embed", data.name, path)])
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
-    return DataSet(own(data.corpus), own(data.queries), data.relevant)
+
+def score_baselines(bench: Bench, data: Set) -> tuple[list[Query], Scores]:
+    """The queries come scope by scope, as those of the trials do."""
+    asked: list[Query] = []
+    scores: Scores = {BM25: [], HYBRID: []}
+    for scope, rows in data.scopes().items():
+        queries = [query for query in data.queries if query.scope == scope]
+        texts = [query.text for query in queries]
+        words = baselines.bm25(rows, texts)
+        documents = embed(bench, data, (f"{row['title']} {row['text']}" for row in rows))
+        hybrid = baselines.fuse(words, embed(bench, data, texts) @ documents.T)
+        for name, matrix in ((BM25, words), (HYBRID, hybrid)):
+            orders = np.argsort(-matrix, kind="stable")[:, :DEPTH]
+            for query, order in zip(queries, orders, strict=True):
+                scores[name].append(ndcg([rows[i]["_id"] for i in order], query.relevant))
+        asked += queries
+    return asked, scores
 
 
-class Scores:
-    """Per-query results, gathered over one or more stores."""
+def score(bench: Bench, data: Set, outcomes: Iterable[Outcome]) -> dict[str, Scores]:
+    """Of the queries that chose no setting, and of all."""
+    asked, scores = score_baselines(bench, data)
+    for o in outcomes:
+        if o.kind == "whole":
+            scores.setdefault(o.way, []).append(ndcg(o.ranking, o.query.relevant))
+    kept = [query.held_out for query in asked]
+    return {
+        "held out": {way: np.array(s)[kept].tolist() for way, s in scores.items()},
+        "all": scores,
+    }
 
-    def __init__(self) -> None:
-        self.ndcg: dict[str, list[float]] = {}
-        self.top_right: dict[str, list[bool]] = {"high": [], "medium": [], "low": []}
 
-    def add(self, bench: Bench, store: str, data: DataSet) -> None:
-        bench.engram(store, "add", bench.write_rows(f"{store}.jsonl", data.corpus))
-        queries = bench.write_rows(f"{store}-queries.jsonl", data.queries)
-        relevant = [data.relevant[query["_id"]] for query in data.queries]
-        self.ndcg.setdefault("baseline", []).extend(map(ndcg, baseline(data), relevant))
-        for by in ("words", "attention", "auto"):
-            # Hits are passages, and a document may have several.
-            found = bench.engram(store, "search", "--queries", queries, "--by", by, "-k", "30")
-            for result, wanted in zip(found.records, relevant, strict=True):
-                ranking = list(dict.fromkeys(hit["id"] for hit in result["hits"]))
-                self.ndcg.setdefault(by, []).append(ndcg(ranking, wanted))
-                if by == "auto":
-                    self.top_right[result["confidence"]].append(ranking[0] in wanted)
+def gain(scores: Scores, way: str, other: str) -> str:
+    return mean_and_margin(np.subtract(scores[way], scores[other]).tolist())
 
-    def quality(self) -> list[str]:
-        means = [f"{np.mean(values):.3f}" for values in self.ndcg.values()]
-        gains = [
-            mean_and_margin(np.subtract(self.ndcg["auto"], self.ndcg[other]).tolist())
-            for other in ("baseline", "words")
-        ]
-        return [str(len(self.ndcg["auto"])), *means, *gains]
 
-    def confidence(self) -> list[str]:
-        return [f"{sum(right)} of {len(right)}" for right in self.top_right.values()]
+def print_quality(results: dict[str, dict[str, Scores]]) -> None:
+    ways = (BM25, HYBRID, *SHOWN)
+    pairs = (("default", BM25), ("default", HYBRID), ("with embedder", HYBRID))
+    for part in ("held out", "all"):
+        chosen = {name: parts[part] for name, parts in results.items()}
+        print_table(
+            f"nDCG@10, {part}",
+            ["Set", "Queries", *ways],
+            ([n, len(s[BM25]), *(f"{np.mean(s[w]):.3f}" for w in ways)] for n, s in chosen.items()),
+        )
+        print_table(
+            f"Differences, {part}",
+            ["Set", *(f"{way} less {other}" for way, other in pairs)],
+            ([name, *(gain(s, *pair) for pair in pairs)] for name, s in chosen.items()),
+        )
+    variants = [*trials.VARIANTS, "no values"]
+    print_table(
+        "Less the default, held out",
+        ["Set", *variants],
+        (
+            [n, *(gain(r["held out"], way, "default") for way in variants)]
+            for n, r in results.items()
+        ),
+    )
+
+
+def percent(flags: Sequence[bool]) -> str:
+    return f"{100 * np.mean(flags):.1f}%" if flags else "none"
+
+
+def levels(outcomes: Sequence[Outcome]) -> list[str]:
+    """Of those that can be answered: each level's share, and how often it is right. Then the share
+    of the others that get `high`."""
+    cells = []
+    for level in LEVELS.values():
+        at = [(o.record["level"] == level, o.right) for o in outcomes if o.answerable]
+        cells += [percent([hit for hit, _ in at]), percent([right for hit, right in at if hit])]
+    unanswerable = [o.record["level"] == LEVELS["high"] for o in outcomes if not o.answerable]
+    return [*cells, percent(unanswerable)]
+
+
+def print_confidence(results: dict[str, list[Outcome]]) -> None:
+    header = [cell for level in LEVELS for cell in (level, "right")] + ["high with no answer"]
+    held = {name: [o for o in all_ if o.query.held_out] for name, all_ in results.items()}
+    for way in ("default", "with embedder", "words"):
+        rows = (
+            [name, *levels([o for o in outcomes if o.way == way and o.kind in trials.FULL_SIZED])]
+            for name, outcomes in held.items()
+        )
+        print_table(f"Confidence, {way}, held out", ["Set", *header], rows)
+    pooled = [o for outcomes in held.values() for o in outcomes if o.way == "default"]
+    print_table(
+        "Confidence in small stores, default, held out",
+        ["Documents", *header],
+        ([n, *levels([o for o in pooled if o.kind == str(n)])] for n in trials.SMALL_SIZES),
+    )
 
 
 def main(bench: Bench) -> None:
-    sets = {"xquad-en": Scores(), "locomo": Scores()}
-    locomo = DataSet.load(bench.data / "locomo")
-    for name in CONVERSATIONS:
-        sets["locomo"].add(bench, name, conversation(locomo, name))
-    sets["xquad-en"].add(bench, "xquad-en", DataSet.load(bench.data / "xquad-en"))
-    print_table(
-        "nDCG@10",
-        [
-            "Set",
-            "Queries",
-            "Stemmed BM25",
-            "words",
-            "attention",
-            "default",
-            "Over BM25",
-            "Over words",
-        ],
-        ([name, *scores.quality()] for name, scores in sets.items()),
-    )
-    print_table(
-        "Top hit right, by confidence",
-        ["Set", "high", "medium", "low"],
-        ([name, *scores.confidence()] for name, scores in sets.items()),
-    )
+    loaded = [sets.load(bench.data, name) for name in bench.sets]
+    outcomes = {data.name: trials.run(bench, data) for data in loaded}
+    print_quality({data.name: score(bench, data, outcomes[data.name]) for data in loaded})
+    print_confidence(outcomes)

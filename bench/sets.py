@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import DataSet, Record
+from harness import Bench, DataSet, Record
 
 NAMES = ("locomo", "scifact", "xquad-en", "xquad-de", "xquad-es")
+EMBEDDER = "all-minilm-l6-v2"
 SCIFACT_DOCUMENTS = 1000
 SCIFACT_TUNING_DOCUMENTS = 400
 LOCOMO_TUNING = ("conv-41", "conv-43")
@@ -66,3 +67,9 @@ def load(folder: Path, name: str) -> Set:
         relevant = frozenset(data.relevant[row["_id"]])
         queries.append(Query(row["text"], scope_of(row), relevant, not relevant & tuning))
     return Set(name, corpus, queries)
+
+
+def read(bench: Bench, data: Set) -> None:
+    """Into a store of the set's name, unless that is done."""
+    corpus = bench.write_rows(f"{data.name}.jsonl", data.corpus)
+    bench.engram(data.name, "add", "--embedder", EMBEDDER, corpus)

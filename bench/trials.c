@@ -64,6 +64,7 @@ static void run_query(engram *memory, const json_t *trial, engram_clues clues)
     engram_scope scope = {.space = json_string_value(json_object_get(trial, "space"))};
     if (lacks(trial, ENGRAM_PART_ATTENTION)) clues.queries.n_tokens = 0;
     if (lacks(trial, ENGRAM_PART_VALUES)) clues.sketcher.lens_reader = 0;
+    if (lacks(trial, ENGRAM_PART_FINGERPRINT)) clues.fingerprint.vector = NULL;
     if (lacks(trial, ENGRAM_PART_EMBEDDING)) clues.embedding.vector = NULL;
 
     engram_ranking ranking = engram_start_ranking(memory, &clues, &scope, &options);

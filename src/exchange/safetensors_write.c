@@ -14,8 +14,9 @@ static json_t *describe(const engram_safetensor *t, uint64_t offset)
     bool ok = true;
     for (size_t i = 0; i < t->n_dims; i++)
         ok &= json_array_append_new(shape, json_integer((json_int_t)t->shape[i])) == 0;
+    uint64_t end = offset + t->size;
     json_t *entry = json_pack("{ss sO s[II]}", "dtype", t->dtype, "shape", ok ? shape : NULL,
-                              "data_offsets", (json_int_t)offset, (json_int_t)(offset + t->size));
+                              "data_offsets", (json_int_t)offset, (json_int_t)end);
     json_decref(shape);
     return entry;
 }
