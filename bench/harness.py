@@ -62,6 +62,7 @@ class Bench:
     work: Path
     model: str
     threads: int
+    sets: Sequence[str] = ()  # of those for retrieval
 
     def engram(self, store: str, *arguments: str | Path, interrupt_at: str = "") -> Run:
         options = ["--json", "--model", self.model, "--threads", str(self.threads)]

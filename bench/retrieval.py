@@ -129,6 +129,7 @@ def print_confidence(results: dict[str, list[Outcome]]) -> None:
 
 def main(bench: Bench) -> None:
     loaded = [sets.load(bench.data, name) for name in bench.sets]
-    outcomes = {data.name: trials.run(bench, data) for data in loaded}
+    mixes = {way: trials.MIXES[way] for way in (*SHOWN, "no values")}
+    outcomes = {data.name: trials.run(bench, data, mixes) for data in loaded}
     print_quality({data.name: score(bench, data, outcomes[data.name]) for data in loaded})
     print_confidence(outcomes)

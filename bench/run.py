@@ -6,8 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import answers
+import calibrate
+import feedback
+import fingerprints
 import retrieval
 import scale
+import scan
+import sets
 import speed
 from harness import Bench
 
@@ -17,29 +22,41 @@ PARTS = {
     "words": scale.words,
     "memory": scale.memory,
     "retrieval": retrieval.main,
+    "feedback": feedback.main,
+    "scan": scan.main,
+    "fingerprints": fingerprints.main,
     "answers": answers.main,
 }
+# These choose settings, and run only when asked for.
+TUNING = {"calibrate": calibrate.main, "tune-fingerprints": fingerprints.tune}
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with books/, locomo/ and xquad-en/")
-    parser.add_argument("--only", action="append", choices=PARTS, help="repeatable (default: all)")
+    parser.add_argument("data", type=Path, help="see docs/benchmarks.md")
+    parser.add_argument("--only", action="append", choices=PARTS | TUNING, help="repeatable")
+    parser.add_argument("--set", action="append", choices=sets.NAMES, help="repeatable")
     parser.add_argument("--model", default="smollm2-135m")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--work", type=Path, help="keep the stores here, to spare rereading them")
     args = parser.parse_args()
-    for name in ("books", "locomo", "xquad-en"):
+    args.set = args.set or sets.NAMES
+    for name in ("books", "wikitext-2-raw", "locomo", "xquad-en", *args.set):
         if not (args.data / name).is_dir():
             parser.error(f"{args.data} has no {name}/; docs/benchmarks.md says where to get it")
+    return args
 
+
+def main() -> None:
+    args = parse_arguments()
     with TemporaryDirectory() as scratch:
-        bench = Bench(args.build, args.data, args.work or Path(scratch), args.model, args.threads)
-        bench.work.mkdir(parents=True, exist_ok=True)
+        work = args.work or Path(scratch)
+        work.mkdir(parents=True, exist_ok=True)
+        bench = Bench(args.build, args.data, work, args.model, args.threads, args.set)
         print(f"Model {bench.model}, {bench.threads} threads.")
         for name in args.only or PARTS:
-            PARTS[name](bench)
+            (PARTS | TUNING)[name](bench)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ MIB = 1 << 20
 def books(bench: Bench) -> list[str]:
     paths = sorted((bench.data / "books").glob("*.txt"))
     return [path.read_text(encoding="utf-8") for path in paths]
+TEXT = "(SELECT text FROM passages WHERE id = terms.rowid)"
 
 
 def chunks(bench: Bench) -> Iterator[Record]:
@@ -33,11 +34,11 @@ def words(bench: Bench) -> None:
 
     table = []
     for query in QUERIES:
-        match = "FROM words WHERE words MATCH '" + " OR ".join(query.split()) + "'"
+        match = "FROM terms WHERE terms MATCH '" + " OR ".join(query.split()) + "'"
         times = [
             (
                 bench.engram("chunks", "search", query, "--by", "words").seconds,
-                run([*shell, f"SELECT rowid, text {match} ORDER BY rank LIMIT 10"]).seconds,
+                run([*shell, f"SELECT rowid, {TEXT} {match} ORDER BY rank LIMIT 10"]).seconds,
             )
             for _ in range(ROUNDS)
         ]

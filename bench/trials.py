@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from harness import Bench, Record
-from sets import Query, Set, shuffled
+from sets import Query, Set, read, shuffled
 
-EMBEDDER = "all-minilm-l6-v2"
 WORDS, ATTENTION, FINGERPRINT, EMBEDDING = 1, 2, 3, 4  # as engram_signal numbers them
 TRAJECTORY, METADATA = 4, 16  # likewise the stages
 
@@ -31,6 +30,7 @@ VARIANTS: dict[str, Record] = {
     "32 candidates": {"lacking": ["embedding"], "candidates": 32},
 }
 
+FULL_SIZED = ("whole", "removed")
 N_FOLDS = 5
 SMALL_SIZES = (4, 16, 64)
 SMALL_DOCUMENTS = 192  # of each size
@@ -120,8 +120,7 @@ def small(bench: Bench, data: Set, size: int) -> Iterator[Setting]:
 
 def run(bench: Bench, data: Set, mixes: Mapping[str, Record]) -> list[Outcome]:
     """Reads the set unless that is done. Runs the mixes everywhere, and the variants in the whole."""
-    corpus = bench.write_rows(f"{data.name}.jsonl", data.corpus)
-    bench.engram(data.name, "add", "--embedder", EMBEDDER, corpus)
+    read(bench, data)
     settings = [*whole(bench, data), *removed(bench, data)]
     settings += [setting for size in SMALL_SIZES for setting in small(bench, data, size)]
     trials = [
