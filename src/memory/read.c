@@ -82,8 +82,10 @@ static engram_status read_store(engram *memory, engram_error *err)
     if (st != ENGRAM_OK) return st;
     if (searcher->reader && searcher->profile.splices) return engram_peruse(searcher, err);
     engram_warn(&memory->observer,
-                "this model's KV cannot be spliced, so it has nothing to read "
-                "ahead: passages will be found by their words, and read when asked for");
+                "this model's KV cannot be spliced, so it %s: passages will be found by their "
+                "words, and read when asked for",
+                searcher->prints.reader ? "reads ahead only for fingerprints"
+                                        : "has nothing to read ahead");
     return engram_prints_catch_up(searcher, err);
 }
 

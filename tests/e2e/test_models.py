@@ -35,6 +35,8 @@ def test_models_that_cannot_splice(engram: Engram, models: Path, name: str) -> N
     fingerprinted = {} if name == "mamba" else {"passages_read": 3}
     assert counts(outcome.record) == {"added": 1} | fingerprinted
     assert "cannot be spliced" in outcome.warnings
+    assert ("only for fingerprints" if fingerprinted else "nothing to read") in outcome.warnings
+    assert "nothing to read" in engram.run("read", "--fingerprint", "none").warnings
 
     found = engram.run("--json", "search", "beta").record
     assert (found["by"], [hit["text"] for hit in found["hits"]]) == (["words"], [section("beta")])
