@@ -38,9 +38,20 @@ static engram_status add_inputs(const engram_call *call, engram_tally *tally, en
     return st;
 }
 
+/* --model is passed over, since an alias may well give it to every command. */
+static void warn_of_unused_choices(const engram_call *call)
+{
+    static const char *const names[] = {"search-model", "embedder", "fingerprint"};
+    for (size_t i = 0; i < ENGRAM_COUNT(names); i++)
+        if (engram_arg_text(call, names[i]))
+            engram_warn(call->observer,
+                        "--%s has no effect with --no-read: give it to `engram read`", names[i]);
+}
+
 static engram_status run_add(const engram_call *call, engram_error *err)
 {
     engram_tally tally = {.size = sizeof tally};
+    if (engram_arg_flag(call, "no-read")) warn_of_unused_choices(call);
     engram_status st = add_inputs(call, &tally, err);
     if (tally.n_added + tally.n_updated + tally.n_unchanged + tally.n_removed == 0) {
         if (tally.n_failed > 0 && st != ENGRAM_ERR_CANCELLED)

@@ -77,6 +77,26 @@ def test_none_is_for_one_search_or_for_good(notes: Engram) -> None:
     assert "has no embedder" in notes.fails("search", "plumber", "--by", "embedding")
 
 
+def test_an_earlier_embedders_work_is_kept_until_the_text_goes(notes: Engram) -> None:
+    size = notes.stats()["bytes"]["vectors"]
+    notes.json("read", "--embedder", "none")
+    notes.json("gc")
+    assert notes.stats()["bytes"]["vectors"] == size
+    assert counts(notes.json("read", "--embedder", "bert.gguf")) == {}
+    notes.json("read", "--embedder", "none")
+    for name in TEXTS:
+        notes.json("forget", name)
+    assert notes.stats()["bytes"]["vectors"] == 0
+
+
+@pytest.mark.parametrize("option", ["--embedder", "--search-model", "--fingerprint"])
+def test_only_reading_makes_a_choice_the_stores(notes: Engram, option: str) -> None:
+    before = notes.sql("SELECT * FROM settings WHERE name != 'generation'")
+    outcome = notes.run("add", "-", "--no-read", option, "none", stdin="Her cat hunts moths.")
+    assert f"{option} has no effect" in outcome.warnings and "engram read" in outcome.warnings
+    assert notes.sql("SELECT * FROM settings WHERE name != 'generation'") == before
+
+
 def test_search_outlives_the_embedders_file(notes: Engram) -> None:
     (notes.folder / "bert.gguf").unlink()
     outcome = notes.run("--json", "search", "plumber")
