@@ -32,7 +32,18 @@ static void search(const engram_profile *profile, const engram_buffer *keys)
     engram_state_free(&state);
 }
 
-/* The input is tried as a profile, and as search keys. */
+static void try_self_test(const engram_buffer *entry)
+{
+    bool splices = false;
+    engram_buffer again = {0};
+    if (engram_splices_decode(entry->data, entry->size, &nothing, &splices, NULL) != ENGRAM_OK)
+        return;
+    REQUIRE(engram_splices_encode(splices, &nothing, &again, NULL) == ENGRAM_OK);
+    REQUIRE(again.size == entry->size && memcmp(again.data, entry->data, again.size) == 0);
+    engram_buffer_free(&again);
+}
+
+/* The input is tried as a profile, as a self-test, and as search keys. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     engram_profile profile;
@@ -40,6 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (engram_profile_decode(entry.data, entry.size, &nothing, synthetic_geometry(), &profile,
                               NULL) == ENGRAM_OK)
         search(&profile, &entry);
+    try_self_test(&entry);
     engram_buffer_free(&entry);
 
     profile = (engram_profile){.splices = true, .n_keys = 3, .n_queries = 1};

@@ -127,22 +127,13 @@ engram_status engram_enrol_reader(engram_engine *engine, engram_error *err)
 
 engram_status engram_find_if_splices(engram_engine *engine, bool *out, engram_error *err)
 {
-    static const engram_kind kind = {{'E', 'S', 'P', 'L'}, 1, "self-test"};
     engram_digest key = key_for(engine, "self-test");
     engram_buffer memo = {0};
-    engram_reader r;
-    if (engram_memo_get(&key, &memo) &&
-        engram_seal_open(memo.data, memo.size, &kind, &key, &r, NULL) == ENGRAM_OK)
-        *out = engram_read_below(&r, 2);
-    else
-        r.failed = true;
-
     engram_status st = ENGRAM_OK;
-    if (!engram_reader_done(&r)) {
+    if (!engram_memo_get(&key, &memo) ||
+        engram_splices_decode(memo.data, memo.size, &key, out, NULL) != ENGRAM_OK) {
         st = engram_test_splicing(engine, out, err);
-        engram_seal_start(&memo, &kind, &key);
-        engram_buffer_put_u32(&memo, *out);
-        if (st == ENGRAM_OK) st = engram_seal_finish(&memo, err);
+        if (st == ENGRAM_OK) st = engram_splices_encode(*out, &key, &memo, err);
         if (st == ENGRAM_OK) engram_memo_put(&key, &memo, &engine->memory->observer);
     }
     engram_buffer_free(&memo);

@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const engram_kind profile_kind = {{'E', 'P', 'R', 'O'}, 1, "model profile"};
+static const engram_kind splices_kind = {{'E', 'S', 'P', 'L'}, 1, "self-test"};
 
 enum {
     ROTATION_SEED = 42,
@@ -113,4 +114,22 @@ engram_status engram_profile_decode(const void *bytes, size_t n, const engram_di
     if (!engram_reader_done(&r) || out->splices != (out->n_queries > 0))
         return engram_fail_malformed(err, &profile_kind);
     return ENGRAM_OK;
+}
+
+engram_status engram_splices_encode(bool splices, const engram_digest *key, engram_buffer *out,
+                                    engram_error *err)
+{
+    engram_seal_start(out, &splices_kind, key);
+    engram_buffer_put_u32(out, splices);
+    return engram_seal_finish(out, err);
+}
+
+engram_status engram_splices_decode(const void *bytes, size_t n, const engram_digest *key,
+                                    bool *out, engram_error *err)
+{
+    engram_reader r;
+    engram_status st = engram_seal_open(bytes, n, &splices_kind, key, &r, err);
+    if (st != ENGRAM_OK) return st;
+    *out = engram_read_below(&r, 2);
+    return engram_reader_done(&r) ? ENGRAM_OK : engram_fail_malformed(err, &splices_kind);
 }

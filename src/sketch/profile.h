@@ -54,4 +54,11 @@ engram_status engram_profile_decode(const void *bytes, size_t n, const engram_di
                                     const engram_geometry *geometry, engram_profile *out,
                                     engram_error *err);
 
+/* All that is kept of a model that only answers. Replaces the contents of `out`. */
+engram_status engram_splices_encode(bool splices, const engram_digest *key, engram_buffer *out,
+                                    engram_error *err);
+
+engram_status engram_splices_decode(const void *bytes, size_t n, const engram_digest *key,
+                                    bool *out, engram_error *err);
+
 #endif
