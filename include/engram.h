@@ -362,6 +362,7 @@ typedef struct {
     const char *search_model, *embedder; /* borrowed likewise; empty if there is none */
     uint64_t n_vector_bytes;             /* fingerprints and embeddings, of all models */
     uint64_t n_verdicts;
+    uint64_t n_partly_read; /* passages with search keys but no value codes, as after an upgrade */
 } engram_stats;
 
 ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err);

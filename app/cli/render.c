@@ -186,8 +186,11 @@ void engram_render_stats(const json_t *record)
     print_if_any(record, "embedder", "Embedder     ");
     printf("\nDocuments    %lld, ", count_of(record, "documents"));
     print_size(bytes, "text");
-    printf("\nPassages     %lld, of which %lld unread\nSearch keys  ", count_of(record, "passages"),
+    printf("\nPassages     %lld, of which %lld unread", count_of(record, "passages"),
            count_of(record, "unread"));
+    if (count_of(record, "partly_read") > 0)
+        printf(" and %lld partly read: run `engram read`", count_of(record, "partly_read"));
+    fputs("\nSearch keys  ", stdout);
     print_size(bytes, "search_keys");
     printf(" for %lld tokens\nVectors      ", count_of(record, "tokens"));
     print_size(bytes, "vectors");

@@ -23,7 +23,8 @@ struct engram {
     engram_embedding embedding;
     engram_shelf shelf;
     engram_gallery fingerprints, embeddings;
-    engram_buffer lent; /* a string that the caller has borrowed */
+    engram_digest warned_of_shelf; /* the contents that were last found to be partly read */
+    engram_buffer lent;            /* a string that the caller has borrowed */
 
     /* Of the call in progress. */
     engram_tally tally;

@@ -99,6 +99,21 @@ static void drop_damaged(engram_store *store, int64_t reader, engram_buffer *dam
     if (engram_store_end(store, st, NULL) == ENGRAM_OK) engram_buffer_free(damaged);
 }
 
+/* An earlier Engram made no value codes, and the reading that adds them may have been cut short. */
+static void warn_if_partly_read(engram *memory, const engram_ranking *r)
+{
+    const engram_shelf *shelf = &memory->shelf;
+    size_t n_coded =
+        shelf->values.index.n_passages + shelf->values.damaged.size / sizeof(engram_digest);
+    if (n_coded >= r->n_examined || engram_digest_equal(&shelf->contents, &memory->warned_of_shelf))
+        return;
+    memory->warned_of_shelf = shelf->contents;
+    engram_warn(&memory->observer,
+                "%s passages are only partly read, and are searched without their values: run "
+                "`engram read`",
+                n_coded > 0 ? "some" : "the");
+}
+
 static void tidy(engram *memory, const engram_clues *clues)
 {
     engram_store *store = memory->store;
@@ -142,6 +157,7 @@ static engram_status find_in(engram *memory, const char *query, const engram_sco
     if (st == ENGRAM_OK) st = engram_store_begin(memory->store, ENGRAM_TO_READ, err);
     if (st == ENGRAM_OK) {
         st = engram_rank(&ranking, err);
+        if (st == ENGRAM_OK) warn_if_partly_read(memory, &ranking);
         if (st == ENGRAM_OK) st = report(memory, &ranking, result, err);
         st = engram_store_end(memory->store, st, err);
         tidy(memory, &clues);

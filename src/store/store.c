@@ -179,7 +179,8 @@ engram_status engram_store_count(engram_store *store, engram_stats *stats, engra
 {
     sql_rows rows = engram_sql_query(
         store,
-        "WITH chosen AS (SELECT value FROM settings WHERE name = 'reader')"
+        "WITH chosen AS (SELECT value FROM settings WHERE name = 'reader'),"
+        " lens AS (SELECT value FROM settings WHERE name = 'lens')"
         " SELECT * FROM (SELECT count(*), sum(n_bytes) FROM documents),"
         " (SELECT count(*), sum(NOT EXISTS (SELECT 1 FROM readings"
         "    WHERE passage = digest AND reader IN chosen)) FROM passages),"
@@ -189,13 +190,16 @@ engram_status engram_store_count(engram_store *store, engram_stats *stats, engra
         " (SELECT sum(n_bytes) FROM kv WHERE kind = 1),"
         " (SELECT total(length(keys)) + (SELECT total(length(vector)) FROM imports)"
         "    FROM readings WHERE n_tokens = 0),"
-        " (SELECT count(*) FROM verdicts)",
+        " (SELECT count(*) FROM verdicts),"
+        " (SELECT count(*) FROM passages WHERE"
+        "    EXISTS (SELECT 1 FROM readings WHERE passage = digest AND reader IN chosen) AND"
+        "    NOT EXISTS (SELECT 1 FROM readings WHERE passage = digest AND reader IN lens))",
         NULL);
     uint64_t *columns[] = {
         &stats->n_documents,    &stats->n_text_bytes,       &stats->n_passages,
         &stats->n_unread,       &stats->n_tokens,           &stats->n_key_bytes,
         &stats->n_passage_kv,   &stats->n_passage_kv_bytes, &stats->n_prefix_kv_bytes,
-        &stats->n_vector_bytes, &stats->n_verdicts,
+        &stats->n_vector_bytes, &stats->n_verdicts,         &stats->n_partly_read,
     };
     if (engram_sql_next(&rows))
         for (size_t i = 0; i < ENGRAM_COUNT(columns); i++)

@@ -45,9 +45,7 @@ engram_status engram_store_get_setting(engram_store *store, const char *name, en
 engram_status engram_store_set_setting(engram_store *store, const char *name, const char *value,
                                        engram_error *err);
 
-/* The number, as a reader, of the model that last read here; 0 if there is none. Its lens has
- * another.
- */
+/* The number, as a reader, of the model that last read here, or 0. Its lens has another. */
 engram_status engram_store_get_reader(engram_store *store, int64_t *reader, engram_error *err);
 engram_status engram_store_set_reader(engram_store *store, int64_t reader, int64_t lens_reader,
                                       engram_error *err);

@@ -115,6 +115,7 @@ def test_stats(engram: Engram) -> None:
         "documents": 2,
         "passages": 3,
         "unread": 1,
+        "partly_read": 0,
         "tokens": n_tokens,
         "passages_with_kv": 2,
         "bytes": {

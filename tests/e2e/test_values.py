@@ -73,9 +73,25 @@ def test_a_store_that_was_read_before_there_were_values(notes: Engram) -> None:
     old = replace(notes, model=None, env=notes.env | {"XDG_CACHE_HOME": str(notes.folder)})
     kv = {path: path.stat().st_mtime_ns for path in old.passage_files()}
 
-    assert search(old) == ("ferry", ["words", "attention"], "")
-    assert old.ask(QUESTION)["tokens"]["restored"] > old.stats()["tokens"]
+    best, parts, warnings = search(old)
+    assert (best, parts) == ("ferry", ["words", "attention"]) and "run `engram read`" in warnings
+    assert (old.stats()["unread"], old.stats()["partly_read"]) == (0, 3)
+    assert "3 partly read: run `engram read`" in old.run("stats").out
+    assert old.ask_warned(QUESTION)[0]["tokens"]["restored"] > old.stats()["tokens"]
     assert old.json("read")["passages_read"] == 3
+    assert old.stats()["partly_read"] == 0
     assert search(old) == ("ferry", ["words", "attention", "values"], "")
     assert scores(old) == as_before(before)
     assert {path: path.stat().st_mtime_ns for path in old.passage_files()} == kv
+
+
+def test_a_reading_of_values_that_was_cut_short_is_warned_of_once(notes: Engram) -> None:
+    notes.sql(
+        f"DELETE FROM readings WHERE id = (SELECT max(id) FROM readings WHERE reader = {LENS})"
+    )
+    assert notes.stats()["partly_read"] == 1
+    outcome = notes.run("search", "--queries", "-", stdin=documents(TEXTS))
+    assert outcome.warnings.count("some passages are only partly read") == 1
+    assert notes.found("ferry") == ["ferry"]
+    assert notes.json("read")["passages_read"] == 1
+    assert search(notes)[2] == ""
