@@ -258,7 +258,7 @@ ENGRAM_API engram_status engram_ask(engram *memory, const char *question,
                                     engram_error *err);
 
 typedef enum {
-    ENGRAM_VERDICT_NONE, /* takes back an earlier verdict */
+    ENGRAM_VERDICT_NONE, /* takes back a verdict for the very same words, which must exist */
     ENGRAM_VERDICT_RIGHT,
     ENGRAM_VERDICT_WRONG
 } engram_verdict;

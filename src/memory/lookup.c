@@ -42,7 +42,8 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
     } tries[] = {{engram_store_each_named, name},
                  {engram_store_each_named, is_text ? id.data : NULL},
                  {by_path, link},
-                 {by_path, target}};
+                 {by_path, target},
+                 {engram_store_each_named, or_under ? link : NULL}}; /* an import has no file */
 
     census c = {.name = name};
     engram_status st = ENGRAM_OK;

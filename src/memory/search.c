@@ -5,6 +5,7 @@
 #include "memory/explain.h"
 #include "memory/inquiry.h"
 #include "memory/result.h"
+#include "store/printers.h"
 #include "store/readings.h"
 #include "text/decode.h"
 
@@ -22,6 +23,20 @@ engram_status engram_clean_query(const engram *memory, const char *query, engram
     if (!engram_utf8_valid(query))
         return engram_fail(err, ENGRAM_ERR_INVALID, "the query is not UTF-8");
     return engram_text_normalise(query, n, out, err);
+}
+
+static engram_status fail_without_text(engram *memory, engram_error *err)
+{
+    engram_buffer printers = {0};
+    engram_status st = engram_store_get_printers(memory->store, &printers, err);
+    bool has_imports = printers.size > 0;
+    engram_buffer_free(&printers);
+    if (st != ENGRAM_OK) return st;
+    if (!has_imports) return engram_fail_empty(memory, err);
+    return engram_fail(err, ENGRAM_ERR_NOT_FOUND,
+                       "the store in %s has no text, and only imported fingerprints: `engram "
+                       "similar` compares those",
+                       memory->folder);
 }
 
 engram_status engram_prepare_search(engram *memory, const engram_search_options *given,
@@ -47,7 +62,7 @@ engram_status engram_prepare_search(engram *memory, const engram_search_options 
     st = engram_need_store(memory, false, err);
     if (st == ENGRAM_OK)
         st = engram_store_scope_is_empty(memory->store, &(engram_scope){0}, &empty, err);
-    return st == ENGRAM_OK && empty ? engram_fail_empty(memory, err) : st;
+    return st == ENGRAM_OK && empty ? fail_without_text(memory, err) : st;
 }
 
 typedef struct {

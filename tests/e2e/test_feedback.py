@@ -99,6 +99,14 @@ def test_a_verdict_is_replaced_and_taken_back(notes: Engram) -> None:
     assert (notes.json("search", QUESTION)["hits"], notes.stats()["verdicts"]) == (before, 0)
 
 
+def test_clearing_in_other_words_fails_and_gives_the_right_ones(notes: Engram) -> None:
+    assert notes.fails("feedback", QUESTION, "old", "--clear").endswith("those very words")
+    mark(notes, "old", "wrong")
+    mark(notes, "cafe", "wrong", "Where is lunch?")
+    error = notes.fails("feedback", QUESTION.lower(), "old", "--clear")
+    assert error.endswith(f'only for "{QUESTION}"') and notes.stats()["verdicts"] == 2
+
+
 def test_a_questions_own_verdict_holds_and_otherwise_the_latest(notes: Engram) -> None:
     mark(notes, "cafe", "wrong")
     mark(notes, "cafe", "right", PARAPHRASES[1])

@@ -316,6 +316,7 @@ def test_imports_are_matched(
     assert other.ids("--space", "imported") == ["bread", "cat", "ferry", "ferry2", "loan"]
     assert "no text" in other.fails("show", "cat")
     assert "no text" in other.fails("ask", "Who?", "--in", "cat")
+    assert "no text" in other.fails("feedback", "Who?", "cat", "--right")
     assert other.found("cat") == ["mine"]
     assert other.json("export", "--fingerprints", "b.st")["exported"] == 1
 
@@ -334,10 +335,20 @@ def test_imports_alone_are_compared_and_kept_up_to_date(notes: Engram, exported:
     other.run("import", exported)
     assert other.stats()["bytes"]["vectors"] == notes.stats()["bytes"]["vectors"]
     assert groups(other) == [["ferry", "ferry2"]]
+    assert "only imported fingerprints" in other.fails("search", "ferry")
     notes.run("forget", "loan")
     notes.add("-", "--id", "cat", stdin="A dog.")
     notes.run("export", "--fingerprints", exported)
     assert counts(other.json("import", exported)) == {"unchanged": 3, "updated": 1, "removed": 1}
+
+
+def test_an_imported_file_is_forgotten_as_it_is_listed(engram: Engram) -> None:
+    engram.add(engram.write("cat.md", TEXTS["cat"]))
+    engram.run("export", "--fingerprints", "a.st")
+    other = elsewhere(engram)
+    other.run("import", "a.st")
+    assert other.run("list").out.endswith(" cat.md\n")
+    assert other.json("forget", "cat.md")["removed"] == 1
 
 
 def test_imports_of_another_kind_are_not_compared(notes: Engram, exported: Path) -> None:
