@@ -110,3 +110,13 @@ def test_v3_keeps_its_verdicts(v3: Engram) -> None:
     v3.json("feedback", question, "old", "--clear")
     assert v3.found(question) == ["new", "old"]
     v3.check_store()
+
+
+def test_v3_keeps_its_imports(engram: Engram) -> None:
+    """Its anchors were left out, for their size. They have a golden file of their own."""
+    shutil.copytree(GOLDEN / "store-v3-imports", engram.store)
+    assert engram.ids("--space", "imported") == ["bread", "ferry", "ferry2"]
+    similar = replace(engram, model=None).json("similar", "ferry")["similar"]
+    assert engram.names(similar) == ["ferry2", "bread"] and similar[0]["score"] > 0.9
+    assert engram.json("forget", "/shared/theirs.safetensors")["removed"] == 3
+    engram.check_store()
