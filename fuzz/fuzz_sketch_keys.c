@@ -49,7 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     engram_profile profile;
     engram_buffer entry = reseal(data, size, &nothing);
     if (engram_profile_decode(entry.data, entry.size, &nothing, synthetic_geometry(), &profile,
-                              NULL) == ENGRAM_OK)
+                              NULL) == ENGRAM_OK &&
+        profile.splices)
         search(&profile, &entry);
     try_self_test(&entry);
     engram_buffer_free(&entry);
