@@ -84,7 +84,7 @@ def print_quality(results: dict[str, dict[str, Scores]]) -> None:
             ["Set", *(f"{way} less {other}" for way, other in pairs)],
             ([name, *(gain(s, *pair) for pair in pairs)] for name, s in chosen.items()),
         )
-    variants = [*trials.VARIANTS, "no values"]
+    variants = list(trials.VARIANTS)
     print_table(
         "Less the default, held out",
         ["Set", *variants],
@@ -129,7 +129,7 @@ def print_confidence(results: dict[str, list[Outcome]]) -> None:
 
 def main(bench: Bench) -> None:
     loaded = [sets.load(bench.data, name) for name in bench.sets]
-    mixes = {way: trials.MIXES[way] for way in (*SHOWN, "no values")}
-    outcomes = {data.name: trials.run(bench, data, mixes) for data in loaded}
+    mixes = {way: trials.MIXES[way] for way in SHOWN}
+    outcomes = {data.name: trials.run(bench, data, mixes, trials.VARIANTS) for data in loaded}
     print_quality({data.name: score(bench, data, outcomes[data.name]) for data in loaded})
     print_confidence(outcomes)

@@ -11,8 +11,10 @@ from sets import Query, Set, read, shuffled
 WORDS, ATTENTION, FINGERPRINT, EMBEDDING = 1, 2, 3, 4  # as engram_signal numbers them
 TRAJECTORY, METADATA = 4, 16  # likewise the stages
 
+Ways = Mapping[str, Record]  # by name, what trials.c is to do
+
 # Each combination of signals that confidence is calibrated for.
-MIXES: dict[str, Record] = {
+MIXES: Ways = {
     "words": {"by": WORDS},
     "heads": {"by": ATTENTION, "lacking": ["values"]},
     "attention": {"by": ATTENTION},
@@ -23,10 +25,11 @@ MIXES: dict[str, Record] = {
     "default": {"lacking": ["embedding"]},
     "with embedder": {},
 }
-VARIANTS: dict[str, Record] = {
+VARIANTS: Ways = {
+    "no values": MIXES["no values"],
     "no metadata": {"lacking": ["embedding"], "without": METADATA},
     "trajectory": {"lacking": ["embedding"], "with": TRAJECTORY},
-    "256 candidates": {"lacking": ["embedding"], "candidates": 256},
+    "128 candidates": {"lacking": ["embedding"], "candidates": 128},
     "32 candidates": {"lacking": ["embedding"], "candidates": 32},
 }
 
@@ -118,15 +121,15 @@ def small(bench: Bench, data: Set, size: int) -> Iterator[Setting]:
         yield Setting(str(size), store, str(i), ids(group), queries)
 
 
-def run(bench: Bench, data: Set, mixes: Mapping[str, Record]) -> list[Outcome]:
-    """Reads the set unless that is done. Runs the mixes everywhere, and the variants in the whole."""
+def run(bench: Bench, data: Set, mixes: Ways, variants: Ways) -> list[Outcome]:
+    """Runs the mixes everywhere, and the variants in the whole set."""
     read(bench, data)
     settings = [*whole(bench, data), *removed(bench, data)]
     settings += [setting for size in SMALL_SIZES for setting in small(bench, data, size)]
     trials = [
         (setting, way, options)
         for setting in settings
-        for way, options in {**mixes, **(VARIANTS if setting.kind == "whole" else {})}.items()
+        for way, options in {**mixes, **(variants if setting.kind == "whole" else {})}.items()
     ]
     plan = bench.work / f"{data.name}-plan.json"
     wanted = [

@@ -2,14 +2,15 @@
 
 #include "base/number.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#define GENEROSITY 1.5F /* towards neighbours, beside what the ranking gives them */
+
 enum {
-    /* Of text. Beyond this, scanning all its codes costs more than the model's pass over a query.
-     */
-    MAX_EXACT_BYTES = 2 << 20,
-    USUAL_CANDIDATES = 256,
-    N_SAMPLED = 48
+    MAX_EXACT_TOKENS = 400000, /* beyond this, a scan costs more than the model's pass */
+    USUAL_CANDIDATES = 128,
+    N_SAMPLED = 32
 };
 
 typedef struct {
@@ -44,22 +45,43 @@ static engram_status rank_by_fingerprint(engram_ranking *r, size_t n, engram_buf
     return st == ENGRAM_OK ? engram_buffer_status(matches, err) : st;
 }
 
-/* Words and vectors take turns to name their next best. */
+/* A passage that is beside a good one may win by that, so it is worth examining. The scores are
+ * squared, so that a few good neighbours count for more than many fair ones. */
+static engram_status rank_by_words(const engram_field *field, size_t n, engram_buffer *matches,
+                                   engram_error *err)
+{
+    const float *words = field->parts[ENGRAM_PART_WORDS];
+    float *padded = calloc(field->n + ENGRAM_COUNT(engram_neighbours_shares), sizeof *padded);
+    if (!padded) return engram_fail_nomem(err);
+    float *promise = padded + ENGRAM_REACH;
+    for (size_t row = 0; row < field->n; row++) {
+        float square = words[row] * words[row];
+        promise[row] += square;
+        for (size_t i = 0; square > 0 && i < ENGRAM_COUNT(engram_neighbours_shares); i++)
+            padded[row + i] += GENEROSITY * engram_neighbours_shares[i] * square;
+    }
+    for (size_t row = 0; row < field->n; row++) promise[row] = promise[row] > 0 ? promise[row] : NAN;
+    engram_status st = engram_field_best(field, promise, n, matches, err);
+    free(padded);
+    return st;
+}
+
+/* Words and embeddings take turns to name their next best. Fingerprints name poorer ones, and are
+ * slow to load, so they only make up the number. */
 static engram_status nominate(engram_ranking *r, choice *c, size_t n, engram_error *err)
 {
-    const engram_field *field = &r->field;
+    const float *embeddings = r->field.parts[ENGRAM_PART_EMBEDDING];
     engram_buffer lists[2] = {0};
-    engram_status st = engram_field_best(field, field->parts[ENGRAM_PART_WORDS], n, &lists[0], err);
-    if (st == ENGRAM_OK && field->parts[ENGRAM_PART_EMBEDDING])
-        st = engram_field_best(field, field->parts[ENGRAM_PART_EMBEDDING], n, &lists[1], err);
-    else if (st == ENGRAM_OK && r->clues->fingerprint.vector)
+    engram_status st = rank_by_words(&r->field, n, &lists[0], err);
+    if (st == ENGRAM_OK && embeddings)
+        st = engram_field_best(&r->field, embeddings, n, &lists[1], err);
+    else if (st == ENGRAM_OK && engram_n_matches(&lists[0]) < n && r->clues->fingerprint.vector)
         st = rank_by_fingerprint(r, n, &lists[1], err);
 
     for (size_t place = 0; st == ENGRAM_OK && place < n; place++) {
         for (size_t i = 0; i < ENGRAM_COUNT(lists) && c->n_wanted < n; i++) {
             const engram_match *matches = lists[i].data;
-            if (place < engram_n_matches(&lists[i]) && (i > 0 || matches[place].score > 0))
-                want(c, matches[place].row);
+            if (place < engram_n_matches(&lists[i])) want(c, matches[place].row);
         }
     }
     engram_buffer_free(&lists[0]);
@@ -82,7 +104,7 @@ engram_status engram_choose_candidates(engram_ranking *ranking, engram_candidate
     const engram_shelf *shelf = ranking->shelf;
     size_t n = ranking->options->n_candidates, n_rows = ranking->field.n;
     if (n == 0)
-        n = shelf->n_read_bytes > MAX_EXACT_BYTES
+        n = shelf->n_tokens > MAX_EXACT_TOKENS
                 ? engram_max(USUAL_CANDIDATES, ranking->options->k)
                 : SIZE_MAX;
     *out = (engram_candidates){0};

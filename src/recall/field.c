@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define ROUNDING 1e-5 /* relative, in a sum of many floats */
+
 const char *const engram_part_names[ENGRAM_N_PARTS] = {
     "words",      "attention", "values",     "fingerprint", "embedding",
     "neighbours", "metadata",  "trajectory", "history",
@@ -84,14 +86,23 @@ bool engram_field_add_part(engram_field *field, engram_part_kind kind)
     return changed;
 }
 
+double engram_spread_deviation(engram_spread spread)
+{
+    double deviation = spread.n > 0 ? sqrt(spread.squares / (double)spread.n) : 0;
+    return deviation > ROUNDING * fabs(spread.mean) ? deviation : 0;
+}
+
 engram_spread engram_field_spread(const engram_field *field, const float *values)
 {
     engram_spread spread = {0};
     for (size_t i = 0; i < field->n; i++) {
-        if (!isfinite(values[i])) continue;
-        double step = values[i] - spread.mean;
-        spread.mean += step / (double)++spread.n;
-        spread.squares += step * (values[i] - spread.mean);
+        spread.n += isfinite(values[i]) != 0;
+        spread.mean += isfinite(values[i]) ? values[i] : 0;
+    }
+    if (spread.n > 0) spread.mean /= (double)spread.n;
+    for (size_t i = 0; i < field->n; i++) {
+        double step = isfinite(values[i]) ? values[i] - spread.mean : 0;
+        spread.squares += step * step;
     }
     return spread;
 }

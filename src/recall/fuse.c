@@ -10,12 +10,11 @@ static engram_scaling measure(const engram_ranking *r, engram_part_kind kind, fl
 {
     engram_spread spread = engram_field_spread(&r->field, r->field.parts[kind]);
     if (kind == ENGRAM_PART_VALUES) spread.squares += r->unseen_variance;
-    double gain = spread.squares > 0 ? weight / sqrt(spread.squares / (double)spread.n) : 0;
-    return (engram_scaling){(float)spread.mean, (float)gain};
+    double deviation = engram_spread_deviation(spread);
+    return (engram_scaling){(float)spread.mean, deviation > 0 ? (float)(weight / deviation) : 0};
 }
 
-/* Where a signal has not read a passage, its words speak for it, so that it can still come first.
- */
+/* Where a signal has not read a passage, its words speak for it, so it can still come first. */
 static void standardise(engram_ranking *r, engram_part_kind kind, float weight)
 {
     float *part = r->field.parts[kind];

@@ -1,12 +1,10 @@
 /* "Yes, last Tuesday" shares no word with the question that it answers; the turn before it does. */
 #include "recall/rank.h"
-#include "store/context.h"
 
 #include <math.h>
 
-/* What a leader passes on to each place around it. An answer follows its question, and in a
- * conversation every other turn is the same speaker's. */
-static const float shares[2 * ENGRAM_REACH + 1] = {0.15F, 0.2F, 0, 0.4F, 0.3F};
+/* An answer follows its question, and in a conversation every other turn is the same speaker's. */
+const float engram_neighbours_shares[] = {0.15F, 0.2F, 0, 0.4F, 0.3F};
 
 /* In bytes. A short passage leans on its context wholly, and a long one stands alone. */
 enum { SHORT = 300, LONG = 600 };
@@ -29,9 +27,9 @@ engram_status engram_heed_neighbours(engram_ranking *ranking, engram_error *err)
         if (leaders[i].score <= 0) break;
         engram_surroundings around;
         st = engram_store_surroundings(ranking->store, field->ids[leaders[i].row], &around, err);
-        for (size_t j = 0; j < ENGRAM_COUNT(shares); j++)
+        for (size_t j = 0; j < ENGRAM_COUNT(around.places); j++)
             part[engram_field_find(field, around.places[j].passage)] +=
-                leaders[i].score * shares[j] * dependence(around.places[j].size);
+                leaders[i].score * engram_neighbours_shares[j] * dependence(around.places[j].size);
     }
     if (!engram_field_add_part(field, ENGRAM_PART_NEIGHBOURS))
         engram_field_drop_part(field, ENGRAM_PART_NEIGHBOURS);

@@ -1,8 +1,5 @@
 #include "recall/rank.h"
 
-#include "store/context.h"
-
-#include <math.h>
 #include <stdlib.h>
 
 bool engram_stage_is_on(const engram_search_options *options, uint32_t stage)
@@ -63,7 +60,7 @@ static engram_status gather_evidence(engram_ranking *r, engram_error *err)
     engram_spread spread = engram_field_spread(&r->field, r->field.scores);
     e->n_passages = spread.n;
     e->mean = (float)spread.mean;
-    e->deviation = (float)sqrt(spread.squares / (double)spread.n);
+    e->deviation = (float)engram_spread_deviation(spread);
     e->score = first->score;
     for (size_t i = 0; i < ENGRAM_N_SIGNALS; i++) {
         e->has[i] = r->field.parts[i] != NULL;

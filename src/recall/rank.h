@@ -6,6 +6,7 @@
 #include "recall/confidence.h"
 #include "recall/field.h"
 #include "recall/history.h"
+#include "store/context.h"
 
 /* A signal's part is its own score, less the mean, times the gain. */
 typedef struct {
@@ -65,6 +66,9 @@ float engram_unfused(const engram_ranking *ranking, engram_part_kind kind, size_
 
 /* neighbours.c: short passages gain from the leaders beside them. */
 engram_status engram_heed_neighbours(engram_ranking *ranking, engram_error *err);
+
+/* What a leader passes on to each place around it. */
+extern const float engram_neighbours_shares[2 * ENGRAM_REACH + 1];
 
 /* metadata.c, stage S4: leaders gain from metadata that the query mentions. */
 engram_status engram_heed_metadata(engram_ranking *ranking, engram_error *err);

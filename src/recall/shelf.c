@@ -13,12 +13,12 @@ engram_status engram_shelf_stock(engram_shelf *shelf, engram_store *store,
 
     engram_shelf_free(shelf);
     st = engram_store_list_passages(store, scope, sketcher->reader, &shelf->passages, err);
+    size_t mean = 0;
+    if (st == ENGRAM_OK) st = engram_store_mean_tokens(store, sketcher->reader, &mean, err);
     if (st != ENGRAM_OK) return st;
     const engram_listed_passage *passages = shelf->passages.data;
-    for (size_t i = 0; i < engram_shelf_count(shelf); i++) {
-        shelf->n_read += passages[i].read;
-        shelf->n_read_bytes += passages[i].read ? passages[i].size : 0;
-    }
+    for (size_t i = 0; i < engram_shelf_count(shelf); i++) shelf->n_read += passages[i].read;
+    shelf->n_tokens = shelf->n_read * mean;
     shelf->contents = contents;
     return ENGRAM_OK;
 }

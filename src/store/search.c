@@ -2,11 +2,18 @@
 
 #include "store/fts.h"
 
+#include <stdlib.h>
+
 /* ?1 is the space, and ?2 the conditions, as a JSON array; either may be NULL. */
 #define IN_SCOPE                                                                                   \
     " (?1 IS NULL OR (SELECT space FROM documents WHERE id = p.document) = ?1) AND"                \
     " (?2 IS NULL OR NOT EXISTS (SELECT 1 FROM json_each(?2) wanted WHERE NOT EXISTS"              \
     "   (SELECT 1 FROM fields WHERE document = p.document AND field = wanted.value)))"
+
+static bool is_narrowed(const engram_scope *scope)
+{
+    return scope->space || scope->n_where > 0;
+}
 
 /* Leaves `json` empty, which binds as NULL, if there are no conditions. */
 static void put_conditions(engram_buffer *json, const engram_scope *scope)
@@ -100,7 +107,7 @@ engram_status engram_store_match(engram_store *store, const engram_scope *scope,
     static const char everywhere[] = "SELECT collect(terms, ?4) FROM terms WHERE terms MATCH ?3";
     static const char within[] = "SELECT collect(terms, ?4) FROM terms CROSS JOIN passages p"
                                  " ON p.id = terms.rowid WHERE terms MATCH ?3 AND" IN_SCOPE;
-    bool narrowed = scope->space || scope->n_where > 0;
+    bool narrowed = is_narrowed(scope);
     engram_buffer where = {0}, expression = {0};
     put_conditions(&where, scope);
     put_expression(&expression, terms, n_terms);
@@ -165,25 +172,50 @@ engram_status engram_store_get_keys(engram_store *store, int64_t passage, int64_
     return visit_keys(rows, ENGRAM_OK, visit, user, err);
 }
 
+static int compare_listed(const void *a, const void *b)
+{
+    const engram_listed_passage *left = a, *right = b;
+    return (left->id > right->id) - (left->id < right->id);
+}
+
+#define LIST_PASSAGES                                                                              \
+    "SELECT id, EXISTS (SELECT 1 FROM readings WHERE passage = digest AND reader = ?3)"            \
+    " FROM passages p"
+
 engram_status engram_store_list_passages(engram_store *store, const engram_scope *scope,
                                          int64_t reader, engram_buffer *out, engram_error *err)
 {
+    /* In order of digest, two indexes are walked side by side, and no text is touched. */
+    static const char everywhere[] = LIST_PASSAGES " ORDER BY digest";
+    static const char within[] = LIST_PASSAGES " WHERE" IN_SCOPE;
     engram_buffer where = {0};
     put_conditions(&where, scope);
     sql_rows rows =
-        engram_sql_query(store,
-                         "SELECT id, length(CAST(text AS BLOB)), EXISTS (SELECT 1 FROM readings"
-                         " WHERE passage = digest AND reader = ?3)"
-                         " FROM passages p WHERE" IN_SCOPE " ORDER BY id",
+        engram_sql_query(store, is_narrowed(scope) ? within : everywhere,
                          SQL_ARGS(sql_text(scope->space), sql_text(where.data), sql_int(reader)));
     while (!where.failed && engram_sql_next(&rows)) {
-        engram_listed_passage passage = {sql_column_int(&rows, 0), sql_column_size(&rows, 1),
-                                         sql_column_int(&rows, 2) != 0};
+        engram_listed_passage passage = {sql_column_int(&rows, 0), sql_column_int(&rows, 1) != 0};
         engram_buffer_put(out, &passage, sizeof passage);
     }
     out->failed |= where.failed;
     engram_status st = engram_sql_end(&rows, engram_buffer_status(out, err), err);
+    if (st == ENGRAM_OK && out->size > 0)
+        qsort(out->data, out->size / sizeof(engram_listed_passage), sizeof(engram_listed_passage),
+              compare_listed);
     engram_buffer_free(&where);
+    return st;
+}
+
+engram_status engram_store_mean_tokens(engram_store *store, int64_t reader, size_t *out,
+                                       engram_error *err)
+{
+    /* The first by digest are a fair sample. */
+    int64_t mean = 0;
+    engram_status st = engram_sql_scalar(store,
+                                         "SELECT avg(n_tokens) FROM (SELECT n_tokens FROM readings"
+                                         " WHERE reader = ?1 ORDER BY passage LIMIT 64)",
+                                         SQL_ARGS(sql_int(reader)), &mean, err);
+    *out = (size_t)mean;
     return st;
 }
 

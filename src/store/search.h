@@ -43,13 +43,16 @@ engram_status engram_store_each_keys(engram_store *store, const engram_scope *sc
 
 typedef struct {
     int64_t id;
-    size_t size; /* of its text */
     bool read;
 } engram_listed_passage;
 
 /* Appends an engram_listed_passage for every passage of the scope, in order of id. */
 engram_status engram_store_list_passages(engram_store *store, const engram_scope *scope,
                                          int64_t reader, engram_buffer *out, engram_error *err);
+
+/* About how many tokens the reader made of a passage, on average. */
+engram_status engram_store_mean_tokens(engram_store *store, int64_t reader, size_t *out,
+                                       engram_error *err);
 
 /* Visits one passage, if the reader has read it. */
 engram_status engram_store_get_keys(engram_store *store, int64_t passage, int64_t reader,

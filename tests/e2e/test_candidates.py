@@ -8,7 +8,7 @@ import pytest
 from cli import WORDS, Engram, documents, numbered
 
 N_PASSAGES = 200
-N_SAMPLED = 48  # at most, besides the candidates, to put their scores on the whole store's scale
+N_SAMPLED = 32  # at most, besides the candidates, to put their scores on the whole store's scale
 QUERY = "the zeppelin over the river"
 
 
