@@ -18,6 +18,8 @@ MIB = 1 << 20
 def books(bench: Bench) -> list[str]:
     paths = sorted((bench.data / "books").glob("*.txt"))
     return [path.read_text(encoding="utf-8") for path in paths]
+
+
 TEXT = "(SELECT text FROM passages WHERE id = terms.rowid)"
 
 

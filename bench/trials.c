@@ -34,24 +34,20 @@ static engram_status add_id(const engram_stored_passage *passage, void *ids, eng
                                                                   : ENGRAM_OK;
 }
 
-static json_t *describe(const engram_ranking *r, double ms)
+static json_t *describe(const engram_ranking *r)
 {
-    json_t *ids = json_array(), *clues = json_array(), *signals = json_array();
+    json_t *ids = json_array(), *numbers = json_array();
     const engram_match *best = r->best.data;
     for (size_t i = 0; i < engram_n_matches(&r->best); i++)
         must(engram_store_get_passage(r->store, r->field.ids[best[i].row], add_id, ids,
                                       &tool_error));
-    const engram_evidence *e = &r->evidence;
-    float features[] = {
-        (float)e->n_passages, e->mean,       e->deviation,  e->score,      e->rival, e->signals[0],
-        e->signals[1],        e->signals[2], e->signals[3], e->signals[4], r->weight};
-    for (size_t i = 0; i < ENGRAM_COUNT(features); i++)
-        json_array_append_new(clues, json_real(features[i]));
-    for (size_t i = 0; i < ENGRAM_N_SIGNALS; i++)
-        if (r->evidence.has[i]) json_array_append_new(signals, json_string(engram_part_names[i]));
-    return json_pack("{so so so sf si sf}", "ids", ids, "signals", signals, "features", clues,
-                     "probability", r->judgement.probability, "level", r->judgement.level, "ms",
-                     ms);
+    float features[ENGRAM_N_FEATURES];
+    engram_features_of(&r->evidence, features);
+    for (size_t i = 0; r->best.size > 0 && i < ENGRAM_N_FEATURES; i++)
+        json_array_append_new(numbers, json_real(features[i]));
+    return json_pack("{so si so sf si}", "ids", ids, "signals", (int)r->evidence.signals,
+                     "features", numbers, "probability", r->judgement.probability, "level",
+                     r->judgement.level);
 }
 
 static void run_query(engram *memory, const json_t *trial, engram_clues clues)
@@ -64,14 +60,12 @@ static void run_query(engram *memory, const json_t *trial, engram_clues clues)
     engram_scope scope = {.space = json_string_value(json_object_get(trial, "space"))};
     if (lacks(trial, ENGRAM_PART_ATTENTION)) clues.queries.n_tokens = 0;
     if (lacks(trial, ENGRAM_PART_VALUES)) clues.sketcher.lens_reader = 0;
-    if (lacks(trial, ENGRAM_PART_FINGERPRINT)) clues.fingerprint.vector = NULL;
     if (lacks(trial, ENGRAM_PART_EMBEDDING)) clues.embedding.vector = NULL;
 
     engram_ranking ranking = engram_start_ranking(memory, &clues, &scope, &options);
-    double start = engram_now_ms();
     must(engram_store_begin(memory->store, ENGRAM_TO_READ, &tool_error));
     must(engram_rank(&ranking, &tool_error));
-    tool_print(describe(&ranking, engram_now_ms() - start));
+    tool_print(describe(&ranking));
     must(engram_store_end(memory->store, ENGRAM_OK, &tool_error));
     engram_ranking_free(&ranking);
 }

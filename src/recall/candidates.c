@@ -47,22 +47,19 @@ static engram_status rank_by_fingerprint(engram_ranking *r, size_t n, engram_buf
 
 /* A passage that is beside a good one may win by that, so it is worth examining. The scores are
  * squared, so that a few good neighbours count for more than many fair ones. */
-static engram_status rank_by_words(const engram_field *field, size_t n, engram_buffer *matches,
+static engram_status rank_by_words(engram_ranking *r, size_t n, engram_buffer *matches,
                                    engram_error *err)
 {
+    const engram_field *field = &r->field;
     const float *words = field->parts[ENGRAM_PART_WORDS];
-    float *padded = calloc(field->n + ENGRAM_COUNT(engram_neighbours_shares), sizeof *padded);
-    if (!padded) return engram_fail_nomem(err);
-    float *promise = padded + ENGRAM_REACH;
-    for (size_t row = 0; row < field->n; row++) {
-        float square = words[row] * words[row];
-        promise[row] += square;
-        for (size_t i = 0; square > 0 && i < ENGRAM_COUNT(engram_neighbours_shares); i++)
-            padded[row + i] += GENEROSITY * engram_neighbours_shares[i] * square;
-    }
-    for (size_t row = 0; row < field->n; row++) promise[row] = promise[row] > 0 ? promise[row] : NAN;
-    engram_status st = engram_field_best(field, promise, n, matches, err);
-    free(padded);
+    float *promise = calloc(field->n + 1, sizeof *promise);
+    if (!promise) return engram_fail_nomem(err);
+    for (size_t row = 0; row < field->n; row++) promise[row] = words[row] * words[row];
+    engram_status st = engram_lend_to_neighbours(r, promise, GENEROSITY, promise, err);
+    for (size_t row = 0; row < field->n; row++)
+        promise[row] = promise[row] > 0 ? promise[row] : NAN;
+    if (st == ENGRAM_OK) st = engram_field_best(field, promise, n, matches, err);
+    free(promise);
     return st;
 }
 
@@ -72,7 +69,7 @@ static engram_status nominate(engram_ranking *r, choice *c, size_t n, engram_err
 {
     const float *embeddings = r->field.parts[ENGRAM_PART_EMBEDDING];
     engram_buffer lists[2] = {0};
-    engram_status st = rank_by_words(&r->field, n, &lists[0], err);
+    engram_status st = rank_by_words(r, n, &lists[0], err);
     if (st == ENGRAM_OK && embeddings)
         st = engram_field_best(&r->field, embeddings, n, &lists[1], err);
     else if (st == ENGRAM_OK && engram_n_matches(&lists[0]) < n && r->clues->fingerprint.vector)
@@ -104,9 +101,8 @@ engram_status engram_choose_candidates(engram_ranking *ranking, engram_candidate
     const engram_shelf *shelf = ranking->shelf;
     size_t n = ranking->options->n_candidates, n_rows = ranking->field.n;
     if (n == 0)
-        n = shelf->n_tokens > MAX_EXACT_TOKENS
-                ? engram_max(USUAL_CANDIDATES, ranking->options->k)
-                : SIZE_MAX;
+        n = shelf->n_tokens > MAX_EXACT_TOKENS ? engram_max(USUAL_CANDIDATES, ranking->options->k)
+                                               : SIZE_MAX;
     *out = (engram_candidates){0};
     if (n >= shelf->n_read) return ENGRAM_OK;
 

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define ROUNDING 1e-5 /* relative, in a sum of many floats */
-
 const char *const engram_part_names[ENGRAM_N_PARTS] = {
     "words",      "attention", "values",     "fingerprint", "embedding",
     "neighbours", "metadata",  "trajectory", "history",
@@ -84,12 +82,6 @@ bool engram_field_add_part(engram_field *field, engram_part_kind kind)
         changed |= field->parts[kind][i] != 0;
     }
     return changed;
-}
-
-double engram_spread_deviation(engram_spread spread)
-{
-    double deviation = spread.n > 0 ? sqrt(spread.squares / (double)spread.n) : 0;
-    return deviation > ROUNDING * fabs(spread.mean) ? deviation : 0;
 }
 
 engram_spread engram_field_spread(const engram_field *field, const float *values)

@@ -53,9 +53,6 @@ typedef struct {
     double mean, squares; /* the sum of the squared differences from the mean */
 } engram_spread;
 
-/* The standard deviation; 0 if it is no more than rounding could make it. */
-double engram_spread_deviation(engram_spread spread);
-
 /* Of those of the rows' values that are finite. */
 engram_spread engram_field_spread(const engram_field *field, const float *values);
 

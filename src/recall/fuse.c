@@ -6,12 +6,16 @@
 /* An embedder errs in other ways than words and attention do, so it gets nearly half the say. */
 #define EMBEDDING_SHARE 0.8F
 
+/* A deviation of less than this, relative to the mean, is only rounding. */
+#define ROUNDING 1e-5
+
 static engram_scaling measure(const engram_ranking *r, engram_part_kind kind, float weight)
 {
     engram_spread spread = engram_field_spread(&r->field, r->field.parts[kind]);
     if (kind == ENGRAM_PART_VALUES) spread.squares += r->unseen_variance;
-    double deviation = engram_spread_deviation(spread);
-    return (engram_scaling){(float)spread.mean, deviation > 0 ? (float)(weight / deviation) : 0};
+    double deviation = spread.n > 0 ? sqrt(spread.squares / (double)spread.n) : 0;
+    bool tells = deviation > ROUNDING * fabs(spread.mean);
+    return (engram_scaling){(float)spread.mean, tells ? (float)(weight / deviation) : 0};
 }
 
 /* Where a signal has not read a passage, its words speak for it, so it can still come first. */

@@ -1,6 +1,7 @@
 /* Stage S4. The model never reads a document's metadata, but a query may name a date or a speaker.
  */
 #include "recall/rank.h"
+#include "store/context.h"
 #include "text/labels.h"
 
 #include <math.h>

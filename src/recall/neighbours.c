@@ -1,10 +1,12 @@
 /* "Yes, last Tuesday" shares no word with the question that it answers; the turn before it does. */
 #include "recall/rank.h"
+#include "store/context.h"
 
 #include <math.h>
 
-/* An answer follows its question, and in a conversation every other turn is the same speaker's. */
-const float engram_neighbours_shares[] = {0.15F, 0.2F, 0, 0.4F, 0.3F};
+/* What a leader passes on to each place around it. An answer follows its question, and in a
+ * conversation every other turn is the same speaker's. */
+static const float shares[2 * ENGRAM_REACH + 1] = {0.15F, 0.2F, 0, 0.4F, 0.3F};
 
 /* In bytes. A short passage leans on its context wholly, and a long one stands alone. */
 enum { SHORT = 300, LONG = 600 };
@@ -14,23 +16,44 @@ static float dependence(size_t size)
     return fminf(1, fmaxf(0, ((float)LONG - (float)size) / (LONG - SHORT)));
 }
 
+engram_status engram_lend_to_neighbours(engram_ranking *ranking, const float *scores, float rate,
+                                        float *gains, engram_error *err)
+{
+    const engram_field *field = &ranking->field;
+    engram_status st = engram_field_best(field, scores, ENGRAM_N_LEADERS, &ranking->best, err);
+    const engram_match *leaders = ranking->best.data;
+    for (size_t i = 0; st == ENGRAM_OK && i < engram_n_matches(&ranking->best); i++) {
+        if (leaders[i].score <= 0) break;
+        engram_surroundings around;
+        st = engram_store_surroundings(ranking->store, field->ids[leaders[i].row], &around, err);
+        for (size_t j = 0; j < ENGRAM_COUNT(shares); j++)
+            gains[engram_field_find(field, around.places[j].passage)] +=
+                rate * leaders[i].score * shares[j] * dependence(around.places[j].size);
+    }
+    return st;
+}
+
+engram_status engram_measure_leaning(const engram_ranking *ranking, size_t row, float *out,
+                                     engram_error *err)
+{
+    engram_surroundings around;
+    engram_status st =
+        engram_store_surroundings(ranking->store, ranking->field.ids[row], &around, err);
+    float lent = 0, most = 0;
+    for (size_t j = 0; j < ENGRAM_COUNT(shares); j++) {
+        lent += around.places[j].passage ? shares[j] * dependence(around.places[j].size) : 0;
+        most += shares[j];
+    }
+    *out = lent / most;
+    return st;
+}
+
 engram_status engram_heed_neighbours(engram_ranking *ranking, engram_error *err)
 {
     engram_field *field = &ranking->field;
     float *part = engram_field_start_part(field, ENGRAM_PART_NEIGHBOURS, 0);
     if (!part) return engram_fail_nomem(err);
-    engram_status st =
-        engram_field_best(field, field->scores, ENGRAM_N_LEADERS, &ranking->best, err);
-    const engram_match *leaders = ranking->best.data;
-
-    for (size_t i = 0; st == ENGRAM_OK && i < engram_n_matches(&ranking->best); i++) {
-        if (leaders[i].score <= 0) break;
-        engram_surroundings around;
-        st = engram_store_surroundings(ranking->store, field->ids[leaders[i].row], &around, err);
-        for (size_t j = 0; j < ENGRAM_COUNT(around.places); j++)
-            part[engram_field_find(field, around.places[j].passage)] +=
-                leaders[i].score * engram_neighbours_shares[j] * dependence(around.places[j].size);
-    }
+    engram_status st = engram_lend_to_neighbours(ranking, field->scores, 1, part, err);
     if (!engram_field_add_part(field, ENGRAM_PART_NEIGHBOURS))
         engram_field_drop_part(field, ENGRAM_PART_NEIGHBOURS);
     return st;

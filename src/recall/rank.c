@@ -1,5 +1,7 @@
 #include "recall/rank.h"
 
+#include "store/context.h"
+
 #include <stdlib.h>
 
 bool engram_stage_is_on(const engram_search_options *options, uint32_t stage)
@@ -57,17 +59,16 @@ static engram_status gather_evidence(engram_ranking *r, engram_error *err)
 {
     const engram_match *first = r->best.data;
     engram_evidence *e = &r->evidence;
-    engram_spread spread = engram_field_spread(&r->field, r->field.scores);
-    e->n_passages = spread.n;
-    e->mean = (float)spread.mean;
-    e->deviation = (float)engram_spread_deviation(spread);
-    e->score = first->score;
-    for (size_t i = 0; i < ENGRAM_N_SIGNALS; i++) {
-        e->has[i] = r->field.parts[i] != NULL;
-        e->signals[i] = engram_unfused(r, (engram_part_kind)i, first->row);
-    }
-    if (r->words_ceiling > 0) e->signals[ENGRAM_PART_WORDS] /= r->words_ceiling;
-    return find_rival(r, &e->rival, err);
+    *e = (engram_evidence){.weight = r->weight,
+                           .n_passages = engram_field_spread(&r->field, r->field.scores).n,
+                           .score = first->score,
+                           .words = engram_unfused(r, ENGRAM_PART_WORDS, first->row),
+                           .values = engram_unfused(r, ENGRAM_PART_VALUES, first->row)};
+    for (uint32_t kind = 0; kind < ENGRAM_N_SIGNALS; kind++)
+        e->signals |= r->field.parts[kind] ? 1U << kind : 0;
+    if (r->words_ceiling > 0) e->coverage = e->words / r->words_ceiling;
+    engram_status st = engram_measure_leaning(r, first->row, &e->leaning, err);
+    return st == ENGRAM_OK ? find_rival(r, &e->rival, err) : st;
 }
 
 static engram_status judge(engram_ranking *r, engram_error *err)

@@ -6,7 +6,6 @@
 #include "recall/confidence.h"
 #include "recall/field.h"
 #include "recall/history.h"
-#include "store/context.h"
 
 /* A signal's part is its own score, less the mean, times the gain. */
 typedef struct {
@@ -67,8 +66,14 @@ float engram_unfused(const engram_ranking *ranking, engram_part_kind kind, size_
 /* neighbours.c: short passages gain from the leaders beside them. */
 engram_status engram_heed_neighbours(engram_ranking *ranking, engram_error *err);
 
-/* What a leader passes on to each place around it. */
-extern const float engram_neighbours_shares[2 * ENGRAM_REACH + 1];
+/* Adds those gains, times `rate`, for other scores. `gains` has one more than the field has rows,
+ * and may be `scores` itself. */
+engram_status engram_lend_to_neighbours(engram_ranking *ranking, const float *scores, float rate,
+                                        float *gains, engram_error *err);
+
+/* How much of a passage's score its neighbours would gain, as a share of the most they could. */
+engram_status engram_measure_leaning(const engram_ranking *ranking, size_t row, float *out,
+                                     engram_error *err);
 
 /* metadata.c, stage S4: leaders gain from metadata that the query mentions. */
 engram_status engram_heed_metadata(engram_ranking *ranking, engram_error *err);

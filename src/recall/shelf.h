@@ -23,8 +23,8 @@ typedef struct {
 
 /* Start from {0}. */
 typedef struct {
-    engram_digest contents; /* names the scope, the readers and the store's generation */
-    engram_buffer passages; /* of engram_listed_passage, in order of id */
+    engram_digest contents;  /* names the scope, the readers and the store's generation */
+    engram_buffer passages;  /* of engram_listed_passage, in order of id */
     size_t n_read, n_tokens; /* the second is an estimate */
     engram_rack keys, values;
     bool whole; /* the racks hold all that has been read */

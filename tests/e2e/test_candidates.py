@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cli import WORDS, Engram, documents, numbered
+from cli import WORDS, Engram, documents, json_lines, numbered
 
 N_PASSAGES = 200
 N_SAMPLED = 32  # at most, besides the candidates, to put their scores on the whole store's scale
@@ -39,6 +39,22 @@ def test_the_best_passage_is_among_the_candidates(many: Engram, models: Path) ->
     assert many.ranked(QUERY, "--candidates", 1)[0] == many.ranked(QUERY, "--exact")[0] == "note101"
     many.json("read", "--embedder", models / "bert.gguf")
     assert many.ranked(QUERY, "--candidates", 1)[0] == "note101"
+
+
+def test_the_turn_after_a_good_one_is_examined(many: Engram) -> None:
+    turns = {"asked": "Who piloted the airship?", "answered": "Mrs Quill did."}
+    many.add(
+        "-",
+        stdin=json_lines(
+            *({"_id": k, "text": v, "metadata": {"chat": 1}} for k, v in turns.items())
+        ),
+    )
+    hits = many.explain("airship", "--candidates", 2)["hits"]
+    assert [bool(hit["attended"]) for hit in hits if hit["id"] in turns] == [True, True]
+
+
+def test_fingerprints_make_up_for_words_that_match_nothing(many: Engram) -> None:
+    assert many.explain("airship", "--candidates", 50)["examined"] > 50
 
 
 def test_each_query_of_a_file_gets_its_own_candidates(many: Engram) -> None:
