@@ -1,8 +1,8 @@
 /* eval. */
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/output.h"
 #include "base/utf8.h"
-#include "eval/output.h"
 #include "eval/report.h"
 #include "ops/call.h"
 #include "ops/eval_record.h"
@@ -190,7 +190,7 @@ static engram_status deliver(const job *j, const char *report, engram_error *err
 
     engram_buffer page = {0};
     engram_report_put(&page, &evaluation);
-    st = page.failed ? engram_fail_nomem(err) : engram_output_write(report, &page, err);
+    st = page.failed ? engram_fail_nomem(err) : engram_output_write(report, &page, 0666, err);
     engram_buffer_free(&page);
     return st;
 }

@@ -1,10 +1,10 @@
 /* engram_export(). */
+#include "base/output.h"
+#include "base/utf8.h"
 #include "exchange/prints_file.h"
 #include "memory/printing.h"
 #include "sketch/anchors.h"
 #include "store/documents.h"
-
-#include "base/utf8.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -109,7 +109,7 @@ static engram_status write_file(packer *p, const char *path, engram_error *err)
     }
     engram_buffer bytes = {0};
     engram_status st = engram_prints_file_write(&file, &bytes, err);
-    if (st == ENGRAM_OK) st = engram_file_replace(path, bytes.data, bytes.size, err);
+    if (st == ENGRAM_OK) st = engram_output_write(path, &bytes, 0600, err);
     engram_buffer_free(&bytes);
     return st;
 }
@@ -139,6 +139,7 @@ static engram_status export_prints(engram *memory, const char *path, const char 
     engram_status st = engram_find_printers(memory, false, &all, err);
     if (st == ENGRAM_OK) p.printer = *all.target;
     if (st == ENGRAM_OK) st = check_replaceable(path, err);
+    if (st == ENGRAM_OK) st = engram_output_check(path, err); /* the anchors may take minutes */
     if (st == ENGRAM_OK) st = pack(&p, err);
     if (st == ENGRAM_OK) st = write_file(&p, path, err);
     for (size_t i = 0; i < ENGRAM_PRINTS_N_PARTS; i++) engram_buffer_free(&p.parts[i]);

@@ -9,13 +9,36 @@ typedef engram_status finder_fn(engram_store *store, const char *name, const cha
 
 typedef struct {
     const char *name;
+    engram_stored_document_fn *visit;
+    void *user;
+    bool text_only;      /* imports are passed over */
     engram_buffer space; /* of the first that was found */
 } census;
+
+static engram_status note_text(const engram_stored_document *document, void *user,
+                               engram_error *err)
+{
+    (void)err;
+    ((census *)user)->text_only |= document->n_passages > 0;
+    return ENGRAM_OK;
+}
+
+static bool is_meant(const census *c, const engram_stored_document *document)
+{
+    return !c->text_only || document->n_passages > 0;
+}
+
+static engram_status pass_on(const engram_stored_document *document, void *user, engram_error *err)
+{
+    const census *c = user;
+    return is_meant(c, document) ? c->visit(document, c->user, err) : ENGRAM_OK;
+}
 
 static engram_status check_space(const engram_stored_document *document, void *user,
                                  engram_error *err)
 {
     census *c = user;
+    if (!is_meant(c, document)) return ENGRAM_OK;
     if (c->space.size == 0) engram_buffer_puts(&c->space, document->space);
     if (c->space.failed) return engram_fail_nomem(err);
     if (strcmp(c->space.data, document->space) == 0) return ENGRAM_OK;
@@ -45,13 +68,16 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
                  {by_path, target},
                  {engram_store_each_named, or_under ? link : NULL}}; /* an import has no file */
 
-    census c = {.name = name};
+    census c = {.name = name, .visit = visit, .user = user};
     engram_status st = ENGRAM_OK;
     for (size_t i = 0; st == ENGRAM_OK && c.space.size == 0 && i < ENGRAM_COUNT(tries); i++) {
         if (!tries[i].name) continue;
-        st = tries[i].find(memory->store, tries[i].name, space, check_space, &c, err);
+        /* An export from another machine often has this store's own ids. */
+        if (!or_under) st = tries[i].find(memory->store, tries[i].name, space, note_text, &c, err);
         if (st == ENGRAM_OK)
-            st = tries[i].find(memory->store, tries[i].name, space, visit, user, err);
+            st = tries[i].find(memory->store, tries[i].name, space, check_space, &c, err);
+        if (st == ENGRAM_OK)
+            st = tries[i].find(memory->store, tries[i].name, space, pass_on, &c, err);
     }
     if (st == ENGRAM_OK && c.space.size == 0)
         st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: no such document in %s", name,

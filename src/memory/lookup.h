@@ -7,7 +7,8 @@
 
 /* Visits the document with this id, or else the one at this path; or if `or_under`, all that came
  * from the path or from under it. Finding none, or some in more than one space, is an error that
- * comes before any visit. Call it inside a transaction. */
+ * comes before any visit; but unless `or_under`, an import gives way to a namesake with text. Call
+ * it inside a transaction. */
 engram_status engram_look_up(engram *memory, const char *name, const char *space, bool or_under,
                              engram_stored_document_fn *visit, void *user, engram_error *err);
 

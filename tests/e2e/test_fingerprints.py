@@ -351,6 +351,16 @@ def test_an_imported_file_is_forgotten_as_it_is_listed(engram: Engram) -> None:
     assert other.json("forget", "cat.md")["removed"] == 1
 
 
+def test_an_import_gives_way_to_a_namesake_with_text(notes: Engram, exported: Path) -> None:
+    notes.run("import", exported)
+    assert notes.json("show", "cat")["text"] == TEXTS["cat"]
+    notes.json("feedback", "Who hunts?", "cat", "--right")
+    assert notes.ask("Who hunts?", "--in", "cat")["sources"][0]["space"] == "default"
+    assert similar(notes, "cat")[0]["imported"]
+    assert not similar(notes, "cat", "--from", "imported")[0]["imported"]
+    assert "say which" in notes.fails("forget", "cat")
+
+
 def test_imports_of_another_kind_are_not_compared(notes: Engram, exported: Path) -> None:
     notes.run("read", "--fingerprint", "fourier")
     notes.run("import", exported)
@@ -390,6 +400,17 @@ def test_bad_files_are_refused(notes: Engram, exported: Path) -> None:
         assert words in other.fails("import", exported)
     assert "No such file" in other.fails("import", "nothing")
     assert not other.store.exists()
+
+
+def test_export_follows_a_link_and_keeps_permissions(notes: Engram, exported: Path) -> None:
+    assert exported.stat().st_mode & 0o777 == 0o600
+    before, link = exported.read_bytes(), notes.folder / "link"
+    exported.chmod(0o640)
+    link.symlink_to(exported)
+    notes.run("forget", "cat")
+    notes.run("export", "--fingerprints", link)
+    assert link.is_symlink() and exported.read_bytes() != before
+    assert exported.stat().st_mode & 0o777 == 0o640
 
 
 def test_export_refuses_to_lose_anything(notes: Engram) -> None:

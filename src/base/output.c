@@ -1,4 +1,4 @@
-#include "eval/output.h"
+#include "base/output.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -10,14 +10,14 @@
 
 /* Without `bytes`, it stops short of replacing anything. */
 static engram_status write_through(const char *path, const char *target, const char *temporary,
-                                   const engram_buffer *bytes, engram_error *err)
+                                   const engram_buffer *bytes, mode_t mode, engram_error *err)
 {
     struct stat old;
     bool exists = stat(target, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
         return engram_fail(err, ENGRAM_ERR_INVALID, "%s: not a regular file", path);
     if (exists && access(target, W_OK) != 0) return engram_fail_errno(err, path);
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0) return engram_fail_errno(err, path);
     if (exists) fchmod(fd, old.st_mode & 0777);
 
@@ -28,13 +28,15 @@ static engram_status write_through(const char *path, const char *target, const c
     return st;
 }
 
-engram_status engram_output_write(const char *path, const engram_buffer *bytes, engram_error *err)
+engram_status engram_output_write(const char *path, const engram_buffer *bytes, mode_t mode,
+                                  engram_error *err)
 {
     char *target = NULL;
     engram_status st = engram_path_resolve(path, true, &target, err);
     if (st != ENGRAM_OK) return st;
     char *temporary = engram_format("%s.%llx", target, (unsigned long long)engram_epoch_us());
-    st = temporary ? write_through(path, target, temporary, bytes, err) : engram_fail_nomem(err);
+    st = temporary ? write_through(path, target, temporary, bytes, mode, err)
+                   : engram_fail_nomem(err);
     free(temporary);
     free(target);
     return st;
@@ -42,5 +44,5 @@ engram_status engram_output_write(const char *path, const engram_buffer *bytes, 
 
 engram_status engram_output_check(const char *path, engram_error *err)
 {
-    return engram_output_write(path, NULL, err);
+    return engram_output_write(path, NULL, 0600, err);
 }
