@@ -74,6 +74,8 @@ engram_status engram_embed_store(engram *memory, engram_error *err)
 {
     job j = {.memory = memory};
     engram_status st = load(memory, err);
+    if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED && !memory->chosen[ENGRAM_CHOICE_EMBEDDER])
+        engram_error_prefix(err, "the store's embedder is needed, unless you give --embedder none");
     if (st == ENGRAM_OK) st = enrol(&j, err);
     if (st != ENGRAM_OK || !j.reader) return st;
 

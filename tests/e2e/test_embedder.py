@@ -135,3 +135,10 @@ def test_what_is_no_embedder_is_not_remembered(notes: Engram, models: Path, name
 def test_an_embedder_is_no_model(notes: Engram) -> None:
     assert "embed" in notes.fails("read", "--model", "bert.gguf")
     assert notes.stats()["model"] == str(notes.model)
+
+
+def test_reading_says_how_to_do_without_an_embedder_that_has_gone(notes: Engram) -> None:
+    (notes.folder / "bert.gguf").unlink()
+    assert "--embedder none" in notes.fails("add", "-", "--id", "cat", stdin="A cat.")
+    assert "--embedder none" not in notes.fails("read", "--embedder", "absent.gguf")
+    assert notes.json("read", "--embedder", "none")["passages_read"] == 1
