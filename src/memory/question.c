@@ -147,7 +147,10 @@ static engram_status fit_hits(engram_question *q, engram_buffer *tokens, engram_
 engram_status engram_question_take_hits(engram_question *q, engram_error *err)
 {
     if (q->result->n_hits == 0)
-        return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "no passage matches the question");
+        return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "no passage matches the question%s",
+                           q->result->stages & ENGRAM_STAGE_CONSTRAINTS
+                               ? ", leaving out what was marked wrong"
+                               : "");
     engram_buffer tokens = {0}, ends = {0};
     engram_status st = fit_hits(q, &tokens, &ends, err);
 

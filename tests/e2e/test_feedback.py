@@ -205,3 +205,9 @@ def test_refusals(notes: Engram) -> None:
     nowhere = replace(notes, store=notes.folder / "nowhere")
     assert "is empty" in nowhere.fails("feedback", QUESTION, "old", "--right")
     assert not nowhere.store.exists()
+
+
+def test_ask_says_when_feedback_leaves_nothing(engram: Engram) -> None:
+    engram.add("-", "--id", "old", stdin=TEXTS["old"])
+    mark(engram, "old", "wrong")
+    assert engram.fails("ask", QUESTION).endswith("leaving out what was marked wrong")
