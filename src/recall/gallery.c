@@ -105,24 +105,19 @@ engram_status engram_gallery_stock(engram_gallery *gallery, engram_store *store,
 }
 
 engram_status engram_gallery_nearest(const engram_gallery *gallery, const float *query, size_t k,
-                                     const engram_buffer *among, engram_buffer *scored,
-                                     engram_error *err)
+                                     engram_buffer *scored, engram_error *err)
 {
     size_t dim = gallery->space.dim, n_found = 0;
     k = engram_min(k, gallery->n_rows);
     if (k == 0) return ENGRAM_OK;
-    engram_vec_search_options options = {.size = sizeof options,
-                                         .allowed = among ? among->data : NULL,
-                                         .n_allowed = among ? among->size / sizeof(int64_t) : 0,
-                                         .restricted = among != NULL};
     uint64_t *ids = calloc(k, sizeof *ids);
     float *placed = calloc(dim + k, sizeof *placed);
     engram_status st = ids && placed ? ENGRAM_OK : engram_fail_nomem(err);
     if (st == ENGRAM_OK) {
         memcpy(placed, query, dim * sizeof *placed);
         place(gallery, placed);
-        st = engram_vec_search(gallery->index, placed, 1, dim, k, &options, ids, placed + dim,
-                               &n_found, err);
+        st = engram_vec_search(gallery->index, placed, 1, dim, k, NULL, ids, placed + dim, &n_found,
+                               err);
     }
     for (size_t i = 0; st == ENGRAM_OK && i < n_found; i++)
         engram_buffer_put(scored, &(engram_scored){(int64_t)ids[i], placed[dim + i]},

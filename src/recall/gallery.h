@@ -41,10 +41,9 @@ engram_status engram_gallery_stock(engram_gallery *gallery, engram_store *store,
                                    bool *loaded, engram_error *err);
 
 /* Appends an engram_scored, with its estimated cosine, for each of the k passages nearest to the
- * query, best first. `among`, unless NULL, holds the int64_t ids of those that may be found. */
+ * query, best first. */
 engram_status engram_gallery_nearest(const engram_gallery *gallery, const float *query, size_t k,
-                                     const engram_buffer *among, engram_buffer *scored,
-                                     engram_error *err);
+                                     engram_buffer *scored, engram_error *err);
 
 void engram_gallery_free(engram_gallery *gallery);
 
