@@ -58,10 +58,12 @@ engram_judgement engram_judge(const engram_evidence *evidence)
     const engram_calibration *calibration = find_calibration(evidence->signals);
     if (!calibration) return engram_judgement_of(0);
     float features[ENGRAM_N_FEATURES], logit = 0;
-    engram_features_of(evidence, features);
+    /* The standard scores of a lone passage are all 0. It gets what the better of two would. */
+    engram_evidence e = *evidence;
+    if (e.n_passages == 1) e.score += e.weight;
+    engram_features_of(&e, features);
     for (size_t i = 0; i < ENGRAM_N_FEATURES; i++) logit += calibration->weights[i] * features[i];
     float probability = 1 / (1 + expf(-logit));
     /* Of two documents that tie, either may be the one that is meant. */
-    return engram_judgement_of(evidence->score > evidence->rival ? probability
-                                                                 : fminf(probability, 0.5F));
+    return engram_judgement_of(e.score > e.rival ? probability : fminf(probability, 0.5F));
 }

@@ -58,8 +58,10 @@ static engram_status keep(engram_history *history, engram_precedent *fresh, engr
     engram_precedent *all = history->precedents.data;
     for (size_t i = 0; i < n_precedents(history); i++) {
         if (all[i].document != fresh->document) continue;
-        if (!all[i].verbatim) all[i].is_right = fresh->is_right;
-        all[i].verbatim |= fresh->verbatim;
+        if (all[i].verbatim) return ENGRAM_OK;
+        all[i].is_right = fresh->is_right;
+        all[i].verbatim = fresh->verbatim;
+        all[i].inferred = fresh->inferred;
         return ENGRAM_OK;
     }
     engram_buffer_put(&history->precedents, fresh, sizeof *fresh);
@@ -80,6 +82,7 @@ static engram_status consider(int64_t document, const char *question, bool is_ri
         st = engram_store_passages_of(q->store, q->scope, document, &precedent.passages, err);
 
     bool other = n_passages(&precedent) == 0;
+    precedent.inferred = !other && engram_phrasing_surplus(&q->phrasing, &judged, NULL) > 0;
     if (st == ENGRAM_OK && !other) st = differs(q, &judged, &precedent, &other, err);
     if (st == ENGRAM_OK && !other) st = keep(q->history, &precedent, err);
     engram_buffer_free(&precedent.passages);
@@ -110,6 +113,14 @@ size_t engram_history_count(const engram_history *history, bool is_right)
     size_t n = 0;
     for (size_t i = 0; i < n_precedents(history); i++) n += all[i].is_right == is_right;
     return n;
+}
+
+bool engram_history_is_sure(const engram_history *history)
+{
+    const engram_precedent *all = history->precedents.data;
+    for (size_t i = 0; i < n_precedents(history); i++)
+        if (all[i].is_right && !all[i].inferred) return true;
+    return false;
 }
 
 void engram_history_nominate(const engram_history *history, engram_buffer *ids)

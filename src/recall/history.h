@@ -8,6 +8,7 @@ typedef struct {
     int64_t document;
     bool is_right;
     bool verbatim;          /* it was given for this very question, and not for a paraphrase */
+    bool inferred;          /* this question has words that the other lacked */
     engram_buffer passages; /* the document's ids */
 } engram_precedent;
 
@@ -24,6 +25,9 @@ void engram_history_free(engram_history *history);
 
 /* The documents that were marked right, or wrong. */
 size_t engram_history_count(const engram_history *history, bool is_right);
+
+/* Whether any was marked right for a question that had all of this one's words. */
+bool engram_history_is_sure(const engram_history *history);
 
 /* Appends the ids of the passages of those that were marked right. */
 void engram_history_nominate(const engram_history *history, engram_buffer *ids);

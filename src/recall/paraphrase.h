@@ -9,7 +9,8 @@
 #include <jansson.h>
 
 typedef struct {
-    json_t *stems; /* as a hash table, from each stem to a term that has it */
+    json_t *stems;       /* as a hash table, from each stem to a term that has it */
+    engram_buffer order; /* an engram_digest for each of its words, stop words too */
     engram_wants wants;
 } engram_phrasing;
 
@@ -18,8 +19,8 @@ engram_status engram_phrasing_init(engram_phrasing *phrasing, engram_store *stor
                                    const char *question, engram_error *err);
 void engram_phrasing_free(engram_phrasing *phrasing);
 
-/* Whether they have most of their stems in common, do not differ in a number, and can want the same
- * kind of answer. */
+/* Whether they have most of their stems in common, do not differ in a number or by two words that
+ * have changed places, and can want the same kind of answer. */
 bool engram_phrasings_agree(const engram_phrasing *a, const engram_phrasing *b);
 
 /* Appends the terms that `a` has and `b` lacks, each with its NUL, unless `terms` is NULL, and

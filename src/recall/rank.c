@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* The chance that a verdict holds for a question with a new word: a synonym, or another name. */
+#define INFERRED 0.5F
+
 bool engram_stage_is_on(const engram_search_options *options, uint32_t stage)
 {
     uint32_t usual = ~(uint32_t)ENGRAM_STAGE_TRAJECTORY;
@@ -79,7 +82,7 @@ static engram_status judge(engram_ranking *r, engram_error *err)
     st = gather_evidence(r, err);
     r->judgement = engram_judge(&r->evidence);
     if (r->stages & ENGRAM_STAGE_HISTORY) {
-        r->judgement = engram_judgement_of(1);
+        r->judgement = engram_judgement_of(engram_history_is_sure(&r->history) ? 1 : INFERRED);
     } else if (engram_stage_is_on(r->options, ENGRAM_STAGE_HISTORY) &&
                engram_history_count(&r->history, false) > 1) {
         /* A question that keeps going wrong probably has no answer here. */

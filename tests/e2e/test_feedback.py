@@ -61,7 +61,9 @@ def test_right_comes_first_though_it_shares_no_word(notes: Engram) -> None:
     for question in (QUESTION, *PARAPHRASES):
         result = notes.explain(question)
         assert notes.names(result["hits"]) == ["boiler", "old", "new", "cafe"], question
-        assert (result["confidence"], result["stages"]) == ("high", ["history", "search"])
+        assert result["stages"] == ["history", "search"]
+        # A new word may be a synonym, or may make it another question.
+        assert result["confidence"] == ("medium" if "depart" in question else "high")
 
 
 @pytest.mark.parametrize("by", ["auto", "words", "attention", "fingerprint"])

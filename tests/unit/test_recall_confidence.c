@@ -29,6 +29,16 @@ static void a_clear_winner_is_high_and_a_feeble_one_low(void **state)
     assert_int_equal(engram_judge(&feeble).level, ENGRAM_CONFIDENCE_LOW);
 }
 
+static void a_lone_passage_is_judged_by_its_match(void **state)
+{
+    (void)state;
+    engram_evidence lone = plain;
+    lone.n_passages = 1, lone.score = lone.rival = 0, lone.words = 0.5F;
+    assert_int_equal(engram_judge(&lone).level, ENGRAM_CONFIDENCE_HIGH);
+    lone.words = lone.coverage = 0, lone.values = 0.25F;
+    assert_int_equal(engram_judge(&lone).level, ENGRAM_CONFIDENCE_LOW);
+}
+
 static void a_tie_between_good_documents_is_medium(void **state)
 {
     (void)state;
@@ -88,6 +98,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_clear_winner_is_high_and_a_feeble_one_low),
+        cmocka_unit_test(a_lone_passage_is_judged_by_its_match),
         cmocka_unit_test(a_tie_between_good_documents_is_medium),
         cmocka_unit_test(a_greater_lead_is_surer_in_a_store_of_any_size),
         cmocka_unit_test(any_evidence_gives_a_probability),

@@ -66,6 +66,14 @@ static void they_must_be_able_to_want_the_same(void **state)
     assert_true(agree("When did the ferry sink?", "ferry sinking"));
 }
 
+static void two_words_that_change_places_make_another_question(void **state)
+{
+    (void)state;
+    assert_false(agree("Trains from London to Paris?", "trains from Paris to London"));
+    assert_false(agree("Why did Ann call Bob?", "Why did Bob call Ann?"));
+    assert_true(agree("island ferry times", "ferry island times"));
+}
+
 static void a_number_may_be_added_and_not_changed(void **state)
 {
     (void)state;
@@ -93,6 +101,7 @@ int main(void)
         cmocka_unit_test(two_thirds_of_the_words_must_be_shared),
         cmocka_unit_test(one_word_is_enough_only_if_there_is_no_other),
         cmocka_unit_test(they_must_be_able_to_want_the_same),
+        cmocka_unit_test(two_words_that_change_places_make_another_question),
         cmocka_unit_test(a_number_may_be_added_and_not_changed),
         cmocka_unit_test(the_surplus_is_of_words_and_not_of_stems),
     };
