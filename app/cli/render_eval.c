@@ -61,6 +61,7 @@ void engram_render_eval(const json_t *record)
     print_fact(record, "Judgements", "qrels");
     print_fact(record, "Within", "within");
     print_fact(record, "Model", "model");
+    print_fact(record, "Embedder", "embedder");
     print_fact(record, "Store", "store");
 
     printf("\n%-12s", "By");

@@ -63,6 +63,7 @@ static void put_opening(engram_buffer *out, const engram_evaluation *e)
     put_fact(out, "Judgements", e->qrels);
     put_fact(out, "Within", e->within);
     put_fact(out, "Model", e->model);
+    put_fact(out, "Embedder", e->embedder);
     put_fact(out, "Engram", ENGRAM_VERSION);
     engram_buffer_puts(out, "</dl>\n");
 }

@@ -37,7 +37,7 @@ engram_status engram_summarise(const char *by, const engram_outcome *outcomes,
 /* Everything is borrowed. */
 typedef struct {
     const char *folder, *qrels, *store;
-    const char *within, *model; /* NULL if there was none */
+    const char *within, *model, *embedder; /* NULL if there was none */
     size_t n_documents, n_queries;
     const engram_summary *signals; /* the first is the baseline */
     size_t n_signals;

@@ -180,6 +180,7 @@ static engram_status deliver(const job *j, const char *report, engram_error *err
         .store = stats.store,
         .within = engram_arg_text(j->call, "within"),
         .model = j->is_read ? (*stats.search_model ? stats.search_model : stats.model) : NULL,
+        .embedder = j->has_embedder ? stats.embedder : NULL,
         .n_documents = j->set.n_documents,
         .n_queries = json_array_size(j->set.queries),
         .signals = j->summaries,

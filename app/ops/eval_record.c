@@ -63,8 +63,9 @@ json_t *engram_json_evaluation(const engram_evaluation *evaluation)
     json_t *signals = json_object();
     for (size_t i = 0; i < e->n_signals; i++)
         signals = with(signals, e->signals[i].by, json_signal(e, &e->signals[i]));
-    return json_pack("{so so so so sI sI so}", "qrels", engram_json_path(e->qrels), "within",
+    return json_pack("{so so so so so sI sI so}", "qrels", engram_json_path(e->qrels), "within",
                      json_optional(e->within), "store", engram_json_path(e->store), "model",
-                     json_optional(e->model), "documents", (json_int_t)e->n_documents, "queries",
-                     (json_int_t)e->n_queries, "by", signals);
+                     json_optional(e->model), "embedder", json_optional(e->embedder), "documents",
+                     (json_int_t)e->n_documents, "queries", (json_int_t)e->n_queries, "by",
+                     signals);
 }

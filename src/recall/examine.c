@@ -15,21 +15,29 @@ static float *enter(engram_field *field, engram_part_kind kind, const engram_rac
     return part;
 }
 
-/* Gives a score to the passages that were read and not examined, and returns their number. */
-static size_t assume(const engram_ranking *r, const engram_candidates *candidates, float *part,
-                     float score)
+/* Gives the sample's mean to the passages that were read and not examined. Returns the sum of the
+ * squares by which their own scores might have differed from it. */
+static float assume_like_sample(const engram_ranking *r, const engram_candidates *candidates,
+                                float *part)
 {
     const engram_listed_passage *passages = r->shelf->passages.data;
-    size_t n = 0;
+    double n = 0, sum = 0, squares = 0, n_assumed = 0;
     for (size_t row = 0; candidates->wanted && row < r->field.n; row++) {
-        if (candidates->wanted[row] || !passages[row].read) continue;
-        part[row] = score;
+        if (!candidates->sampled[row] || isnan(part[row])) continue;
         n++;
+        sum += part[row];
+        squares += (double)part[row] * part[row];
     }
-    return n;
+    if (n == 0) return 0;
+    double mean = sum / n;
+    for (size_t row = 0; row < r->field.n; row++) {
+        if (candidates->wanted[row] || !passages[row].read) continue;
+        part[row] = (float)mean;
+        n_assumed++;
+    }
+    return (float)(n_assumed * fmax(0, squares / n - mean * mean));
 }
 
-/* Most passages draw no attention at all, so that is assumed of those not examined. */
 static engram_status attend(engram_ranking *r, const engram_candidates *candidates, float *scores,
                             engram_error *err)
 {
@@ -42,23 +50,9 @@ static engram_status attend(engram_ranking *r, const engram_candidates *candidat
     if (st != ENGRAM_OK) return st;
     float *part = enter(&r->field, ENGRAM_PART_ATTENTION, rack, scores);
     if (!part) return engram_fail_nomem(err);
-    assume(r, candidates, part, 0);
+    /* Attention is too uneven for a small sample to tell its spread. */
+    (void)assume_like_sample(r, candidates, part);
     return ENGRAM_OK;
-}
-
-/* Any passage has some values near the query's, so the sample says what to assume. */
-static void assume_like_sample(engram_ranking *r, const engram_candidates *candidates, float *part)
-{
-    double n = 0, sum = 0, squares = 0;
-    for (size_t row = 0; candidates->wanted && row < r->field.n; row++) {
-        if (!candidates->sampled[row] || isnan(part[row])) continue;
-        n++;
-        sum += part[row];
-        squares += (double)part[row] * part[row];
-    }
-    if (n == 0) return;
-    double mean = sum / n, n_assumed = (double)assume(r, candidates, part, (float)mean);
-    r->unseen_variance = (float)(n_assumed * fmax(0, squares / n - mean * mean));
 }
 
 static engram_status match_values(engram_ranking *r, const engram_candidates *candidates,
@@ -76,7 +70,7 @@ static engram_status match_values(engram_ranking *r, const engram_candidates *ca
     free(tokens);
     float *part = ok ? enter(&r->field, ENGRAM_PART_VALUES, rack, scores) : NULL;
     if (!part) return engram_fail_nomem(err);
-    assume_like_sample(r, candidates, part);
+    r->unseen_variance = assume_like_sample(r, candidates, part);
     return ENGRAM_OK;
 }
 

@@ -13,12 +13,23 @@ bool engram_stage_is_on(const engram_search_options *options, uint32_t stage)
     return ((usual | options->with) & ~options->without & stage) != 0;
 }
 
+static bool history_says(const engram_ranking *r, uint32_t stage)
+{
+    return engram_stage_is_on(r->options, stage) &&
+           engram_history_count(&r->history, stage == ENGRAM_STAGE_HISTORY) > 0;
+}
+
 static engram_status score(engram_ranking *r, engram_error *err)
 {
     r->stages = ENGRAM_STAGE_SEARCH;
     engram_status st = engram_gather_signals(r, err);
     if (st != ENGRAM_OK) return st;
     engram_fuse(r);
+    /* First, so that a wrong document lends nothing to its neighbours. */
+    if (history_says(r, ENGRAM_STAGE_CONSTRAINTS)) {
+        r->stages |= ENGRAM_STAGE_CONSTRAINTS;
+        engram_history_exclude(&r->history, &r->field);
+    }
     if (r->options->by != ENGRAM_BY_AUTO) return ENGRAM_OK;
     st = engram_heed_neighbours(r, err);
     if (st == ENGRAM_OK && engram_stage_is_on(r->options, ENGRAM_STAGE_METADATA))
@@ -26,19 +37,9 @@ static engram_status score(engram_ranking *r, engram_error *err)
     return st;
 }
 
-static bool history_says(const engram_ranking *r, uint32_t stage, size_t n)
-{
-    return engram_stage_is_on(r->options, stage) &&
-           engram_history_count(&r->history, stage == ENGRAM_STAGE_HISTORY) >= n;
-}
-
 static engram_status heed_history(engram_ranking *r, engram_error *err)
 {
-    if (history_says(r, ENGRAM_STAGE_CONSTRAINTS, 1)) {
-        r->stages |= ENGRAM_STAGE_CONSTRAINTS;
-        engram_history_exclude(&r->history, &r->field);
-    }
-    if (!history_says(r, ENGRAM_STAGE_HISTORY, 1)) return ENGRAM_OK;
+    if (!history_says(r, ENGRAM_STAGE_HISTORY)) return ENGRAM_OK;
     r->stages |= ENGRAM_STAGE_HISTORY;
     return engram_history_promote(&r->history, &r->field, err);
 }

@@ -50,7 +50,8 @@ engram_status engram_correct_trajectory(engram_ranking *ranking, engram_error *e
 {
     const engram_vector_query *query = &ranking->clues->fingerprint;
     if (!query->vector) {
-        engram_warn(ranking->observer, "the trajectory needs fingerprints, so it is left out");
+        engram_warn(ranking->observer, "the trajectory needs whitened fingerprints and a search by "
+                                       "attention, so it is left out");
         return ENGRAM_OK;
     }
     engram_field *field = &ranking->field;

@@ -27,7 +27,7 @@ ANSWERED = {
 UNANSWERED = {
     "history": "Who won the battle of Marathon?",
     "physics": "What is the mass of an electron?",
-    "stray word": "Which old emperor founded Constantinople?",
+    "geography": "How deep is the Pacific?",
 }
 
 
@@ -47,6 +47,11 @@ def test_high_where_there_is_an_answer_and_low_where_not(
     results = real.run("--json", "search", *options, "--queries", "-", stdin=queries).records
     assert [result["hits"][0]["id"] for result in results[:3]] == list(ANSWERED)
     assert [result["confidence"] for result in results] == ["high"] * 3 + ["low"] * 3
+
+
+@pytest.mark.real
+def test_one_stray_word_leaves_worse_than_even_odds(real: Engram) -> None:
+    assert real.json("search", "Which old emperor founded Constantinople?")["probability"] < 0.5
 
 
 @pytest.mark.real

@@ -179,7 +179,9 @@ def test_an_embedder_is_scored_alone_and_with_the_rest(engram: Engram, models: P
     record = engram.json("eval", "set", "--embedder", models / "bert.gguf")
     assert list(record["by"]) == ["words", "attention", "fingerprint", "embedding", "auto"]
     assert figures(record, "embedding")[1] == 1
-    assert "embedding" not in engram.json("eval", "set", "--embedder", "none")["by"]
+    assert engram.json("eval", "set")["embedder"] == str(models / "bert.gguf")
+    record = engram.json("eval", "set", "--embedder", "none")
+    assert "embedding" not in record["by"] and record["embedder"] is None
 
 
 def test_an_embedder_helps_a_model_without_attention(engram: Engram, models: Path) -> None:

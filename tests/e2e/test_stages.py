@@ -29,6 +29,12 @@ def test_a_turn_gains_from_the_one_before(engram: Engram) -> None:
     assert not parts(engram.explain("zeppelin", "--by", "attention"), "neighbours")
 
 
+def test_a_document_marked_wrong_lends_nothing(engram: Engram) -> None:
+    engram.add("-", stdin=turns(TURNS, chat=1) + documents(CHORES))
+    engram.json("feedback", "zeppelin", "asked", "--wrong")
+    assert not parts(engram.explain("zeppelin"), "neighbours")
+
+
 def test_documents_with_nothing_in_common_are_not_neighbours(engram: Engram) -> None:
     engram.add("-", stdin=documents(TURNS | CHORES))
     assert not parts(engram.explain("zeppelin"), "neighbours")
@@ -117,7 +123,7 @@ def test_a_sure_result_is_not_corrected(unsure: Engram) -> None:
 
 def test_the_trajectory_needs_fingerprints(unsure: Engram) -> None:
     outcome = unsure.run("--json", "search", QUERY, "--with", "trajectory", "--fingerprint", "none")
-    assert "needs fingerprints" in outcome.warnings
+    assert "needs whitened fingerprints" in outcome.warnings
     assert outcome.record["hits"] == unsure.json("search", QUERY)["hits"]
 
 
