@@ -92,7 +92,8 @@ int main(int argc, char **argv)
     const json_t *queries = json_object_get(plan, "queries"),
                  *trials = json_object_get(plan, "trials");
     engram_clues *clues = calloc(json_array_size(queries), sizeof *clues);
-    must(clues ? engram_need_store(master, false, &tool_error) : engram_fail_nomem(&tool_error));
+    if (!clues) abort();
+    must(engram_need_store(master, false, &tool_error));
     for (size_t i = 0; i < json_array_size(queries); i++) {
         clues[i].text = json_string_value(json_array_get(queries, i));
         must(engram_inquire(master, ENGRAM_BY_AUTO, &clues[i], &tool_error));

@@ -50,6 +50,7 @@ static engram_status pick_words(const engram_buffer *list, const float *drawn, e
                                 size_t *n_picked, engram_error *err)
 {
     const engram_word *words = list->data;
+    if (!words) return ENGRAM_OK;
     size_t n = list->size / sizeof *words;
     engram_match *weights = calloc(n + 1, sizeof *weights);
     if (!weights) return engram_fail_nomem(err);

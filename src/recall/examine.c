@@ -22,7 +22,8 @@ static float assume_like_sample(const engram_ranking *r, const engram_candidates
 {
     const engram_listed_passage *passages = r->shelf->passages.data;
     double n = 0, sum = 0, squares = 0, n_assumed = 0;
-    for (size_t row = 0; candidates->wanted && row < r->field.n; row++) {
+    if (!candidates->wanted) return 0;
+    for (size_t row = 0; row < r->field.n; row++) {
         if (!candidates->sampled[row] || isnan(part[row])) continue;
         n++;
         sum += part[row];
