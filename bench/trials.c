@@ -10,6 +10,7 @@
 #include "memory/search.h"
 #include "store/documents.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { DEPTH = 40 }; /* passages; a document may have several */
@@ -92,7 +93,10 @@ int main(int argc, char **argv)
     const json_t *queries = json_object_get(plan, "queries"),
                  *trials = json_object_get(plan, "trials");
     engram_clues *clues = calloc(json_array_size(queries), sizeof *clues);
-    if (!clues) abort();
+    if (!clues) {
+        perror("trials");
+        exit(EXIT_FAILURE);
+    }
     must(engram_need_store(master, false, &tool_error));
     for (size_t i = 0; i < json_array_size(queries); i++) {
         clues[i].text = json_string_value(json_array_get(queries, i));
