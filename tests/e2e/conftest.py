@@ -6,6 +6,7 @@ ENGRAM_TEST_THREADS  optional: by default, one for a tiny model and every core f
 """
 
 import os
+import signal
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,11 @@ pytest.register_assert_rewrite("cli")
 import tiny  # noqa: E402
 from cli import Engram  # noqa: E402
 from hub import Hub  # noqa: E402
+
+
+def pytest_sessionstart() -> None:
+    """A shell's background jobs ignore SIGINT, and so would every command that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
