@@ -93,6 +93,13 @@ typedef struct {
 
     const char *bridge;  /* between models: "ridge", the default, "passages" or "fcdb" */
     uint64_t keep_no_kv; /* if not 0, no KV is stored: for a store that is only searched */
+
+    /* How passages' KV is stored, as docs/codecs.md spells it; default: the store's, or "auto".
+     * engram_read() makes it the store's, and engram_gc() also recodes what is there. */
+    const char *codec;
+    const char
+        *cache_type;      /* llama.cpp's, for answers: "f16", the default, "bf16", "q8_0", "q4_0" */
+    int64_t n_gpu_layers; /* default: all, if there is a GPU; none if negative */
 } engram_options;
 
 /* Makes a handle, to be released with engram_close(). This touches nothing: the store is opened,
@@ -129,6 +136,7 @@ typedef struct {
     uint64_t n_passages_read, n_tokens_read;
     uint64_t n_bytes_freed;
     uint64_t n_exported; /* documents */
+    uint64_t n_recoded;  /* passages' KV */
 } engram_tally;
 
 /* Stores files and folders, or brings them up to date. When this returns, the text is durable and
@@ -363,6 +371,7 @@ typedef struct {
     uint64_t n_vector_bytes;             /* fingerprints and embeddings, of all models */
     uint64_t n_verdicts;
     uint64_t n_partly_read; /* passages with search keys but no value codes, as after an upgrade */
+    const char *codec;      /* borrowed like `store` */
 } engram_stats;
 
 ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err);

@@ -24,6 +24,12 @@ static const char *read_number(const char *text, double *value)
     return plain && isfinite(*value) ? rest : NULL;
 }
 
+static json_t *to_whole(double value, double least)
+{
+    bool fits = value >= least && value <= INT32_MAX && value == floor(value);
+    return fits ? json_integer((json_int_t)value) : NULL;
+}
+
 /* "10G", "10GB" and "10GiB" are all the same. */
 static json_t *to_bytes(const char *text)
 {
@@ -56,8 +62,10 @@ static json_t *convert(const engram_param *param, const char *text, const char *
         return engram_choice_find(param->value, text) >= 0 ? json_string(text) : NULL;
     case ENGRAM_PARAM_COUNT:
         *expected = "a whole number from 1 to 2147483647";
-        if (!number || value < 1 || value > INT32_MAX || value != floor(value)) return NULL;
-        return json_integer((json_int_t)value);
+        return number ? to_whole(value, 1) : NULL;
+    case ENGRAM_PARAM_WHOLE:
+        *expected = "a whole number from 0 to 2147483647";
+        return number ? to_whole(value, 0) : NULL;
     case ENGRAM_PARAM_BYTES: *expected = "a size such as 500M or 10G"; return to_bytes(text);
     case ENGRAM_PARAM_NUMBER:
         *expected = "a number from 0";

@@ -55,6 +55,9 @@ const engram_param engram_store_params[] = {
     {"fingerprint", ENGRAM_PARAM_TEXT, "KIND", "whitened (the default), fourier or none"},
     {"bridge", ENGRAM_PARAM_CHOICE, "ridge|passages|fcdb", "between two models' fingerprints"},
     {"context", ENGRAM_PARAM_COUNT, "N", "the most tokens in a prompt and its answer"},
+    {"cache-type", ENGRAM_PARAM_CHOICE, "f16|bf16|q8_0|q4_0", "of llama.cpp's KV, for answers"},
+    {"gpu-layers", ENGRAM_PARAM_WHOLE, "N", "default: all, if there is a GPU"},
+    {"codec", ENGRAM_PARAM_TEXT, "NAME", "for passages' KV: auto, f16, int8, hadamard:K,V or cold"},
     {"kv-budget", ENGRAM_PARAM_BYTES, "SIZE", "the most KV to keep on disk, such as 10G"},
     {"max-document", ENGRAM_PARAM_BYTES, "SIZE", "the largest document (default: 256M)"},
     {"max-query", ENGRAM_PARAM_BYTES, "SIZE", "the longest query (default: 64K)"},
@@ -76,6 +79,12 @@ static uint64_t size_of(const json_t *args, const char *name)
     return given && json_integer_value(given) == 0 ? 1 : (uint64_t)json_integer_value(given);
 }
 
+static int64_t gpu_layers_of(const json_t *args)
+{
+    const json_t *given = json_object_get(args, "gpu-layers");
+    return given && json_integer_value(given) == 0 ? -1 : json_integer_value(given);
+}
+
 engram_options engram_global_options(const json_t *args)
 {
     return (engram_options){
@@ -91,5 +100,8 @@ engram_options engram_global_options(const json_t *args)
         .embedder = json_string_value(json_object_get(args, "embedder")),
         .fingerprint = json_string_value(json_object_get(args, "fingerprint")),
         .bridge = json_string_value(json_object_get(args, "bridge")),
+        .codec = json_string_value(json_object_get(args, "codec")),
+        .cache_type = json_string_value(json_object_get(args, "cache-type")),
+        .n_gpu_layers = gpu_layers_of(args),
     };
 }

@@ -17,6 +17,7 @@ typedef enum {
     ENGRAM_PARAM_CHOICE,  /* one of the strings that `value` separates with '|' */
     ENGRAM_PARAM_CHOICES, /* an array of those */
     ENGRAM_PARAM_COUNT,   /* an integer from 1 to INT32_MAX */
+    ENGRAM_PARAM_WHOLE,   /* the same from 0 */
     ENGRAM_PARAM_BYTES,   /* an integer from 0 */
     ENGRAM_PARAM_NUMBER   /* a real from 0 */
 } engram_param_type;

@@ -5,22 +5,31 @@
 #include "base/buffer.h"
 #include "base/reader.h"
 
-enum { ENGRAM_MAX_LAYERS = 256, ENGRAM_MAX_HEAD_DIM = 512, ENGRAM_MAX_ROPES = 4 };
+enum {
+    ENGRAM_MAX_LAYERS = 256,
+    ENGRAM_MAX_HEAD_DIM = 1024,
+    ENGRAM_MAX_PAIRS = 256,
+    ENGRAM_MAX_ROPES = 4
+};
 
-/* At position p, RoPE turns pair j by p * inv_freq[j] and multiplies it by `gain`. Dimensions past
- * the last pair are left alone, so a layer without RoPE has no pairs. */
+/* At position p, RoPE turns pair j by p * inv_freq[j] and multiplies it by `gain`. Dimensions
+ * outside the pairs are left alone, so a layer without RoPE has no pairs. */
 typedef struct {
     size_t n_pairs;
-    bool split; /* pair j is (j, j + n_pairs), as in GPT-NeoX, and not (2j, 2j + 1) */
+    size_t offset; /* of the pairs in a head: under MLA they follow the latent */
+    bool split;    /* pair j is (j, j + n_pairs), as in GPT-NeoX, and not (2j, 2j + 1) */
     float gain;
-    float inv_freq[ENGRAM_MAX_HEAD_DIM / 2];
+    float inv_freq[ENGRAM_MAX_PAIRS];
 } engram_rope;
 
+/* One that writes keys to a cache. Recurrent layers do not, nor those that share another's. */
 typedef struct {
     size_t n_heads, n_kv_heads;
-    size_t key_dim, value_dim; /* per head; both even */
+    size_t key_dim, value_dim; /* per head; both even. Under MLA there are no values: 0 */
     size_t rope;               /* an index into ropes */
     float scale;               /* of q.k, before the softmax */
+    size_t depth;              /* its place among all the model's layers */
+    bool sliding;              /* it is in the second cache, which holds only a window */
 } engram_layer;
 
 typedef struct {

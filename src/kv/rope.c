@@ -58,6 +58,7 @@ void engram_rotor_turn(const engram_rotor *rotor, size_t layer, size_t token, fl
     size_t which = rotor->geometry->layers[layer].rope;
     const engram_rope *rope = &rotor->geometry->ropes[which];
     const float *table = rotor->tables[which] + 2 * token * rope->n_pairs;
+    head += rope->offset;
     if (rope->split)
         turn(head, head + rope->n_pairs, 1, table, rope->n_pairs);
     else

@@ -8,7 +8,7 @@
 
 enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10 };
 
-ENGRAM_ENDS_WITH(engram_options, keep_no_kv);
+ENGRAM_ENDS_WITH(engram_options, n_gpu_layers);
 ENGRAM_ENDS_WITH(engram_add_options, metadata);
 ENGRAM_ENDS_WITH(engram_search_options, without);
 ENGRAM_ENDS_WITH(engram_ask_options, seed);

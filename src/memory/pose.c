@@ -2,6 +2,7 @@
 #include "memory/question.h"
 
 #include "memory/batch.h"
+#include "memory/coding.h"
 #include "memory/prefix.h"
 #include "memory/reader.h"
 
@@ -44,7 +45,7 @@ static engram_status fill_gap(size_t index, const engram_state *state, double co
     gaps *g = user;
     while (g->next->piece.n_tokens > 0) g->next++;
     g->next->entry.cost_ms = cost_ms;
-    return engram_held_make(g->engine, &engram_codec_int8, state, g->next, err);
+    return engram_coding_make(g->engine, state, g->next, err);
 }
 
 /* Those that have no KV are read alone, as engram_read() would have read them, so but for rounding
@@ -61,7 +62,7 @@ static engram_status obtain_passages(engram_question *q, engram_error *err)
     for (size_t i = 0; st == ENGRAM_OK && i < n; tokens += lengths[i++]) {
         engram_held *held = &q->kv.items[i];
         held->entry = engram_passage_entry(&q->memory->engine, &digests[i]);
-        st = engram_held_fetch(&q->memory->engine, &engram_codec_int8, held, err);
+        st = engram_coding_fetch(&q->memory->engine, held, err);
         if (held->piece.n_tokens == 0) missing[n_missing++] = (engram_run){tokens, lengths[i]};
     }
     if (st == ENGRAM_OK)

@@ -82,7 +82,7 @@ static bool note_rope(engram_probe *probe, const struct ggml_tensor *keys, engra
 {
     struct {
         rope_params params;
-        float factors[ENGRAM_MAX_HEAD_DIM / 2];
+        float factors[ENGRAM_MAX_PAIRS];
     } seen = {.params.gain = 1};
     for (size_t j = 0; j < ENGRAM_COUNT(seen.factors); j++) seen.factors[j] = 1;
 
@@ -90,7 +90,7 @@ static bool note_rope(engram_probe *probe, const struct ggml_tensor *keys, engra
         rope_params *p = &seen.params;
         memcpy(p, keys->op_params, sizeof *p);
         if ((p->mode != GGML_ROPE_TYPE_NORMAL && p->mode != GGML_ROPE_TYPE_NEOX) ||
-            p->offset != 0 || p->n_dims > ENGRAM_MAX_HEAD_DIM)
+            p->offset != 0 || p->n_dims > 2 * ENGRAM_MAX_PAIRS)
             return false;
         if (keys->src[2])
             ggml_backend_tensor_get(keys->src[2], seen.factors, 0,

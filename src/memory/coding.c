@@ -1,0 +1,12 @@
+#include "memory/coding.h"
+
+engram_status engram_coding_fetch(engram_engine *engine, engram_held *held, engram_error *err)
+{
+    return engram_held_fetch(engine, &engram_codec_int8, held, err);
+}
+
+engram_status engram_coding_make(engram_engine *engine, const engram_state *state,
+                                 engram_held *held, engram_error *err)
+{
+    return engram_held_make(engine, &engram_codec_int8, state, held, err);
+}
