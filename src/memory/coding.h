@@ -4,6 +4,13 @@
 
 #include "memory/held.h"
 
+/* Start from {0}. */
+typedef struct {
+    const engram_codec *codec; /* for new passages; NULL until one is made */
+} engram_coding;
+
+void engram_coding_free(engram_coding *coding);
+
 /* As engram_held_fetch(), for a passage. */
 engram_status engram_coding_fetch(engram_engine *engine, engram_held *held, engram_error *err);
 

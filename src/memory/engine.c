@@ -115,6 +115,7 @@ void engram_engine_free(engram_engine *engine)
     engram_drop_context(engine, ENGRAM_FOR_ANSWERING);
     engram_held_list_free(&engine->opening_kv);
     engram_prints_free(&engine->prints);
+    engram_coding_free(&engine->coding);
     engram_model_free(engine->model);
     engram_buffer_free(&engine->name);
     engram_buffer_free(&engine->opening);

@@ -2,6 +2,7 @@
 #ifndef ENGRAM_MEMORY_ENGINE_H
 #define ENGRAM_MEMORY_ENGINE_H
 
+#include "memory/coding.h"
 #include "memory/held.h"
 #include "memory/prints.h"
 #include "model/context.h"
@@ -28,6 +29,7 @@ struct engram_engine {
     engram_lens lens;       /* valid if lens_reader is not 0 */
     int64_t lens_reader;
     engram_prints prints;
+    engram_coding coding;
 };
 
 /* Appends the name of the model that answers: the one chosen, the store's, or the default. */
