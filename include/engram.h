@@ -56,7 +56,8 @@ typedef enum {
     ENGRAM_EVENT_SKIPPED,  /* subject: a path that is not meant to be added; text: why */
     ENGRAM_EVENT_FAILED,   /* subject: a path that could not be added; text: the error */
     ENGRAM_EVENT_PROGRESS, /* text: the activity; subject: its unit, such as "bytes" or "tokens" */
-    ENGRAM_EVENT_ANSWER    /* text: the next whole characters of an answer */
+    ENGRAM_EVENT_ANSWER,   /* text: the next whole characters of an answer */
+    ENGRAM_EVENT_NOTE      /* text: a sentence on what an import or export carried, or left */
 } engram_event_kind;
 
 typedef struct {
@@ -137,6 +138,8 @@ typedef struct {
     uint64_t n_bytes_freed;
     uint64_t n_exported; /* documents */
     uint64_t n_recoded;  /* passages' KV */
+    uint64_t n_texts;    /* imported documents that have text, for engram_read() to read */
+    uint64_t n_with_keys, n_with_kv; /* passages, in an export or an import */
 } engram_tally;
 
 /* Stores files and folders, or brings them up to date. When this returns, the text is durable and
@@ -280,7 +283,7 @@ ENGRAM_API engram_status engram_feedback(engram *memory, const char *question, c
 /* Accepts NULL. A result does not depend on its handle, and may outlive it. */
 ENGRAM_API void engram_result_free(engram_result *result);
 
-/* ---- Comparing documents, and sharing their fingerprints ------------------------------------ */
+/* ---- Comparing documents -------------------------------------------------------------------- */
 
 typedef struct {
     size_t size;
@@ -312,27 +315,42 @@ ENGRAM_API engram_status engram_duplicates(engram *memory, const engram_similar_
                                            engram_neighbours_fn *visit, void *user,
                                            engram_error *err);
 
+/* ---- Sharing. docs/sharing.md describes the formats. ---------------------------------------- */
+
 typedef struct {
     size_t size;
     const char *space;     /* default: all */
-    uint64_t fingerprints; /* if not 0, ids, titles and fingerprints; there is nothing else yet */
+    uint64_t fingerprints; /* if not 0, the format is "fingerprints" */
+    const char *format;    /* "bundle", the default, "certificate", "paper", "egr1" or "slot" */
+    const char *document;  /* only this one; named as for engram_show() */
+    uint32_t keys, kv;     /* if not 0, a bundle also holds search keys, or passages' KV */
+    uint32_t int8;         /* if not 0, a certificate's fingerprint is int8, and not f16 */
+    uint32_t slot_version, n_streams, transposed; /* of a slot: what its llama-server expects */
 } engram_export_options;
 
-/* Writes a file, all at once. It replaces an earlier export, but no other file. */
+/* Writes a file, whole or not at all. It replaces a file of the same format, but no other. */
 ENGRAM_API engram_status engram_export(engram *memory, const char *path,
                                        const engram_export_options *options, engram_tally *tally,
                                        engram_error *err);
 
 typedef struct {
     size_t size;
-    const char *space; /* default "imported" */
+    const char *space;    /* default "imported" */
+    const char *document; /* the id, for a file that names no document */
+    uint64_t trust_kv;    /* if not 0, takes KV and search keys, once a sample has been checked */
+    uint64_t max_bytes;   /* of the file; default 16 GiB */
 } engram_import_options;
 
-/* Stores an exported file's documents, all or none, or brings them up to date. engram_forget() with
- * the same path removes them. */
+/* Stores the documents of a file, an http or https URL, or engram-kv's folder, all or none, or
+ * brings them up to date. engram_read() then does the model's part. */
 ENGRAM_API engram_status engram_import(engram *memory, const char *path,
                                        const engram_import_options *options, engram_tally *tally,
                                        engram_error *err);
+
+/* Undoes the imports from a path or URL, into one space or if that is NULL into any. A document
+ * that also came from elsewhere stays, without any KV or keys that came from here. */
+ENGRAM_API engram_status engram_forget_origin(engram *memory, const char *origin, const char *space,
+                                              engram_tally *tally, engram_error *err);
 
 /* ---- Looking after the store ---------------------------------------------------------------- */
 
@@ -341,6 +359,8 @@ typedef struct {
     const char *text;             /* NULL from engram_list() */
     uint64_t n_bytes, n_passages; /* both 0 if only its fingerprints were imported */
     int64_t modified;             /* when it was last stored with a change, in seconds since 1970 */
+    const char *const *origins;   /* the paths and URLs that it was imported from */
+    size_t n_origins;
 } engram_document;
 
 /* Borrows the document, and must not use the handle. Return false to stop. */

@@ -3,6 +3,7 @@
 #include "cli/render.h"
 #include "cli/render_eval.h"
 #include "cli/render_prints.h"
+#include "cli/render_sharing.h"
 #include "cli/render_vec.h"
 
 #include <string.h>
@@ -18,7 +19,8 @@ const engram_command engram_commands[] = {
     {&engram_op_show, engram_render_document},
     {&engram_op_forget, engram_render_forget},
     {&engram_op_export, engram_render_export},
-    {&engram_op_import, engram_render_add},
+    {&engram_op_import, engram_render_import},
+    {&engram_op_inspect, engram_render_inspect},
     {&engram_op_stats, engram_render_stats},
     {&engram_op_gc, engram_render_gc},
     {&engram_op_pull, engram_render_pull},

@@ -76,7 +76,7 @@ static void show_notice(const engram_event *event)
         fputs("skipped ", stderr);
         engram_print_id(stderr, event->subject);
         fputs(": ", stderr);
-    } else {
+    } else if (event->kind != ENGRAM_EVENT_NOTE) {
         fputs(event->kind == ENGRAM_EVENT_FAILED ? "engram: " : "engram: warning: ", stderr);
     }
     engram_print_line(stderr, event->text);

@@ -30,10 +30,3 @@ void engram_render_similar(const json_t *record)
         print_neighbour(document);
     }
 }
-
-void engram_render_export(const json_t *record)
-{
-    fputs("Exported the fingerprints of ", stdout);
-    print_count(count_of(record, "exported"), "document");
-    puts(".");
-}

@@ -5,6 +5,5 @@
 #include <jansson.h>
 
 void engram_render_similar(const json_t *record);
-void engram_render_export(const json_t *record);
 
 #endif

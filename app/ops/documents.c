@@ -7,13 +7,22 @@ typedef struct {
     engram_status status;
 } sender;
 
+static json_t *list_origins(const engram_document *d)
+{
+    json_t *list = d->n_origins > 0 ? json_array() : NULL;
+    for (size_t i = 0; i < d->n_origins; i++)
+        json_array_append_new(list, engram_json_path(d->origins[i]));
+    return list;
+}
+
 static bool send_document(const engram_document *d, void *user)
 {
     sender *s = user;
-    json_t *record = json_pack(
-        "{ss ss ss so sI sI sI ss*}", "id", d->id, "space", d->space, "title", d->title, "metadata",
-        engram_json_metadata(d->metadata), "bytes", (json_int_t)d->n_bytes, "passages",
-        (json_int_t)d->n_passages, "modified", (json_int_t)d->modified, "text", d->text);
+    json_t *record =
+        json_pack("{ss ss ss so sI sI sI so* ss*}", "id", d->id, "space", d->space, "title",
+                  d->title, "metadata", engram_json_metadata(d->metadata), "bytes",
+                  (json_int_t)d->n_bytes, "passages", (json_int_t)d->n_passages, "modified",
+                  (json_int_t)d->modified, "origins", list_origins(d), "text", d->text);
     s->status = engram_emit(s->call, record, s->err);
     return s->status == ENGRAM_OK;
 }
@@ -36,10 +45,10 @@ const engram_op engram_op_list = {
     .run = run_list,
 };
 
-static const engram_param which_space[] = {
-    {"space", ENGRAM_PARAM_TEXT, "NAME", "which space, if the document is in several"},
-    {0},
-};
+#define WHICH_SPACE                                                                                \
+    {                                                                                              \
+        "space", ENGRAM_PARAM_TEXT, "NAME", "which space, if the document is in several"           \
+    }
 
 static engram_status run_show(const engram_call *call, engram_error *err)
 {
@@ -55,15 +64,17 @@ const engram_op engram_op_show = {
     .details = "DOCUMENT is an id, or any path to a file that was added. The file need not exist.",
     .example = "show notes/ferry.md",
     .operands = {{"document", ENGRAM_PARAM_TEXT, "DOCUMENT"}},
-    .params = which_space,
+    .params = (const engram_param[]){WHICH_SPACE, {0}},
     .run = run_show,
 };
 
 static engram_status run_forget(const engram_call *call, engram_error *err)
 {
     engram_tally tally = {.size = sizeof tally};
-    engram_status st = engram_forget(call->memory, engram_arg_text(call, "document"),
-                                     engram_arg_text(call, "space"), &tally, err);
+    const char *origin = engram_arg_text(call, "origin"), *space = engram_arg_text(call, "space");
+    engram_status st =
+        origin ? engram_forget_origin(call->memory, origin, space, &tally, err)
+               : engram_forget(call->memory, engram_arg_text(call, "document"), space, &tally, err);
     return st == ENGRAM_OK ? engram_emit(call, engram_json_tally(&tally), err) : st;
 }
 
@@ -72,9 +83,15 @@ const engram_op engram_op_forget = {
     .summary = "Remove a document, and all that was made from it",
     .details =
         "DOCUMENT is an id, or the path of a file or folder, which stands for everything that\n"
-        "came from it. Your own files are not touched.",
+        "came from it. Your own files are not touched. With --origin, a document that also\n"
+        "came from elsewhere stays.",
     .example = "forget ~/notes/drafts",
-    .operands = {{"document", ENGRAM_PARAM_TEXT, "DOCUMENT"}},
-    .params = which_space,
+    .operands = {{"document", ENGRAM_PARAM_TEXT, "DOCUMENT", NULL, "origin"}},
+    .params =
+        (const engram_param[]){
+            {"origin", ENGRAM_PARAM_TEXT, "FILE|URL", "undo what was imported from there"},
+            WHICH_SPACE,
+            {0},
+        },
     .run = run_forget,
 };

@@ -1,5 +1,6 @@
 #include "exchange/safetensors.h"
 
+#include "base/number.h"
 #include "base/reader.h"
 
 #include <jansson.h>
@@ -104,6 +105,21 @@ static engram_status read_tensors(engram_safetensors *file, size_t header_size, 
         if (st != ENGRAM_OK) return st;
     }
     return ENGRAM_OK;
+}
+
+bool engram_safetensors_recognise(const void *bytes, size_t n)
+{
+    return n > ENGRAM_SAFETENSORS_PREFIX &&
+           ((const char *)bytes)[ENGRAM_SAFETENSORS_PREFIX] == '{' &&
+           memchr(bytes, 0, ENGRAM_SAFETENSORS_PREFIX);
+}
+
+bool engram_safetensors_mentions(const void *bytes, size_t n, const char *text)
+{
+    engram_reader r = {.next = bytes, .left = n};
+    size_t n_json = engram_min(engram_read_u64(&r), MAX_JSON_BYTES);
+    return engram_safetensors_recognise(bytes, n) &&
+           memmem(r.next, engram_min(n_json, r.left), text, strlen(text));
 }
 
 engram_status engram_safetensors_header_size(const void *bytes, size_t n, uint64_t file_size,

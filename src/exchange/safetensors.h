@@ -25,6 +25,13 @@ typedef struct {
     struct json_t *json; /* owns the strings */
 } engram_safetensors;
 
+/* Whether the first n bytes of a file start as safetensors does. */
+bool engram_safetensors_recognise(const void *bytes, size_t n);
+
+/* Whether they also hold this text in as much of the header as is there. It tells formats apart
+ * even when the header is cut or damaged. */
+bool engram_safetensors_mentions(const void *bytes, size_t n, const char *text);
+
 /* From the first n bytes of a file of `file_size` bytes, how many engram_safetensors_parse() needs.
  */
 engram_status engram_safetensors_header_size(const void *bytes, size_t n, uint64_t file_size,

@@ -1,150 +1,71 @@
 /* engram_export(). */
-#include "base/output.h"
-#include "base/utf8.h"
-#include "exchange/prints_file.h"
-#include "memory/printing.h"
-#include "sketch/anchors.h"
-#include "store/documents.h"
+#include "memory/formats.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
-ENGRAM_ENDS_WITH(engram_export_options, fingerprints);
+ENGRAM_ENDS_WITH(engram_export_options, transposed);
 
-typedef struct {
-    engram *memory;
-    const char *space;
-    engram_printer printer;
-    engram_buffer parts[ENGRAM_PRINTS_N_PARTS];
-    const char *name; /* of the document in hand */
-    engram_grid vector;
-} packer;
-
-static void put_halves(engram_buffer *out, engram_grid grid)
-{
-    for (size_t i = 0; i < grid.n_rows * grid.width; i++) {
-        float number = fminf(fmaxf(grid.numbers[i], -ENGRAM_HALF_MAX), ENGRAM_HALF_MAX);
-        engram_buffer_put(out, &(engram_half){engram_half_from_float(number)}, sizeof(engram_half));
-    }
-}
-
-static engram_status pack_print(const engram_stored_print *print, void *user, engram_error *err)
-{
-    packer *p = user;
-    engram_vector_space space = engram_printer_space(&p->printer);
-    if (print->printer != p->printer.id)
-        return engram_fail(err, ENGRAM_ERR_NOT_FOUND,
-                           "%s lacks %s fingerprints from %s: run `engram read`", p->name,
-                           p->printer.kind, p->printer.model);
-    engram_status st = engram_vector_decode(&space, &print->digest, print->vector, print->size,
-                                            p->vector.numbers, err);
-    if (st == ENGRAM_OK)
-        put_halves(&p->parts[ENGRAM_PRINTS_VECTORS], p->vector);
-    else
-        engram_error_prefix(err, "%s", p->name);
-    return st;
-}
-
-static engram_status count_if_text(const engram_stored_document *document, void *n,
+static engram_status check_options(const engram_file_format *format, const engram_export_options *o,
                                    engram_error *err)
 {
-    if (document->n_passages == 0 || ++*(size_t *)n == 1) return ENGRAM_OK;
-    return engram_fail(err, ENGRAM_ERR_INVALID, "%s is in several spaces: export one at a time",
-                       document->name);
-}
-
-static engram_status pack_document(const engram_stored_document *document, void *user,
-                                   engram_error *err)
-{
-    packer *p = user;
-    engram_store *store = p->memory->store;
-    if (document->n_passages == 0) return ENGRAM_OK; /* another's, and not ours to pass on */
-    p->name = document->name;
-    p->memory->tally.n_exported++;
-    engram_buffer_put_u32(&p->parts[ENGRAM_PRINTS_COUNTS], (uint32_t)document->n_passages);
-    engram_buffer_put(&p->parts[ENGRAM_PRINTS_IDS], document->name, strlen(document->name) + 1);
-    engram_buffer_put(&p->parts[ENGRAM_PRINTS_TITLES], document->title,
-                      strlen(document->title) + 1);
-
-    engram_print_scope scope = {p->printer.kind, NULL, document->id};
-    engram_status st = engram_poll(&p->memory->observer, err);
-    if (st == ENGRAM_OK)
-        st = engram_store_each_named(store, p->name, p->space, count_if_text, &(size_t){0}, err);
-    return st == ENGRAM_OK ? engram_store_each_print(store, &scope, pack_print, p, err) : st;
-}
-
-static engram_status pack(packer *p, engram_error *err)
-{
-    engram_store *store = p->memory->store;
-    p->vector = engram_grid_new(1, p->printer.dim);
-    engram_status st =
-        p->vector.numbers ? engram_store_begin(store, ENGRAM_TO_READ, err) : engram_fail_nomem(err);
-    if (st == ENGRAM_OK)
-        st = engram_store_end(
-            store, engram_store_each_document(store, p->space, pack_document, p, err), err);
-    if (st == ENGRAM_OK && p->memory->tally.n_exported == 0)
-        st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s has nothing to export",
-                         p->space ? "that space" : "the store");
-
-    engram_grid anchors = {0};
-    if (st == ENGRAM_OK) st = engram_printer_anchors(p->memory, &p->printer, &anchors, err);
-    put_halves(&p->parts[ENGRAM_PRINTS_ANCHORS], anchors);
-    engram_grid_free(&anchors);
-    engram_grid_free(&p->vector);
-    return st;
-}
-
-static engram_status write_file(packer *p, const char *path, engram_error *err)
-{
-    char *model = p->printer.model;
-    if (*model == '/') model = strrchr(model, '/') + 1; /* the folder is nobody else's business */
-    engram_utf8_scrub(model, strlen(model));
-    engram_prints_file file = {model, p->printer.kind, p->printer.space,
-                               engram_anchor_texts_digest(), p->printer.dim};
-    for (size_t i = 0; i < ENGRAM_PRINTS_N_PARTS; i++) {
-        if (p->parts[i].failed) return engram_fail_nomem(err);
-        file.parts[i].bytes = p->parts[i].data;
-        file.parts[i].size = p->parts[i].size;
-    }
-    engram_buffer bytes = {0};
-    engram_status st = engram_prints_file_write(&file, &bytes, err);
-    if (st == ENGRAM_OK) st = engram_output_write(path, &bytes, 0600, err);
-    engram_buffer_free(&bytes);
-    return st;
+    const struct {
+        bool given;
+        unsigned bits;
+        const char *what;
+    } options[] = {
+        {o->fingerprints && format != &engram_format_fingerprints, 0, "--fingerprints"},
+        {o->document != NULL, ENGRAM_TAKES_DOCUMENT | ENGRAM_NEEDS_DOCUMENT, "--document"},
+        {o->keys || o->kv, ENGRAM_TAKES_CACHES, "--keys or --kv"},
+        {o->int8 != 0, ENGRAM_TAKES_INT8, "--int8"},
+        {o->slot_version || o->n_streams || o->transposed, ENGRAM_TAKES_DIALECT,
+         "--slot-version, --streams or --transposed"},
+    };
+    for (size_t i = 0; i < ENGRAM_COUNT(options); i++)
+        if (options[i].given && !(format->options & options[i].bits))
+            return engram_fail(err, ENGRAM_ERR_INVALID, "the format \"%s\" does not take %s",
+                               format->name, options[i].what);
+    if (o->document || !(format->options & ENGRAM_NEEDS_DOCUMENT)) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID,
+                       "the format \"%s\" holds one document: name it with --document",
+                       format->name);
 }
 
 /* It is easy to name the document that was meant to be exported. */
-static engram_status check_replaceable(const char *path, engram_error *err)
+static engram_status check_replaceable(const char *path, const engram_file_format *format,
+                                       engram_error *err)
 {
     struct stat info;
-    if (stat(path, &info) != 0 || (S_ISREG(info.st_mode) && info.st_size == 0)) return ENGRAM_OK;
-    engram_mapping old = {0};
-    engram_prints_file file = {0};
-    engram_status st = engram_file_map(path, &old, err);
-    if (st == ENGRAM_OK && engram_prints_file_parse(old.bytes, old.size, &file, NULL) != ENGRAM_OK)
-        st =
-            engram_fail(err, ENGRAM_ERR_INVALID,
-                        "%s exists and is not a file of fingerprints, so it is not replaced", path);
-    engram_prints_file_free(&file);
-    engram_file_unmap(&old);
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0) return ENGRAM_OK;
+    engram_parcel old;
+    const engram_file_format *found = NULL;
+    json_t *facts = NULL;
+    engram_status st = engram_parcel_open(path, UINT64_MAX, NULL, &old, err);
+    if (st == ENGRAM_OK && (engram_format_of(&old, &found, NULL) != ENGRAM_OK || found != format ||
+                            format->describe(&old, &facts, NULL) != ENGRAM_OK))
+        st = engram_fail(err, ENGRAM_ERR_INVALID,
+                         "%s exists and is not a sound file of the format \"%s\", so it is not "
+                         "replaced",
+                         path, format->name);
+    json_decref(facts);
+    engram_parcel_close(&old);
     return st;
 }
 
-static engram_status export_prints(engram *memory, const char *path, const char *space,
-                                   engram_error *err)
+static engram_status export(engram *memory, const char *path, const engram_export_options *o,
+                            engram_error *err)
 {
-    packer p = {.memory = memory, .space = space};
-    engram_printers all;
-    engram_status st = engram_find_printers(memory, false, &all, err);
-    if (st == ENGRAM_OK) p.printer = *all.target;
-    if (st == ENGRAM_OK) st = check_replaceable(path, err);
-    if (st == ENGRAM_OK) st = engram_output_check(path, err); /* the anchors may take minutes */
-    if (st == ENGRAM_OK) st = pack(&p, err);
-    if (st == ENGRAM_OK) st = write_file(&p, path, err);
-    for (size_t i = 0; i < ENGRAM_PRINTS_N_PARTS; i++) engram_buffer_free(&p.parts[i]);
-    engram_buffer_free(&all.printers);
-    return st;
+    const char *unsaid = o->fingerprints ? "fingerprints" : "bundle";
+    const engram_file_format *format = NULL;
+    engram_status st = engram_format_to_write(o->format ? o->format : unsaid, &format, err);
+    if (st == ENGRAM_OK) st = check_options(format, o, err);
+    if (st == ENGRAM_OK) st = engram_need_store(memory, false, err);
+    if (st == ENGRAM_OK) st = check_replaceable(path, format, err);
+    if (st != ENGRAM_OK) return st;
+
+    engram_draft draft;
+    st = engram_draft_start(path, 0600, &draft, err);
+    if (st == ENGRAM_OK) st = format->export(memory, o, &draft, err);
+    return engram_draft_end(&draft, st, err);
 }
 
 engram_status engram_export(engram *memory, const char *path, const engram_export_options *options,
@@ -155,8 +76,6 @@ engram_status engram_export(engram *memory, const char *path, const engram_expor
     if (st == ENGRAM_OK) st = engram_take_options(&o, sizeof o, options, err);
     if (st == ENGRAM_OK && (!path || *path == '\0'))
         st = engram_fail(err, ENGRAM_ERR_INVALID, "the name of the file is empty");
-    if (st == ENGRAM_OK && !o.fingerprints)
-        st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "only fingerprints can be exported");
-    if (st == ENGRAM_OK) st = export_prints(memory, path, o.space, err);
+    if (st == ENGRAM_OK) st = export(memory, path, &o, err);
     return engram_leave(memory, st, st == ENGRAM_OK ? tally : NULL);
 }

@@ -61,11 +61,17 @@ static const char *describe(const engram_origin *origin)
     return *origin->path ? origin->path : "text given directly";
 }
 
+bool engram_origin_is_gone(const engram_origin *origin)
+{
+    return *origin->path && origin->device != ENGRAM_UNWATCHED &&
+           engram_file_was_deleted(origin->path, origin->device);
+}
+
 /* Two files that both number their rows from 1 would otherwise wipe each other out. */
 static engram_status yield_to(const engram_origin *rival, void *user, engram_error *err)
 {
     const succession *s = user;
-    if (*rival->path && engram_file_was_deleted(rival->path, rival->device)) return ENGRAM_OK;
+    if (engram_origin_is_gone(rival)) return ENGRAM_OK;
     s->ingest->collided = true;
     return engram_fail(err, ENGRAM_ERR_INVALID,
                        "%s: the id \"%s\" belongs to a different document, from %s; forget that "
@@ -73,8 +79,8 @@ static engram_status yield_to(const engram_origin *rival, void *user, engram_err
                        describe(&s->ingest->origin), s->next->name, describe(rival));
 }
 
-static engram_status put_passages(engram *memory, int64_t id,
-                                  const engram_source_document *document, engram_error *err)
+engram_status engram_cut_passages(const engram_source_document *document,
+                                  engram_stored_passage_fn *visit, void *user, engram_error *err)
 {
     engram_splitter splitter = engram_splitter_start(document->text, document->size);
     engram_passage cut = {"", 0, 1, 1};
@@ -85,7 +91,6 @@ static engram_status put_passages(engram *memory, int64_t id,
          n++) {
         engram_prompt_passage(document->title, cut.text, cut.size, &shown);
         engram_stored_passage passage = {
-            .document = id,
             .ordinal = n,
             .first_line = cut.first_line,
             .last_line = cut.last_line,
@@ -94,14 +99,33 @@ static engram_status put_passages(engram *memory, int64_t id,
             .text = cut.text,
             .size = cut.size,
         };
-        st = shown.failed ? engram_fail_nomem(err) : engram_poll(&memory->observer, err);
-        if (st == ENGRAM_OK) st = engram_store_put_passage(memory->store, &passage, err);
+        st = shown.failed ? engram_fail_nomem(err) : visit(&passage, user, err);
     }
     engram_buffer_free(&shown);
     return st;
 }
 
-static engram_digest digest_of(const engram_source_document *document)
+typedef struct {
+    engram *memory;
+    int64_t document;
+} destination;
+
+static engram_status put_passage(const engram_stored_passage *cut, void *user, engram_error *err)
+{
+    const destination *to = user;
+    engram_stored_passage passage = *cut;
+    passage.document = to->document;
+    engram_status st = engram_poll(&to->memory->observer, err);
+    return st == ENGRAM_OK ? engram_store_put_passage(to->memory->store, &passage, err) : st;
+}
+
+engram_status engram_put_passages(engram *memory, int64_t id,
+                                  const engram_source_document *document, engram_error *err)
+{
+    return engram_cut_passages(document, put_passage, &(destination){memory, id}, err);
+}
+
+engram_digest engram_digest_of_document(const engram_source_document *document)
 {
     engram_digest digest = engram_digest_of(document->text, document->size);
     digest = engram_digest_chain(&digest, document->title, strlen(document->title));
@@ -135,7 +159,7 @@ static engram_status put(engram_ingest *in, engram_stored_document *stored,
     if (st == ENGRAM_OK)
         st = engram_store_put_origin(store, stored->id, &in->origin, replaces, err);
     if (st == ENGRAM_OK) st = engram_store_enrol(store, stored->id, &again, err);
-    return st == ENGRAM_OK ? put_passages(in->memory, stored->id, document, err) : st;
+    return st == ENGRAM_OK ? engram_put_passages(in->memory, stored->id, document, err) : st;
 }
 
 engram_status engram_ingest_document(const engram_source_document *document, void *user,
@@ -147,7 +171,7 @@ engram_status engram_ingest_document(const engram_source_document *document, voi
         .space = in->space,
         .title = document->title,
         .metadata = document->metadata,
-        .digest = digest_of(document),
+        .digest = engram_digest_of_document(document),
         .n_bytes = document->size,
         .modified = engram_epoch_us() / 1000000,
     };
@@ -198,8 +222,7 @@ engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outco
 
 static engram_status note_if_deleted(const engram_origin *file, void *paths, engram_error *err)
 {
-    if (engram_file_was_deleted(file->path, file->device))
-        engram_buffer_put(paths, file->path, strlen(file->path) + 1);
+    if (engram_origin_is_gone(file)) engram_buffer_put(paths, file->path, strlen(file->path) + 1);
     return engram_buffer_status(paths, err);
 }
 

@@ -6,6 +6,7 @@
 #define ENGRAM_MEMORY_INGEST_H
 
 #include "memory/handle.h"
+#include "store/documents.h"
 #include "store/origins.h"
 #include "text/source.h"
 
@@ -41,5 +42,20 @@ engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *fold
 /* Commits the inputs that were ended. If `outcome` is ENGRAM_OK, also removes the readings that no
  * passage has claimed. Returns the first failure. */
 engram_status engram_ingest_finish(engram_ingest *ingest, engram_status outcome, engram_error *err);
+
+/* ---- What importing shares with adding ---- */
+
+/* Whether it is a file that was added, and has since been deleted. */
+bool engram_origin_is_gone(const engram_origin *origin);
+
+engram_digest engram_digest_of_document(const engram_source_document *document);
+
+/* Visits the passages that a document would be stored as. They lack what only the store gives. */
+engram_status engram_cut_passages(const engram_source_document *document,
+                                  engram_stored_passage_fn *visit, void *user, engram_error *err);
+
+/* Stores them, for the document with this id. */
+engram_status engram_put_passages(engram *memory, int64_t id,
+                                  const engram_source_document *document, engram_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include "net/download.h"
 
 #include "base/file.h"
+#include "net/url.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10,6 +11,7 @@
 typedef struct {
     const engram_download *download;
     int fd;
+    const engram_http *http; /* of a download without a size */
 } destination;
 
 static engram_status store(uint64_t offset, const void *bytes, size_t n, void *user,
@@ -62,4 +64,36 @@ engram_status engram_download_run(engram_http *http, const engram_download *down
         engram_progress(download->observer, download->activity, "bytes", download->size,
                         download->size);
     return st;
+}
+
+static engram_status fail_too_large(const engram_download *d, engram_error *err)
+{
+    engram_buffer url = {0};
+    engram_url_put_public(&url, d->url);
+    engram_error_set(err, ENGRAM_ERR_LIMIT, "%s: larger than the limit of %llu bytes",
+                     engram_buffer_text(&url), (unsigned long long)d->size);
+    engram_buffer_free(&url);
+    return ENGRAM_ERR_LIMIT;
+}
+
+static engram_status store_unsized(uint64_t offset, const void *bytes, size_t n, void *user,
+                                   engram_error *err)
+{
+    const destination *to = user;
+    const engram_download *d = to->download;
+    uint64_t length = engram_http_length(to->http);
+    if (length > d->size || offset + n > d->size) return fail_too_large(d, err);
+    if (offset == 0 && ftruncate(to->fd, 0) != 0) return engram_fail_errno(err, d->path);
+    engram_status st = offset == 0 ? check_room(to, length, err) : ENGRAM_OK;
+    if (st == ENGRAM_OK) st = engram_fd_write_at(to->fd, d->path, bytes, n, offset, err);
+    if (st == ENGRAM_OK && length > 0)
+        engram_progress(d->observer, d->activity, "bytes", offset + n, length);
+    return st;
+}
+
+engram_status engram_download_unsized(engram_http *http, const engram_download *download, int fd,
+                                      engram_error *err)
+{
+    destination to = {download, fd, http};
+    return engram_http_stream(http, download->url, 0, UINT64_MAX, store_unsized, &to, err);
 }

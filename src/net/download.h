@@ -16,4 +16,9 @@ typedef struct {
 engram_status engram_download_run(engram_http *http, const engram_download *download,
                                   engram_error *err);
 
+/* Downloads a resource of unknown size into an open file, of which `path` is only the name. Here
+ * `size` is the limit, past which it fails with ENGRAM_ERR_LIMIT. */
+engram_status engram_download_unsized(engram_http *http, const engram_download *download, int fd,
+                                      engram_error *err);
+
 #endif

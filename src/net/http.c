@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "net/headers.h"
+#include "net/url.h"
 
 #include <curl/curl.h>
 #include <poll.h>
@@ -34,7 +35,7 @@ struct engram_http {
 /* One request, through all its attempts. */
 typedef struct {
     engram_http *http;
-    const char *url;
+    const char *url, *shown; /* the second is for messages */
     uint64_t from, end; /* still wanted; a resource of UNKNOWN end is asked for whole each time */
     engram_http_sink *sink;
     void *user;
@@ -85,7 +86,7 @@ static size_t on_body(const char *bytes, size_t one, size_t n, void *user)
     uint64_t first = t->http->code == HTTP_PARTIAL ? t->range_first : 0;
     if (first == UNKNOWN || first + t->n_received > t->from) {
         engram_error_set(&t->error, ENGRAM_ERR_NETWORK, "%s: the server sent the wrong range",
-                         t->url);
+                         t->shown);
         return 0;
     }
     uint64_t offset = first + t->n_received;
@@ -172,9 +173,9 @@ static engram_status explain(const transfer *t, CURLcode result, engram_error *e
     const engram_http *http = t->http;
     if (result == CURLE_OUT_OF_MEMORY) return engram_fail_nomem(err);
     if (result == CURLE_HTTP_RETURNED_ERROR)
-        return engram_fail(err, ENGRAM_ERR_NETWORK, "%s: the server answered HTTP %ld", t->url,
+        return engram_fail(err, ENGRAM_ERR_NETWORK, "%s: the server answered HTTP %ld", t->shown,
                            http->code);
-    return engram_fail(err, ENGRAM_ERR_NETWORK, "%s: %s%s", t->url,
+    return engram_fail(err, ENGRAM_ERR_NETWORK, "%s: %s%s", t->shown,
                        unreachable(result) ? "no connection; check the network and any proxy: "
                                            : "",
                        http->detail[0] ? http->detail : curl_easy_strerror(result));
@@ -220,9 +221,21 @@ static engram_status perform(transfer *t, engram_error *err)
 engram_status engram_http_stream(engram_http *http, const char *url, uint64_t from, uint64_t end,
                                  engram_http_sink *sink, void *user, engram_error *err)
 {
-    transfer t = {.http = http, .url = url, .from = from, .end = end, .sink = sink, .user = user};
+    engram_buffer shown = {0};
+    engram_url_put_public(&shown, url);
+    transfer t = {http, url, shown.data, from, end, sink, user};
     http->code = 0;
-    return from < end ? perform(&t, err) : ENGRAM_OK;
+    engram_status st = engram_buffer_status(&shown, err);
+    if (st == ENGRAM_OK && from < end) st = perform(&t, err);
+    engram_buffer_free(&shown);
+    return st;
+}
+
+uint64_t engram_http_length(const engram_http *http)
+{
+    curl_off_t length = 0;
+    curl_easy_getinfo(http->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    return length > 0 ? (uint64_t)length : 0;
 }
 
 typedef struct {

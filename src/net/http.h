@@ -27,7 +27,8 @@ void engram_http_close(engram_http *http);
 typedef engram_status engram_http_sink(uint64_t offset, const void *bytes, size_t n, void *user,
                                        engram_error *err);
 
-/* Delivers bytes [from, end) of a resource that never changes. A retry asks only for the rest. */
+/* Delivers bytes [from, end) of a resource that never changes. A retry asks only for the rest.
+ * An `end` of UINT64_MAX is the whole of any resource, which a retry starts again. */
 engram_status engram_http_stream(engram_http *http, const char *url, uint64_t from, uint64_t end,
                                  engram_http_sink *sink, void *user, engram_error *err);
 
@@ -38,6 +39,9 @@ engram_status engram_http_get_start(engram_http *http, const char *url, size_t n
 /* Replaces `body` with a whole resource, or fails with ENGRAM_ERR_LIMIT past `limit` bytes. */
 engram_status engram_http_get(engram_http *http, const char *url, size_t limit, engram_buffer *body,
                               engram_error *err);
+
+/* The length of the body that is arriving, or 0 if the server does not say. */
+uint64_t engram_http_length(const engram_http *http);
 
 /* The status code of the latest response, or 0 if none came. */
 long engram_http_code(const engram_http *http);

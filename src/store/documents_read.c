@@ -1,5 +1,6 @@
 #include "store/documents.h"
 
+#include "store/origins.h"
 #include "store/sql.h"
 
 #define SELECT_DOCUMENTS                                                                           \
@@ -79,8 +80,10 @@ engram_status engram_store_each_under(engram_store *store, const char *path, con
                                       engram_error *err)
 {
     sql_rows rows = engram_sql_query(
-        store, SELECT_DOCUMENTS " AND id IN (SELECT document FROM origins WHERE" SQL_PATH_UNDER ")",
-        SQL_ARGS(sql_text(space), sql_path(path)));
+        store,
+        SELECT_DOCUMENTS " AND id IN (SELECT document FROM origins WHERE" SQL_PATH_UNDER
+                         " AND device != ?3)",
+        SQL_ARGS(sql_text(space), sql_path(path), sql_size(ENGRAM_UNWATCHED)));
     return visit_documents(rows, visit, user, err);
 }
 

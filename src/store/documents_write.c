@@ -12,6 +12,7 @@ static engram_status empty_document(engram_store *store, int64_t id, engram_erro
         "DELETE FROM passages WHERE document = ?1",
         "DELETE FROM fields WHERE document = ?1",
         "DELETE FROM imports WHERE document = ?1",
+        "DELETE FROM transcripts WHERE document = ?1",
     };
     store->searchable_changed = true;
     engram_status st = engram_words_remove(store, id, err);

@@ -1,7 +1,8 @@
 #include "store/origins.h"
 
 #include "store/documents.h"
-#include "store/sql.h"
+#include "store/kv_internal.h"
+#include "store/schema.h"
 
 engram_status engram_store_put_origin(engram_store *store, int64_t document,
                                       const engram_origin *origin, bool alone, engram_error *err)
@@ -37,7 +38,26 @@ engram_status engram_store_each_rival(engram_store *store, int64_t document, con
     return visit_origins(rows, visit, user, err);
 }
 
-#define IN_SPACE " (SELECT space FROM documents WHERE id = document) = ?1"
+engram_status engram_store_each_origin(engram_store *store, int64_t document,
+                                       engram_origin_fn *visit, void *user, engram_error *err)
+{
+    sql_rows rows = engram_sql_query(store, "SELECT path, device FROM origins WHERE document = ?1",
+                                     SQL_ARGS(sql_int(document)));
+    return visit_origins(rows, visit, user, err);
+}
+
+engram_status engram_store_find_twin(engram_store *store, const engram_digest *digest,
+                                     const char *space, const char *path, int64_t *out,
+                                     engram_error *err)
+{
+    return engram_sql_scalar(
+        store,
+        "SELECT id FROM documents WHERE digest = ?1 AND (?2 IS NULL OR space = ?2) AND"
+        " EXISTS (SELECT 1 FROM origins WHERE document = id AND path != ?3)",
+        SQL_ARGS(sql_digest(digest), sql_text(space), sql_text(path)), out, err);
+}
+
+#define IN_SPACE " (?1 IS NULL OR (SELECT space FROM documents WHERE id = document) = ?1)"
 
 engram_status engram_store_each_file(engram_store *store, const char *folder, const char *space,
                                      engram_origin_fn *visit, void *user, engram_error *err)
@@ -86,4 +106,52 @@ engram_status engram_store_drop_absentees(engram_store *store, const char *path,
     if (st == ENGRAM_OK) st = engram_store_remove_documents(store, &ids, tally, err);
     engram_buffer_free(&ids);
     return st;
+}
+
+engram_status engram_store_trust(engram_store *store, const engram_digest *passage,
+                                 const char *origin, engram_error *err)
+{
+    engram_status st = engram_schema_check_current(store, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_sql_run(store, "INSERT OR IGNORE INTO trusted VALUES(?1, ?2)",
+                          SQL_ARGS(sql_digest(passage), sql_text(origin)), err);
+}
+
+/* A passage is still vouched for while the origin has a document with it, in another space. */
+#define DISOWNED                                                                                   \
+    " (SELECT passage FROM trusted t WHERE origin = ?1 AND NOT EXISTS (SELECT 1 FROM passages"     \
+    " JOIN origins USING(document) WHERE digest = t.passage AND path = ?1))"
+
+/* What was made from foreign KV is no better than it, so every reading goes. */
+static engram_status distrust(engram_store *store, const char *path, uint64_t *n_freed,
+                              int64_t *n_unread, engram_error *err)
+{
+    static const char *const steps[] = {
+        "DELETE FROM readings WHERE passage IN" DISOWNED,
+        "DELETE FROM trusted WHERE passage IN" DISOWNED,
+    };
+    const sql_value *args = SQL_ARGS(sql_text(path));
+    store->searchable_changed = true;
+    engram_status st = engram_sql_scalar(
+        store, "SELECT count(DISTINCT digest) FROM passages WHERE digest IN" DISOWNED, args,
+        n_unread, err);
+    if (st == ENGRAM_OK)
+        st = engram_kv_delete(store, "DELETE FROM kv WHERE passage IN" DISOWNED RETURNING_KV, args,
+                              n_freed, err);
+    return st == ENGRAM_OK ? engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), args, err) : st;
+}
+
+engram_status engram_store_drop_origin(engram_store *store, const char *path, const char *space,
+                                       engram_tally *tally, int64_t *n_unread, engram_error *err)
+{
+    int64_t n = 0;
+    uint64_t n_before = tally->n_removed;
+    engram_status st = engram_store_start_roll(store, err);
+    if (st == ENGRAM_OK)
+        st = engram_sql_scalar(store, "SELECT count(*)" ABSENTEES,
+                               SQL_ARGS(sql_text(space), sql_text(path)), &n, err);
+    if (st == ENGRAM_OK) st = engram_store_drop_absentees(store, path, space, tally, err);
+    if (st != ENGRAM_OK) return st;
+    tally->n_unchanged += (uint64_t)n - (tally->n_removed - n_before);
+    return distrust(store, path, &tally->n_bytes_freed, n_unread, err);
 }

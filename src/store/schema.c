@@ -21,6 +21,14 @@
     "imports(document INTEGER NOT NULL, ordinal INTEGER NOT NULL, printer INTEGER NOT NULL,"       \
     "  vector BLOB NOT NULL, UNIQUE(document, ordinal))"
 
+/* The exact tokens of a document that was imported as a prefix. */
+#define TRANSCRIPTS_TABLE                                                                          \
+    "transcripts(document INTEGER PRIMARY KEY, vocabulary BLOB NOT NULL, tokens BLOB NOT NULL)"
+
+/* Passages whose KV or keys were taken from an import, and not made here. */
+#define TRUSTED_TABLE                                                                              \
+    "trusted(passage BLOB, origin TEXT, PRIMARY KEY(passage, origin)) WITHOUT ROWID"
+
 /* Step i takes a catalogue from version i to i + 1. Released steps never change. */
 static const char *const steps[] = {
     "PRAGMA application_id = 0x456E6772;"
@@ -86,6 +94,11 @@ static const char *const steps[] = {
     "CREATE TABLE " IMPORTS_TABLE ";"
     "CREATE INDEX imports_by_printer ON imports(printer);"
     "PRAGMA user_version = 3;",
+
+    "CREATE TABLE " TRANSCRIPTS_TABLE ";"
+    "CREATE TABLE " TRUSTED_TABLE ";"
+    "CREATE INDEX documents_by_digest ON documents(digest);"
+    "PRAGMA user_version = 4;",
 };
 
 static engram_status read_version(engram_store *store, size_t *version, engram_error *err)
@@ -149,6 +162,10 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
                                "CREATE TEMP TABLE " PRINTERS_TABLE ";"
                                "CREATE TEMP TABLE " IMPORTS_TABLE,
                                err);
+    if (st == ENGRAM_OK && version < 4)
+        st = engram_sql_script(
+            store, "CREATE TEMP TABLE " TRANSCRIPTS_TABLE "; CREATE TEMP TABLE " TRUSTED_TABLE,
+            err);
     if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
     return st == ENGRAM_OK && !current ? engram_words_set_aside(store, err) : st;
 }

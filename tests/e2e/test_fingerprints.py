@@ -143,7 +143,7 @@ def test_unread_and_damaged_passages(notes: Engram) -> None:
         ["similar", "--duplicates", "--threshold", "0"],
         ["similar", "--duplicates", "--threshold", "90"],
         ["similar", "a", "--bridge", "rope"],
-        ["export", "file"],
+        ["export", "file", "--fingerprints", "--format", "bundle"],
         ["export", "--fingerprints", "-"],
         ["import", "-"],
     ],

@@ -10,7 +10,7 @@ from cli import Engram
 
 COMMANDS = [
     *("add", "read", "search", "ask", "feedback", "similar", "list", "show", "forget"),
-    *("export", "import", "stats", "gc", "pull", "eval"),
+    *("export", "import", "inspect", "stats", "gc", "pull", "eval"),
 ]
 VEC_COMMANDS = ["build", "add", "remove", "optimise", "search", "info"]
 

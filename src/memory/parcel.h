@@ -1,0 +1,26 @@
+/* What is named to import or inspect: a file, a folder, or a URL, which is downloaded. */
+#ifndef ENGRAM_MEMORY_PARCEL_H
+#define ENGRAM_MEMORY_PARCEL_H
+
+#include "base/file.h"
+#include "base/observer.h"
+
+typedef struct {
+    engram_buffer name;   /* for messages: as it was given, but without a URL's secrets */
+    engram_buffer origin; /* the absolute path, or the same as `name` for a URL */
+    uint64_t device;      /* that holds the file; 0 for a URL */
+    bool is_folder;
+    int fd;               /* to read what is too large to pass through memory, or open a folder's */
+    const uint8_t *bytes; /* the whole file, mapped */
+    size_t size;
+} engram_parcel;
+
+/* Refuses more than `limit` bytes, or if that is 0, the default. Close *out, even on failure. */
+engram_status engram_parcel_open(const char *name, uint64_t limit, const engram_observer *observer,
+                                 engram_parcel *out, engram_error *err);
+void engram_parcel_close(engram_parcel *parcel);
+
+/* Appends the origin that a name stands for. It need not exist. */
+engram_status engram_origin_of(const char *name, engram_buffer *out, engram_error *err);
+
+#endif

@@ -1,0 +1,15 @@
+/* URLs that users give, which may hold secrets. */
+#ifndef ENGRAM_NET_URL_H
+#define ENGRAM_NET_URL_H
+
+#include "base/buffer.h"
+
+/* Whether a name starts with http:// or https://. */
+bool engram_is_url(const char *name);
+
+/* Appends a URL as it may be shown and stored: without user, password or fragment, and with a short
+ * digest in place of its query, where signatures and tokens travel. Doing it twice changes nothing
+ * more. */
+void engram_url_put_public(engram_buffer *out, const char *url);
+
+#endif
