@@ -1,0 +1,1 @@
+"""How each family of tiny models is written. tiny.py lists the models."""
