@@ -11,12 +11,13 @@ lint format sanitized: export PATH := $(shell brew --prefix)/opt/llvm/bin:$(PATH
 endif
 
 SANITIZED := $(BUILD)-sanitize
+SECOND := $(BUILD)-second
 CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
 	$(if $(CI),-DENGRAM_WERROR=ON) $(CMAKE_FLAGS)
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build
 
 .PHONY: all demo install test test-full lint format bench bench-vec bench-paper clean help
-.PHONY: develop sanitized
+.PHONY: develop sanitized second
 .NOTPARALLEL:
 
 all: ## build build/engram, libengram and libengram_vec
@@ -34,9 +35,10 @@ install: $(if $(SUDO_USER),,all) ## install under PREFIX
 test: develop ## run the tests
 	@scripts/test.sh $(BUILD)
 
-test-full: develop sanitized ## the slow tests (sanitizers, fuzzers, Arm and installing)
+test-full: develop second sanitized ## the slow tests (a second llama.cpp, sanitizers, fuzzers, Arm)
 	@scripts/install-packages.sh arm
 	@scripts/test.sh $(BUILD) --slow
+	@scripts/test.sh $(BUILD) --state $(SECOND)
 	@scripts/test.sh $(SANITIZED) --tiny
 	@scripts/fuzz.sh $(SANITIZED)
 
@@ -64,7 +66,7 @@ bench-paper: develop ## repeat the ENGRAM paper's experiments, on the texts in D
 		PYTHONPATH=bench "$$tools/python" -m paper $(DATA) --build $(BUILD) $(BENCH_FLAGS)
 
 clean: ## remove the build folders, but not the cached llama.cpp
-	rm -rf $(BUILD) $(SANITIZED)
+	rm -rf $(BUILD) $(SANITIZED) $(SECOND)
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-11s %s\n", $$1, $$2 }'
@@ -74,6 +76,11 @@ develop:
 	@scripts/install-packages.sh test
 	@$(CONFIGURE) -B $(BUILD) -DENGRAM_DEVELOP=ON
 	@$(COMPILE) $(BUILD) --parallel $(JOBS)
+
+second:
+	@prefix=$$(scripts/second-llama.sh) && $(CONFIGURE) -B $(SECOND) -DENGRAM_DEVELOP=ON \
+		-DENGRAM_LLAMA_PREFIX="$$prefix" -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=
+	@$(COMPILE) $(SECOND) --parallel $(JOBS) --target state_tests
 
 sanitized:
 	@scripts/install-packages.sh sanitize

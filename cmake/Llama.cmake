@@ -13,7 +13,7 @@ foreach(name GGML_CUDA GGML_METAL GGML_VULKAN GGML_OPENMP)
     endif()
 endforeach()
 if(ENGRAM_LLAMA_PREFIX)
-    set(llama_options -DJINJA_ONLY=ON)
+    set(llama_options --jinja)
 endif()
 
 # llama.cpp is built by the system's compiler, whichever one builds Engram, so all builds share it.
@@ -35,20 +35,43 @@ if(NOT EXISTS "${llama_prefix}/include/llama.h")
 endif()
 
 set(llama_runtime "${PROJECT_BINARY_DIR}/lib/engram")
+set(llama_include "${llama_prefix}/include")
 if(NOT llama_prefix STREQUAL ENGRAM_LLAMA_COPIED)
-    file(REMOVE_RECURSE "${llama_runtime}")
+    file(REMOVE_RECURSE "${llama_runtime}" "${PROJECT_BINARY_DIR}/include/llama")
     set(ENGRAM_LLAMA_COPIED "${llama_prefix}" CACHE INTERNAL "")
 endif()
 file(GLOB llama_files "${llama_prefix}/lib*/libllama.*" "${llama_prefix}/lib*/libggml*"
     "${llama_prefix}/bin/libggml-*")
 file(COPY ${llama_files} DESTINATION "${llama_runtime}")
 
+# A prefix may hold its own curl, OpenSSL and iconv, so it is put on no search path.
+if(ENGRAM_LLAMA_PREFIX)
+    file(GLOB headers "${llama_include}/llama.h" "${llama_include}/ggml*.h"
+        "${llama_include}/gguf.h")
+    set(llama_include "${PROJECT_BINARY_DIR}/include/llama")
+    file(COPY ${headers} DESTINATION "${llama_include}")
+    # conda-forge's back ends look for these beside themselves.
+    foreach(name mkl omp gomp iomp vulkan)
+        file(GLOB companions "${llama_prefix}/lib/lib${name}*")
+        foreach(companion ${companions})
+            get_filename_component(file "${companion}" NAME)
+            file(CREATE_LINK "${companion}" "${llama_runtime}/${file}" SYMBOLIC)
+        endforeach()
+    endforeach()
+endif()
+
 add_library(llama::llama INTERFACE IMPORTED)
-target_include_directories(llama::llama INTERFACE "${llama_prefix}/include")
+target_include_directories(llama::llama INTERFACE "${llama_include}")
 foreach(name llama ggml ggml-base)
     target_link_libraries(llama::llama INTERFACE
         "${llama_runtime}/lib${name}${CMAKE_SHARED_LIBRARY_SUFFIX}")
 endforeach()
+
+# What b9222 lacks, and Engram can do without.
+file(STRINGS "${llama_include}/llama.h" limits_outputs REGEX " n_outputs_max;")
+if(limits_outputs)
+    target_compile_definitions(llama::llama INTERFACE ENGRAM_LLAMA_HAS_N_OUTPUTS_MAX)
+endif()
 
 add_library(llama::jinja INTERFACE IMPORTED)
 target_include_directories(llama::jinja INTERFACE "${llama_built}/include/llama-common")

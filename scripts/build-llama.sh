@@ -3,6 +3,7 @@
 #
 #   build-llama.sh [-DOPTION=VALUE ...]   options go to llama.cpp's CMake, such as -DGGML_CUDA=ON
 #   build-llama.sh --source               only fetch, and print the source tree
+#   build-llama.sh --jinja                only its Jinja engine, unless all of it is built already
 #
 # LLAMA_SOURCE names another source tree. The cache is keyed by the source, the options, the
 # compiler and the CPU's features, so one home folder can serve different machines.
@@ -47,8 +48,9 @@ fetch_source() {
     publish "$scratch/$tree" "$1"
 }
 
-source=${LLAMA_SOURCE:-$cache/source-$version}
-[ -n "${LLAMA_SOURCE:-}" ] || [ -d "$source" ] || fetch_source "$source"
+pinned=$cache/source-$version
+source=${LLAMA_SOURCE:-$pinned}
+[ "$source" != "$pinned" ] || [ -d "$source" ] || fetch_source "$source"
 if [ "${1:-}" = --source ]; then
     echo "$source"
     exit
@@ -59,15 +61,23 @@ x86_64) native=-march=native ;;
 *) native=-mcpu=native ;;
 esac
 
-{
-    echo "$sha256 $*"
-    cat "$project/CMakeLists.txt"
-    "${CC:-cc}" "$native" -dM -E -x c /dev/null | LC_ALL=C sort
-    if [ -n "${LLAMA_SOURCE:-}" ]; then
-        find "$source"/{src,include,common,ggml} -type f -exec cksum {} + | LC_ALL=C sort
-    fi
-} >"$scratch/key"
-prefix=$cache/llama-$(digest "$scratch/key" | cut -c1-16)
+prefix_for() {
+    {
+        echo "$sha256 $*"
+        cat "$project/CMakeLists.txt"
+        "${CC:-cc}" "$native" -dM -E -x c /dev/null | LC_ALL=C sort
+        if [ "$source" != "$pinned" ]; then
+            find "$source"/{src,include,common,ggml} -type f -exec cksum {} + | LC_ALL=C sort
+        fi
+    } >"$scratch/key"
+    echo "$cache/llama-$(digest "$scratch/key" | cut -c1-16)"
+}
+
+if [ "${1:-}" = --jinja ]; then
+    set --
+    [ -d "$(prefix_for "$@")" ] || set -- -DJINJA_ONLY=ON
+fi
+prefix=$(prefix_for "$@")
 
 if [ ! -d "$prefix" ]; then
     echo "Building llama.cpp for this CPU in $prefix (once; a few minutes)" >&2

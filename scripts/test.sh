@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Runs the tests of a finished build.
 #
-#   test.sh BUILD          the C tests, and the end-to-end tests that are not slow
-#   test.sh BUILD --slow   the slow end-to-end tests
-#   test.sh BUILD --tiny   the first, less the end-to-end tests that need the real model
+#   test.sh BUILD                 the C tests, and the end-to-end tests that are not slow
+#   test.sh BUILD --slow          the slow end-to-end tests
+#   test.sh BUILD --tiny          the first, less the end-to-end tests that need the real model
+#   test.sh BUILD --state OTHER   the C tests of llama.cpp's states, as built in OTHER
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -20,5 +21,9 @@ if [ "${2:-}" = --slow ]; then
 fi
 
 "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"
-ctest --test-dir "$build" --parallel "$(getconf _NPROCESSORS_ONLN)" --output-on-failure --no-tests=error
+c_tests=(ctest --parallel "$(getconf _NPROCESSORS_ONLN)" --output-on-failure --no-tests=error)
+if [ "${2:-}" = --state ]; then
+    exec "${c_tests[@]}" --test-dir "$3" --label-regex state
+fi
+"${c_tests[@]}" --test-dir "$build"
 "$tools/pytest" -q -m "not slow${2:+ and not real}"

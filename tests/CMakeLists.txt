@@ -1,5 +1,8 @@
 pkg_check_modules(cmocka REQUIRED QUIET IMPORTED_TARGET cmocka)
 
+# The tests that also run against a second llama.cpp.
+add_custom_target(state_tests)
+
 # unit/test_PART_SUBJECT.c is one program, linked with that part and those below it.
 file(GLOB tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${tests})
@@ -8,6 +11,10 @@ foreach(source ${tests})
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE engram_${part} test_support)
     add_test(NAME ${name} COMMAND ${name})
+    if(name MATCHES "^test_memory_(state|architectures)")
+        add_dependencies(state_tests ${name})
+        set_property(TEST ${name} PROPERTY LABELS state)
+    endif()
 endforeach()
 
 add_library(test_support STATIC unit/support.c)
