@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/reader.h"
+#include "exchange/fault.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -82,13 +83,15 @@ static engram_status check_layout(engram_safetensors *file, uint64_t offset, uin
     for (size_t i = 0; i < file->n_tensors; i++) {
         const engram_safetensor *t = &file->tensors[i];
         if (t->offset != offset)
-            return engram_fail(err, ENGRAM_ERR_INVALID, "%s: a gap or an overlap before it",
-                               t->name);
+            return engram_fail_at(err, ENGRAM_ERR_INVALID, offset,
+                                  "%s: a gap or an overlap before it", t->name);
         offset += t->size;
     }
     if (offset == file_size) return ENGRAM_OK;
-    return engram_fail(err, ENGRAM_ERR_INVALID, "expected %llu bytes, found %llu",
-                       (unsigned long long)offset, (unsigned long long)file_size);
+    return engram_fail_at(err, ENGRAM_ERR_INVALID, engram_min(offset, file_size),
+                          "%s: expected %llu bytes, found %llu",
+                          offset > file_size ? "cut short" : "too long", (unsigned long long)offset,
+                          (unsigned long long)file_size);
 }
 
 static engram_status read_tensors(engram_safetensors *file, size_t header_size, engram_error *err)
@@ -102,7 +105,9 @@ static engram_status read_tensors(engram_safetensors *file, size_t header_size, 
         engram_safetensor *t = &file->tensors[file->n_tensors++];
         t->name = name;
         engram_status st = read_tensor(json_object_iter_value(i), header_size, t, err);
-        if (st != ENGRAM_OK) return st;
+        if (st == ENGRAM_OK) continue;
+        engram_error_at(err, ENGRAM_SAFETENSORS_PREFIX);
+        return st;
     }
     return ENGRAM_OK;
 }
@@ -127,6 +132,14 @@ engram_status engram_safetensors_header_size(const void *bytes, size_t n, uint64
 {
     engram_reader reader = {.next = bytes, .left = n};
     uint64_t n_json = engram_read_u64(&reader);
+    if (engram_safetensors_recognise(bytes, n) && n_json > MAX_JSON_BYTES)
+        return engram_fail_at(
+            err, ENGRAM_ERR_INVALID, 0,
+            "not a safetensors file: its header is larger than the limit of %d bytes",
+            MAX_JSON_BYTES);
+    if (engram_safetensors_recognise(bytes, n) && ENGRAM_SAFETENSORS_PREFIX + n_json > file_size)
+        return engram_fail_at(err, ENGRAM_ERR_INVALID, file_size,
+                              "cut short in its header, or not a safetensors file");
     if (reader.failed || n_json > MAX_JSON_BYTES || ENGRAM_SAFETENSORS_PREFIX + n_json > file_size)
         return engram_fail(err, ENGRAM_ERR_INVALID, "not a safetensors file");
     *out = ENGRAM_SAFETENSORS_PREFIX + (size_t)n_json;
@@ -147,8 +160,9 @@ engram_status engram_safetensors_parse(const void *bytes, size_t n, uint64_t fil
         json_loadb((const char *)bytes + ENGRAM_SAFETENSORS_PREFIX,
                    header_size - ENGRAM_SAFETENSORS_PREFIX, JSON_REJECT_DUPLICATES, &syntax);
     if (!json_is_object(out->json))
-        st = engram_fail(err, ENGRAM_ERR_INVALID, "malformed header: %s",
-                         out->json ? "not an object" : syntax.text);
+        st = engram_fail_at(err, ENGRAM_ERR_INVALID,
+                            ENGRAM_SAFETENSORS_PREFIX + (out->json ? 0 : (size_t)syntax.position),
+                            "malformed header: %s", out->json ? "not an object" : syntax.text);
     if (st == ENGRAM_OK) st = read_tensors(out, header_size, err);
     if (st == ENGRAM_OK) st = check_layout(out, header_size, file_size, err);
     if (st == ENGRAM_OK)

@@ -58,4 +58,10 @@ engram_status engram_safetensors_write(struct json_t *metadata, const engram_saf
                                        const void *const *contents, size_t n, engram_buffer *out,
                                        engram_error *err);
 
+/* The same without the tensors' contents, padded to a multiple of `alignment`. */
+engram_status engram_safetensors_put_header(struct json_t *metadata,
+                                            const engram_safetensor *tensors, size_t n,
+                                            size_t alignment, engram_buffer *out,
+                                            engram_error *err);
+
 #endif

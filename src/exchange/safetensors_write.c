@@ -34,16 +34,26 @@ static char *spell_header(json_t *metadata, const engram_safetensor *tensors, si
     return text;
 }
 
+engram_status engram_safetensors_put_header(json_t *metadata, const engram_safetensor *tensors,
+                                            size_t n, size_t alignment, engram_buffer *out,
+                                            engram_error *err)
+{
+    char *header = spell_header(metadata, tensors, n);
+    if (!header) return engram_fail_nomem(err);
+    size_t size = engram_pad(ENGRAM_SAFETENSORS_PREFIX + strlen(header), alignment) -
+                  ENGRAM_SAFETENSORS_PREFIX;
+    engram_buffer_put_u64(out, size);
+    engram_buffer_printf(out, "%-*s", (int)size, header);
+    free(header);
+    return engram_buffer_status(out, err);
+}
+
 engram_status engram_safetensors_write(json_t *metadata, const engram_safetensor *tensors,
                                        const void *const *contents, size_t n, engram_buffer *out,
                                        engram_error *err)
 {
-    char *header = spell_header(metadata, tensors, n);
-    if (!header) return engram_fail_nomem(err);
-    size_t size = engram_pad(strlen(header), ALIGNMENT);
-    engram_buffer_put_u64(out, size);
-    engram_buffer_printf(out, "%-*s", (int)size, header);
-    free(header);
+    engram_status st = engram_safetensors_put_header(metadata, tensors, n, ALIGNMENT, out, err);
+    if (st != ENGRAM_OK) return st;
     for (size_t i = 0; i < n; i++) engram_buffer_put(out, contents[i], tensors[i].size);
     return engram_buffer_status(out, err);
 }

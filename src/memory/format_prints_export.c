@@ -1,12 +1,12 @@
 /* The format "fingerprints", on its way out. */
 #include "base/utf8.h"
+#include "exchange/halves.h"
 #include "exchange/prints_file.h"
 #include "memory/format_prints.h"
 #include "memory/printing.h"
 #include "sketch/anchors.h"
 #include "store/documents.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -17,14 +17,6 @@ typedef struct {
     const char *name; /* of the document in hand */
     engram_grid vector;
 } packer;
-
-static void put_halves(engram_buffer *out, engram_grid grid)
-{
-    for (size_t i = 0; i < grid.n_rows * grid.width; i++) {
-        float number = fminf(fmaxf(grid.numbers[i], -ENGRAM_HALF_MAX), ENGRAM_HALF_MAX);
-        engram_buffer_put(out, &(engram_half){engram_half_from_float(number)}, sizeof(engram_half));
-    }
-}
 
 static engram_status pack_print(const engram_stored_print *print, void *user, engram_error *err)
 {
@@ -37,7 +29,7 @@ static engram_status pack_print(const engram_stored_print *print, void *user, en
     engram_status st = engram_vector_decode(&space, &print->digest, print->vector, print->size,
                                             p->vector.numbers, err);
     if (st == ENGRAM_OK)
-        put_halves(&p->parts[ENGRAM_PRINTS_VECTORS], p->vector);
+        engram_halves_put(&p->parts[ENGRAM_PRINTS_VECTORS], p->vector.numbers, space.dim);
     else
         engram_error_prefix(err, "%s", p->name);
     return st;
@@ -86,7 +78,8 @@ static engram_status pack(packer *p, engram_error *err)
 
     engram_grid anchors = {0};
     if (st == ENGRAM_OK) st = engram_printer_anchors(p->memory, &p->printer, &anchors, err);
-    put_halves(&p->parts[ENGRAM_PRINTS_ANCHORS], anchors);
+    engram_halves_put(&p->parts[ENGRAM_PRINTS_ANCHORS], anchors.numbers,
+                      anchors.n_rows * anchors.width);
     engram_grid_free(&anchors);
     engram_grid_free(&p->vector);
     return st;

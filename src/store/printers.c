@@ -15,7 +15,8 @@ engram_status engram_store_put_printer(engram_store *store, engram_printer *prin
         store,
         "INSERT INTO printers"
         " VALUES(NULL, ?1, ?2, ?3, ?4, ?5, ?6, (SELECT ifnull(max(turn), 0) + 1 FROM printers))"
-        " ON CONFLICT DO UPDATE SET kind = ?4, model = ?5, anchors = ?6, turn = excluded.turn"
+        " ON CONFLICT DO UPDATE SET kind = ?4, model = ?5, anchors = ifnull(?6, anchors),"
+        " turn = excluded.turn"
         " RETURNING id",
         SQL_ARGS(sql_int(p->reader), sql_digest(&p->space), sql_size(p->dim), sql_text(p->kind),
                  sql_text(p->model),

@@ -18,7 +18,8 @@ static inline size_t engram_n_printers(const engram_buffer *printers)
     return printers->size / sizeof(engram_printer);
 }
 
-/* Adds a printer, or makes it the latest, and sets its id. Only an imported one has `anchors`. */
+/* Adds a printer, or makes it the latest, and sets its id. Only an imported one has `anchors`,
+ * and it keeps those that it had if they are NULL. */
 engram_status engram_store_put_printer(engram_store *store, engram_printer *printer,
                                        const engram_buffer *anchors, engram_error *err);
 
