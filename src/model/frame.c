@@ -3,7 +3,7 @@
  * The template is rendered around a placeholder and cut there. No user's text passes through it, so
  * none can become markup. */
 #include "model/internal.h"
-#include "model/template.h"
+#include "model/reply.h"
 
 #include <string.h>
 
@@ -15,18 +15,6 @@ static const char plain_template[] = "{{ '\\n' + messages[0].content + '\\nAnswe
 static const char *name_of(const engram_model *model, engram_token token)
 {
     return token == LLAMA_TOKEN_NULL ? "" : llama_vocab_get_text(model->vocab, token);
-}
-
-/* Not every thinking model heeds enable_thinking. For those, the reply is begun past the thought.
- */
-static const char *end_of_thought(const char *source, const char *closing)
-{
-    static const char final_channel[] = "<|channel|>final<|message|>";
-    if (strstr(closing, "</think>")) return "";
-    if (strstr(closing, "<think>")) return "\n</think>\n\n";
-    if (strstr(source, "enable_thinking")) return "";
-    if (strstr(source, "</think>")) return "<think>\n\n</think>\n\n";
-    return strstr(source, final_channel) ? final_channel : "";
 }
 
 static void cut(const engram_model *model, const char *bos, const char *prompt, size_t n_before,
@@ -41,6 +29,15 @@ static void cut(const engram_model *model, const char *bos, const char *prompt, 
     engram_tokenise(model, closing, strlen(closing), true, after);
 }
 
+static const char *flaw_in(const char *prompt)
+{
+    const char *message = strstr(prompt, PLACEHOLDER);
+    if (!message) return "leaves out the user's message";
+    if (strstr(message + 1, PLACEHOLDER)) return "repeats the user's message";
+    if (engram_reply_must_call_tools(message)) return "is only for tool calls, not for answers";
+    return NULL;
+}
+
 engram_status engram_model_frame(const engram_model *model, bool think, engram_buffer *before,
                                  engram_buffer *after, engram_error *err)
 {
@@ -53,13 +50,12 @@ engram_status engram_model_frame(const engram_model *model, bool think, engram_b
     };
     engram_buffer prompt = {0};
     engram_status st = engram_template_render(&chat, &prompt, err);
-    const char *message = strstr(engram_buffer_text(&prompt), PLACEHOLDER);
-    if (st == ENGRAM_OK && !message)
-        st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
-                         "the model's chat template leaves out the user's message");
+    const char *text = engram_buffer_text(&prompt), *flaw = flaw_in(text);
+    if (st == ENGRAM_OK && flaw)
+        st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "the model's chat template %s", flaw);
     if (st == ENGRAM_OK) {
-        size_t n_before = (size_t)(message - engram_buffer_text(&prompt));
-        if (!think) engram_buffer_puts(&prompt, end_of_thought(chat.source, message));
+        size_t n_before = (size_t)(strstr(text, PLACEHOLDER) - text);
+        engram_buffer_puts(&prompt, engram_reply_start(&chat, text, text + n_before));
         cut(model, chat.bos, prompt.data, n_before, before, after);
         if (prompt.failed || before->failed || after->failed) st = engram_fail_nomem(err);
     }

@@ -2,6 +2,8 @@
 
 #include "model/template.h"
 
+#include <cstring>
+
 namespace
 {
 
@@ -12,6 +14,17 @@ constexpr std::time_t fixed_clock = 1735729200;
 jinja::value text(const char *value)
 {
     return jinja::mk_val<jinja::value_string>(std::string(value));
+}
+
+/* Most templates read enable_thinking. Granite's and Hunyuan's have switches of their own, which
+ * are off unless set. Others take reasoning_effort for a degree, and keep their default. */
+void set_thinking(jinja::context &context, const engram_chat &chat)
+{
+    context.set_val("enable_thinking", jinja::mk_val<jinja::value_bool>(chat.think));
+    if (!chat.think) return;
+    context.set_val("thinking", jinja::mk_val<jinja::value_bool>(true));
+    if (std::strstr(chat.source, "reasoning_effort = 'no_think'") != nullptr)
+        context.set_val("reasoning_effort", text("high"));
 }
 
 std::string render(const engram_chat &chat)
@@ -29,7 +42,7 @@ std::string render(const engram_chat &chat)
     context.set_val("bos_token", text(chat.bos));
     context.set_val("eos_token", text(chat.eos));
     context.set_val("add_generation_prompt", jinja::mk_val<jinja::value_bool>(true));
-    context.set_val("enable_thinking", jinja::mk_val<jinja::value_bool>(chat.think));
+    set_thinking(context, chat);
 
     jinja::value output = jinja::runtime(context).execute(jinja::parse_from_tokens(tokens));
     return jinja::runtime::gather_string_parts(output)->as_string().str();
