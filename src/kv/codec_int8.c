@@ -3,6 +3,7 @@
 #include "kv/piece.h"
 
 #include "base/number.h"
+#include "kv/heads.h"
 #include "kv/kernels.h"
 
 #include <math.h>
@@ -46,11 +47,21 @@ static const uint8_t *get_row(const engram_kv_kernels *kernels, const uint8_t *i
     return in + sizeof scale + dim;
 }
 
-static bool encode(const engram_state *state, size_t layer, const engram_rotor *undo, uint8_t *out)
+static size_t token_size(const engram_codec *codec, const engram_geometry *geometry, size_t layer)
+{
+    (void)codec;
+    const engram_layer *shape = &geometry->layers[layer];
+    size_t n_rows = shape->value_dim > 0 ? 2 * shape->n_kv_heads : shape->n_kv_heads;
+    return engram_layer_width(shape) + n_rows * sizeof(engram_half);
+}
+
+static bool encode(const engram_layer_job *job, uint8_t *out)
 {
     const engram_kv_kernels *kernels = engram_kv_kernels_get();
+    const engram_state *state = job->state;
+    size_t layer = job->layer;
     const engram_layer *shape = &state->geometry->layers[layer];
-    engram_half *values = calloc(engram_value_width(shape), sizeof *values);
+    engram_half *values = calloc(engram_value_width(shape) + 1, sizeof *values);
     if (!values) return false;
 
     float row[ENGRAM_MAX_HEAD_DIM];
@@ -58,11 +69,11 @@ static bool encode(const engram_state *state, size_t layer, const engram_rotor *
         const engram_half *keys = engram_state_keys(state, layer, token);
         for (size_t head = 0; head < shape->n_kv_heads; head++) {
             kernels->widen(keys + head * shape->key_dim, shape->key_dim, row);
-            engram_rotor_turn(undo, layer, token, row);
+            engram_rotor_turn(job->rotor, layer, token, row);
             out = put_row(out, row, shape->key_dim);
         }
     }
-    for (size_t token = 0; token < state->n_tokens; token++) {
+    for (size_t token = 0; shape->value_dim > 0 && token < state->n_tokens; token++) {
         engram_state_get_values(state, layer, token, values);
         for (size_t head = 0; head < shape->n_kv_heads; head++) {
             kernels->widen(values + head * shape->value_dim, shape->value_dim, row);
@@ -73,12 +84,14 @@ static bool encode(const engram_state *state, size_t layer, const engram_rotor *
     return true;
 }
 
-static bool decode(const uint8_t *in, size_t n_tokens, const engram_rotor *apply,
-                   const engram_state *state, size_t layer, size_t first)
+static bool decode(const engram_layer_job *job, const uint8_t *in, size_t size)
 {
+    (void)size;
     const engram_kv_kernels *kernels = engram_kv_kernels_get();
+    const engram_state *state = job->state;
+    size_t layer = job->layer, first = job->first, n_tokens = job->n_tokens;
     const engram_layer *shape = &state->geometry->layers[layer];
-    engram_half *strip = malloc(STRIP * engram_value_width(shape) * sizeof *strip);
+    engram_half *strip = malloc((STRIP * engram_value_width(shape) + 1) * sizeof *strip);
     if (!strip) return false;
 
     float row[ENGRAM_MAX_HEAD_DIM];
@@ -86,11 +99,11 @@ static bool decode(const uint8_t *in, size_t n_tokens, const engram_rotor *apply
         engram_half *keys = engram_state_keys(state, layer, token);
         for (size_t head = 0; head < shape->n_kv_heads; head++) {
             in = get_row(kernels, in, shape->key_dim, row);
-            engram_rotor_turn(apply, layer, token, row);
+            engram_rotor_turn(job->rotor, layer, token, row);
             kernels->narrow(row, shape->key_dim, keys + head * shape->key_dim);
         }
     }
-    for (size_t done = 0; done < n_tokens; done += STRIP) {
+    for (size_t done = 0; shape->value_dim > 0 && done < n_tokens; done += STRIP) {
         size_t n = engram_min(STRIP, n_tokens - done);
         for (size_t i = 0; i < n * shape->n_kv_heads; i++) {
             in = get_row(kernels, in, shape->value_dim, row);
@@ -104,9 +117,8 @@ static bool decode(const uint8_t *in, size_t n_tokens, const engram_rotor *apply
 
 const engram_codec engram_codec_int8 = {
     .kind = {{'E', 'K', 'V', '8'}, 1, "stored KV"},
-    .bytes_per_number = sizeof(int8_t),
-    .bytes_per_head = sizeof(engram_half),
     .movable = true,
+    .token_size = token_size,
     .encode = encode,
     .decode = decode,
 };

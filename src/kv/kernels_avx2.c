@@ -1,5 +1,7 @@
 #include "kv/kernels.h"
 
+#include "kv/kernels_tile.h"
+
 #include <immintrin.h>
 
 enum { LANES = 8 };
@@ -66,4 +68,4 @@ static void transpose(const engram_half *in, size_t in_stride, size_t n_rows, si
                          out + columns * out_stride, out_stride);
 }
 
-const engram_kv_kernels engram_kv_kernels_avx2 = {"avx2", widen, narrow, dequantise, transpose};
+const engram_kv_kernels engram_kv_kernels_avx2 = {"avx2", widen, narrow, dequantise, transpose, ENGRAM_TILE_KERNELS};

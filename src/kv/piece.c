@@ -1,17 +1,31 @@
 #include "kv/piece.h"
 
 #include "base/parallel.h"
+#include "kv/codebook.h"
 
-/* The bytes that one token takes in the layers before `end`. */
-static size_t token_size(const engram_codec *codec, const engram_geometry *geometry, size_t end)
+size_t engram_token_size(const engram_codec *codec, const engram_geometry *geometry)
 {
     size_t size = 0;
-    for (size_t i = 0; i < end; i++) {
-        const engram_layer *layer = &geometry->layers[i];
-        size += (engram_key_width(layer) + engram_value_width(layer)) * codec->bytes_per_number +
-                2 * layer->n_kv_heads * codec->bytes_per_head;
+    for (size_t i = 0; i < geometry->n_layers; i++)
+        size += (codec->token_size ? codec : &engram_codec_f16)->token_size(codec, geometry, i);
+    return codec->token_size ? size : size / ENGRAM_COLD_RATIO;
+}
+
+size_t engram_least_size(const engram_geometry *geometry, size_t layer, size_t n_tokens)
+{
+    return n_tokens * engram_layer_width(&geometry->layers[layer]) / 64;
+}
+
+static bool encode_layers(engram_layer_job job, engram_buffer *out)
+{
+    if (job.codec->encode_whole) return job.codec->encode_whole(&job, out);
+    const engram_geometry *geometry = job.state->geometry;
+    uint8_t *next = engram_buffer_extend(out, job.n_tokens * engram_token_size(job.codec, geometry));
+    for (; next && job.layer < geometry->n_layers; job.layer++) {
+        if (!job.codec->encode(&job, next)) return false;
+        next += job.n_tokens * job.codec->token_size(job.codec, geometry, job.layer);
     }
-    return size;
+    return next != NULL;
 }
 
 engram_status engram_piece_encode(const engram_codec *codec, const engram_state *state,
@@ -20,20 +34,42 @@ engram_status engram_piece_encode(const engram_codec *codec, const engram_state 
     const engram_geometry *geometry = state->geometry;
     size_t n = state->n_tokens;
     engram_seal_start(out, &codec->kind, key);
+    if (codec->fitted) engram_buffer_put(out, &codec->book->id, sizeof codec->book->id);
     engram_buffer_put_u32(out, (uint32_t)state->first_position);
     engram_buffer_put_u32(out, (uint32_t)n);
     engram_shape_put(out, geometry);
-    uint8_t *layers =
-        engram_buffer_extend(out, n * token_size(codec, geometry, geometry->n_layers));
 
     engram_rotor undo = {0};
-    bool ok =
-        layers && (!codec->movable ||
-                   engram_rotor_init(&undo, geometry, state->first_position, n, ENGRAM_ROPE_UNDO));
-    for (size_t i = 0; ok && i < geometry->n_layers; i++)
-        ok = codec->encode(state, i, &undo, layers + n * token_size(codec, geometry, i));
+    bool ok = !codec->movable ||
+              engram_rotor_init(&undo, geometry, state->first_position, n, ENGRAM_ROPE_UNDO);
+    ok = ok && encode_layers((engram_layer_job){codec, state, &undo, .n_tokens = n}, out);
     engram_rotor_free(&undo);
     return ok ? engram_seal_finish(out, err) : engram_fail_nomem(err);
+}
+
+const engram_codec *engram_piece_peek(const void *bytes, size_t size, engram_digest *book)
+{
+    enum { ENVELOPE_SIZE = 48 };
+    const engram_codec *codecs[] = {&engram_codec_f16, &engram_codec_int8, &engram_codec_hadamard,
+                                    &engram_codec_cold};
+    engram_reader r = {bytes, size, false};
+    const uint8_t *magic = engram_take(&r, 1, ENVELOPE_SIZE);
+    engram_read_bytes(&r, book, sizeof *book);
+    for (size_t i = 0; !r.failed && i < ENGRAM_COUNT(codecs); i++)
+        if (memcmp(magic, codecs[i]->kind.magic, sizeof codecs[i]->kind.magic) == 0)
+            return codecs[i];
+    return NULL;
+}
+
+/* Steps over the next layer, and returns a reader of it. */
+static engram_reader take_layer(engram_reader *r, const engram_piece *piece,
+                                const engram_geometry *geometry, size_t layer)
+{
+    const engram_codec *codec = piece->codec;
+    size_t size = codec->token_size ? piece->n_tokens * codec->token_size(codec, geometry, layer)
+                                    : engram_read_u32(r);
+    if (size < engram_least_size(geometry, layer, piece->n_tokens)) r->failed = true;
+    return (engram_reader){engram_take(r, 1, size), size, false};
 }
 
 engram_status engram_piece_open(const engram_codec *codec, const engram_geometry *geometry,
@@ -44,11 +80,17 @@ engram_status engram_piece_open(const engram_codec *codec, const engram_geometry
     engram_status st = engram_seal_open(bytes, size, &codec->kind, key, &r, err);
     if (st != ENGRAM_OK) return st;
 
+    if (codec->fitted) {
+        engram_digest book;
+        engram_read_bytes(&r, &book, sizeof book);
+        if (!engram_digest_equal(&book, &codec->book->id)) r.failed = true;
+    }
     engram_piece piece = {.codec = codec};
     piece.first_position = engram_read_u32(&r);
     piece.n_tokens = engram_read_u32(&r);
     engram_shape_expect(&r, geometry);
-    piece.layers = engram_take(&r, piece.n_tokens, token_size(codec, geometry, geometry->n_layers));
+    piece.layers = r.next;
+    for (size_t i = 0; i < geometry->n_layers; i++) take_layer(&r, &piece, geometry, i);
     if (!engram_reader_done(&r) || piece.n_tokens == 0)
         return engram_fail_malformed(err, &codec->kind);
     *out = piece;
@@ -65,12 +107,14 @@ typedef struct {
 static bool splice_layer(void *user, size_t layer)
 {
     const splice *s = user;
-    size_t first = 0;
+    engram_layer_job job = {.state = s->state, .rotor = s->apply, .layer = layer};
     for (const engram_piece *p = s->pieces; p < s->pieces + s->n_pieces; p++) {
-        size_t offset = p->n_tokens * token_size(p->codec, s->state->geometry, layer);
-        if (!p->codec->decode(p->layers + offset, p->n_tokens, s->apply, s->state, layer, first))
-            return false;
-        first += p->n_tokens;
+        engram_reader all = {p->layers, SIZE_MAX, false}, one = {0};
+        for (size_t i = 0; i <= layer; i++) one = take_layer(&all, p, s->state->geometry, i);
+        job.codec = p->codec;
+        job.n_tokens = p->n_tokens;
+        if (!p->codec->decode(&job, one.next, one.left)) return false;
+        job.first += p->n_tokens;
     }
     return true;
 }

@@ -1,5 +1,5 @@
-/* Stored KV, in Engram's own two formats, and its way back into a state. docs/formats.md specifies
- * the bytes. */
+/* Stored KV, in Engram's own formats, and its way back into a state. docs/codecs.md specifies the
+ * bytes. */
 #ifndef ENGRAM_KV_PIECE_H
 #define ENGRAM_KV_PIECE_H
 
@@ -7,23 +7,47 @@
 #include "kv/rope.h"
 #include "kv/state.h"
 
-/* Each is defined in the file of its name. */
+typedef struct engram_codec engram_codec;
+typedef struct engram_codebook engram_codebook;
+
+/* Some tokens of one layer of a state. The rotor is indexed by the state's tokens, and undoes RoPE
+ * for encoding, which takes them all. */
 typedef struct {
+    const engram_codec *codec;
+    const engram_state *state;
+    const engram_rotor *rotor;
+    size_t layer, first, n_tokens;
+} engram_layer_job;
+
+/* Each is defined in the file of its name. Its functions return false if out of memory. */
+struct engram_codec {
     engram_kind kind;
-    size_t bytes_per_number, bytes_per_head; /* for sizing: a head's row may carry a scale */
 
     /* Whether keys are stored with RoPE undone, so that they can be put at any position. */
     bool movable;
 
-    /* Convert all the tokens of one layer, and return false if out of memory. A movable codec's
-     * rotor is indexed by the state's tokens. */
-    bool (*encode)(const engram_state *state, size_t layer, const engram_rotor *undo, uint8_t *out);
-    bool (*decode)(const uint8_t *in, size_t n_tokens, const engram_rotor *apply,
-                   const engram_state *state, size_t layer, size_t first);
-} engram_codec;
+    /* Whether it needs a codebook, which each piece then names. */
+    bool fitted;
+    const engram_codebook *book;
+
+    /* A codec has either the first two, or the third: that appends every layer, each after its
+     * size as a u32, which is at least engram_least_size(). */
+    size_t (*token_size)(const engram_codec *codec, const engram_geometry *geometry, size_t layer);
+    bool (*encode)(const engram_layer_job *job, uint8_t *out);
+    bool (*encode_whole)(const engram_layer_job *job, engram_buffer *out);
+
+    bool (*decode)(const engram_layer_job *job, const uint8_t *in, size_t size);
+};
 
 extern const engram_codec engram_codec_exact; /* for prefixes: f16, as the model left it */
-extern const engram_codec engram_codec_int8;  /* for passages: half the size, and movable */
+extern const engram_codec engram_codec_f16;   /* the same size, and movable */
+extern const engram_codec engram_codec_int8;  /* half the size, and movable */
+
+/* The bytes that a token takes, headers aside; at the most, for a codec whose sizes vary. */
+size_t engram_token_size(const engram_codec *codec, const engram_geometry *geometry);
+
+/* An eighth of a bit a number, so that a few bytes cannot claim to be a huge state. */
+size_t engram_least_size(const engram_geometry *geometry, size_t layer, size_t n_tokens);
 
 /* A run of tokens' KV whose checksum and shape have been checked. It borrows its bytes. */
 typedef struct {
@@ -36,6 +60,10 @@ typedef struct {
 /* Replaces the contents of `out` with all of the state, sealed under `key`. */
 engram_status engram_piece_encode(const engram_codec *codec, const engram_state *state,
                                   const engram_digest *key, engram_buffer *out, engram_error *err);
+
+/* Which movable codec the bytes claim, unchecked; NULL if none. If it is fitted, sets the name of
+ * the codebook, whose own codec is the one to open them with. */
+const engram_codec *engram_piece_peek(const void *bytes, size_t size, engram_digest *book);
 
 /* `bytes` is aligned to 2. Anything wrong with them is ENGRAM_ERR_CORRUPT. */
 engram_status engram_piece_open(const engram_codec *codec, const engram_geometry *geometry,

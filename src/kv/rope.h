@@ -13,7 +13,21 @@ typedef enum { ENGRAM_ROPE_APPLY, ENGRAM_ROPE_UNDO } engram_rope_direction;
 typedef struct {
     const engram_geometry *geometry;
     float *tables[ENGRAM_MAX_ROPES]; /* [token][cosine, sine][pair] */
+
+    /* The same for tiles, as [pair][cosine, sine][stride], each run padded with a strip of zeros. */
+    float *columns[ENGRAM_MAX_ROPES];
+    size_t stride;
 } engram_rotor;
+
+/* Dimensions, counted from the rope's offset. */
+typedef struct {
+    size_t first, second;
+} engram_pair;
+
+static inline engram_pair engram_rope_pair(const engram_rope *rope, size_t j)
+{
+    return rope->split ? (engram_pair){j, j + rope->n_pairs} : (engram_pair){2 * j, 2 * j + 1};
+}
 
 /* Borrows the geometry. Returns false if out of memory; free the rotor either way. */
 bool engram_rotor_init(engram_rotor *rotor, const engram_geometry *geometry, size_t first_position,
