@@ -198,6 +198,7 @@ void engram_render_stats(const json_t *record)
     print_size(bytes, "passage_kv");
     fputs(" for ", stdout);
     print_count(count_of(record, "passages_with_kv"), "passage");
+    print_if_any(record, "codec", "Codec        ");
     fputs("\nPrefix KV    ", stdout);
     print_size(bytes, "prefix_kv");
     fputs("\nKV budget    ", stdout);
@@ -209,6 +210,11 @@ void engram_render_stats(const json_t *record)
 
 void engram_render_gc(const json_t *record)
 {
+    if (count_of(record, "recoded") > 0) {
+        fputs("Recoded ", stdout);
+        print_count(count_of(record, "recoded"), "passage");
+        fputs(". ", stdout);
+    }
     fputs("Freed ", stdout);
     print_size(record, "bytes_freed");
     puts(".");

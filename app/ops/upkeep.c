@@ -11,17 +11,17 @@ static engram_status run_stats(const engram_call *call, engram_error *err)
     engram_stats s = {.size = sizeof s};
     engram_status st = engram_get_stats(call->memory, &s, err);
     if (st != ENGRAM_OK) return st;
-    json_t *record =
-        json_pack("{so so so so sI sI sI sI sI sI sI s{sI sI sI sI sI sI}}", "store",
-                  engram_json_path(s.store), "model", json_model(s.model), "search_model",
-                  json_model(s.search_model), "embedder", json_model(s.embedder), "documents",
-                  (json_int_t)s.n_documents, "passages", (json_int_t)s.n_passages, "unread",
-                  (json_int_t)s.n_unread, "partly_read", (json_int_t)s.n_partly_read, "tokens",
-                  (json_int_t)s.n_tokens, "passages_with_kv", (json_int_t)s.n_passage_kv,
-                  "verdicts", (json_int_t)s.n_verdicts, "bytes", "text", (json_int_t)s.n_text_bytes,
-                  "search_keys", (json_int_t)s.n_key_bytes, "vectors", (json_int_t)s.n_vector_bytes,
-                  "passage_kv", (json_int_t)s.n_passage_kv_bytes, "prefix_kv",
-                  (json_int_t)s.n_prefix_kv_bytes, "kv_budget", (json_int_t)s.kv_budget);
+    json_t *record = json_pack(
+        "{so so so so so sI sI sI sI sI sI sI s{sI sI sI sI sI sI}}", "store",
+        engram_json_path(s.store), "model", json_model(s.model), "search_model",
+        json_model(s.search_model), "embedder", json_model(s.embedder), "codec",
+        json_model(s.codec), "documents", (json_int_t)s.n_documents, "passages",
+        (json_int_t)s.n_passages, "unread", (json_int_t)s.n_unread, "partly_read",
+        (json_int_t)s.n_partly_read, "tokens", (json_int_t)s.n_tokens, "passages_with_kv",
+        (json_int_t)s.n_passage_kv, "verdicts", (json_int_t)s.n_verdicts, "bytes", "text",
+        (json_int_t)s.n_text_bytes, "search_keys", (json_int_t)s.n_key_bytes, "vectors",
+        (json_int_t)s.n_vector_bytes, "passage_kv", (json_int_t)s.n_passage_kv_bytes, "prefix_kv",
+        (json_int_t)s.n_prefix_kv_bytes, "kv_budget", (json_int_t)s.kv_budget);
     return engram_emit(call, record, err);
 }
 
@@ -43,7 +43,10 @@ static engram_status run_gc(const engram_call *call, engram_error *err)
 const engram_op engram_op_gc = {
     .name = "gc",
     .summary = "Trim KV to its budget, and compact the store",
-    .details = "Never removes text. With --kv-budget, the store keeps that budget from now on.",
+    .details =
+        "Never removes text. With --kv-budget, the store keeps that budget from now on. With\n"
+        "--codec it keeps that codec, and passages' KV is recoded: from their text, where the KV\n"
+        "has already lost something. If that is interrupted, the same command carries on.",
     .example = "gc --kv-budget 10G",
     .run = run_gc,
 };

@@ -96,7 +96,8 @@ engram_status engram_codebook_seal(engram_codebook *book, const engram_geometry 
 static void expect_sizes(engram_reader *r, const float *floats, size_t n, float least, float most)
 {
     size_t n_within = 0;
-    for (size_t i = 0; i < n; i++) n_within += fabsf(floats[i]) >= least && fabsf(floats[i]) <= most;
+    for (size_t i = 0; i < n; i++)
+        n_within += fabsf(floats[i]) >= least && fabsf(floats[i]) <= most;
     if (n_within < n) r->failed = true;
 }
 

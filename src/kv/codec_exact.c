@@ -19,7 +19,8 @@ static bool encode(const engram_layer_job *job, uint8_t *out)
     for (size_t token = 0; token < state->n_tokens; token++) {
         memcpy(keys + token * key_width, engram_state_keys(state, layer, token),
                key_width * sizeof *keys);
-        if (value_width > 0) engram_state_get_values(state, layer, token, values + token * value_width);
+        if (value_width > 0)
+            engram_state_get_values(state, layer, token, values + token * value_width);
     }
     return true;
 }

@@ -204,7 +204,8 @@ static void decode_strip(const engram_tile *tile, size_t dim, size_t bits, const
     }
     /* Rounding shrinks a row. Attention averages noise away but not that, so it is undone. */
     float growth = 1 / (1 - rungs[bits].error);
-    engram_ladder ladder = {(uint32_t)bits, rungs[bits].linear * growth, rungs[bits].cubic * growth};
+    engram_ladder ladder = {(uint32_t)bits, rungs[bits].linear * growth,
+                            rungs[bits].cubic * growth};
     tile->kernels->unpack(in, dim, &ladder, &scales, tile->rows);
     transform(tile, dim);
 }

@@ -28,7 +28,8 @@ static void transpose(const engram_half *in, size_t in_stride, size_t n_rows, si
             out[column * out_stride + row] = in[row * in_stride + column];
 }
 
-const engram_kv_kernels engram_kv_kernels_scalar = {"scalar", widen, narrow, dequantise, transpose, ENGRAM_TILE_KERNELS};
+const engram_kv_kernels engram_kv_kernels_scalar = {"scalar",   widen,     narrow,
+                                                    dequantise, transpose, ENGRAM_TILE_KERNELS};
 
 static const engram_kv_kernels *best = &engram_kv_kernels_scalar;
 

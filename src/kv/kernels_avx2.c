@@ -68,4 +68,5 @@ static void transpose(const engram_half *in, size_t in_stride, size_t n_rows, si
                          out + columns * out_stride, out_stride);
 }
 
-const engram_kv_kernels engram_kv_kernels_avx2 = {"avx2", widen, narrow, dequantise, transpose, ENGRAM_TILE_KERNELS};
+const engram_kv_kernels engram_kv_kernels_avx2 = {"avx2",     widen,     narrow,
+                                                  dequantise, transpose, ENGRAM_TILE_KERNELS};

@@ -20,7 +20,8 @@ static bool encode_layers(engram_layer_job job, engram_buffer *out)
 {
     if (job.codec->encode_whole) return job.codec->encode_whole(&job, out);
     const engram_geometry *geometry = job.state->geometry;
-    uint8_t *next = engram_buffer_extend(out, job.n_tokens * engram_token_size(job.codec, geometry));
+    uint8_t *next =
+        engram_buffer_extend(out, job.n_tokens * engram_token_size(job.codec, geometry));
     for (; next && job.layer < geometry->n_layers; job.layer++) {
         if (!job.codec->encode(&job, next)) return false;
         next += job.n_tokens * job.codec->token_size(job.codec, geometry, job.layer);

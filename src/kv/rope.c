@@ -46,9 +46,9 @@ bool engram_rotor_init(engram_rotor *rotor, const engram_geometry *geometry, siz
 void engram_rotor_free(engram_rotor *rotor)
 {
     for (size_t i = 0; i < ENGRAM_MAX_ROPES; i++) {
- free(rotor->tables[i]);
- free(rotor->columns[i]);
-}
+        free(rotor->tables[i]);
+        free(rotor->columns[i]);
+    }
     *rotor = (engram_rotor){0};
 }
 

@@ -14,7 +14,8 @@ typedef struct {
     const engram_geometry *geometry;
     float *tables[ENGRAM_MAX_ROPES]; /* [token][cosine, sine][pair] */
 
-    /* The same for tiles, as [pair][cosine, sine][stride], each run padded with a strip of zeros. */
+    /* The same for tiles, as [pair][cosine, sine][stride], each run padded with a strip of zeros.
+     */
     float *columns[ENGRAM_MAX_ROPES];
     size_t stride;
 } engram_rotor;

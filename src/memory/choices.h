@@ -1,4 +1,4 @@
-/* Which models a handle uses. Its options decide, and where they are silent, the store does. */
+/* Which models and codec a handle uses. Its options decide, or if they are silent, the store. */
 #ifndef ENGRAM_MEMORY_CHOICES_H
 #define ENGRAM_MEMORY_CHOICES_H
 
@@ -10,6 +10,7 @@ typedef enum {
     ENGRAM_CHOICE_EMBEDDER,
     ENGRAM_CHOICE_FINGERPRINT,
     ENGRAM_CHOICE_BRIDGE, /* which no store keeps */
+    ENGRAM_CHOICE_CODEC,
     ENGRAM_N_CHOICES
 } engram_choice;
 
@@ -27,6 +28,9 @@ engram_status engram_get_stored_choice(engram *memory, engram_choice choice, eng
 /* Makes it the store's choice, inside the caller's transaction. "" is none. */
 engram_status engram_keep_choice(engram *memory, engram_choice choice, const char *value,
                                  engram_error *err);
+
+/* Makes the options' codec, if they name one, the store's. */
+engram_status engram_keep_codec(engram *memory, engram_error *err);
 
 /* Finds or fetches a model, and makes its name one that holds in any working folder. Release *path
  * with free(). */

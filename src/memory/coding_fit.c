@@ -102,9 +102,9 @@ static bool count_and_attend(fit *f)
     bool ok = engram_census_take(&f->census, f->passages, N_SCENES + 1);
     for (size_t i = 0; ok && i < N_SCENES; i++) {
         size_t first = f->passages[i].first_position;
-        ok = engram_census_attend(&f->census, &f->prompts[i], first,
-                                  first + f->passages[i].n_tokens, &f->queries[i],
-                                  f->engine->memory->n_threads);
+        ok =
+            engram_census_attend(&f->census, &f->prompts[i], first, first + f->passages[i].n_tokens,
+                                 &f->queries[i], f->engine->memory->n_threads);
     }
     return ok;
 }

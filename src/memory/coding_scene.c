@@ -55,7 +55,8 @@ engram_status engram_scene_play(engram_scene *scene, engram_queries *queries, en
     scene->expected =
         calloc(scene->sequel.n_tokens * engram_model_n_vocab(engine->model) + 1, sizeof(float));
     engram_context *context = NULL;
-    engram_status st = scene->expected ? open_context(scene, &context, err) : engram_fail_nomem(err);
+    engram_status st =
+        scene->expected ? open_context(scene, &context, err) : engram_fail_nomem(err);
     if (st == ENGRAM_OK) st = engram_context_extend(context, scene->passage, false, err);
     if (st == ENGRAM_OK)
         st = engram_context_save(context, engram_n_tokens(&engine->opening), &scene->kv, err);

@@ -24,17 +24,22 @@ void engram_held_list_free(engram_held_list *list)
 engram_status engram_held_fetch(engram_engine *engine, const engram_codec *codec, engram_held *held,
                                 engram_error *err)
 {
+    if (!engine->memory->store) return ENGRAM_OK;
     engram_error cause;
     engram_kv_entry *entry = &held->entry;
     engram_status st = engram_store_get_kv(engine->memory->store, &entry->key, &held->stored,
                                            &entry->cost_ms, &cause);
-    if (st == ENGRAM_OK)
+    if (st == ENGRAM_OK && codec)
         st = engram_piece_open(codec, &engine->geometry, &entry->key, held->stored.bytes,
                                held->stored.size, &held->piece, &cause);
+    else if (st == ENGRAM_OK)
+        st = engram_coding_open(engine, &entry->key, held->stored.bytes, held->stored.size,
+                                &held->piece, &cause);
     if (st == ENGRAM_OK) return st;
 
     engram_file_unmap(&held->stored);
-    if (st == ENGRAM_ERR_CORRUPT)
+    held->damaged = st == ENGRAM_ERR_CORRUPT;
+    if (held->damaged)
         engram_warn(&engine->memory->observer, "%s; reading its text again", cause.message);
     else if (st != ENGRAM_ERR_NOT_FOUND)
         return engram_fail(err, st, "%s", cause.message);
@@ -65,12 +70,16 @@ engram_status engram_held_put(engram_engine *engine, const engram_held *held, en
     engram_error refusal;
     engram_status st =
         engram_store_put_kv(engine->memory->store, &held->entry, &held->made, &refusal, err);
-    if (st == ENGRAM_OK && refusal.code != ENGRAM_OK) warn_unstored(engine, &refusal);
+    if (st == ENGRAM_OK && refusal.code != ENGRAM_OK)
+        warn_unstored(engine, &refusal);
+    else if (st == ENGRAM_OK && held->piece.codec)
+        st = engram_coding_keep(engine, held->piece.codec, err);
     return st;
 }
 
 void engram_held_keep(engram_engine *engine, const engram_held *held, size_t n)
 {
+    if (!engine->memory->store) return;
     engram_error err;
     bool any_made = false;
     for (size_t i = 0; i < n; i++) any_made |= held[i].made.size > 0;
@@ -87,22 +96,31 @@ void engram_held_keep(engram_engine *engine, const engram_held *held, size_t n)
     if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED && any_made) warn_unstored(engine, &err);
 }
 
-engram_status engram_held_restore(engram_engine *engine, engram_context *context,
-                                  const engram_held_list *first, const engram_held_list *second,
-                                  engram_error *err)
+engram_status engram_held_splice(engram_engine *engine, const engram_held_list *first,
+                                 const engram_held_list *second, bool transposed, engram_state *out,
+                                 engram_error *err)
 {
+    *out = (engram_state){0};
     size_t n = first->n + (second ? second->n : 0);
     engram_piece *pieces = calloc(n, sizeof *pieces);
     if (!pieces) return engram_fail_nomem(err);
     for (size_t i = 0; i < first->n; i++) pieces[i] = first->items[i].piece;
     for (size_t i = first->n; second && i < n; i++) pieces[i] = second->items[i - first->n].piece;
 
+    engram_status st = engram_splice(pieces, n, &engine->geometry, transposed,
+                                     engine->memory->n_threads, out, err);
+    free(pieces);
+    return st;
+}
+
+engram_status engram_held_restore(engram_engine *engine, engram_context *context,
+                                  const engram_held_list *first, const engram_held_list *second,
+                                  engram_error *err)
+{
     engram_state state;
     engram_status st =
-        engram_splice(pieces, n, &engine->geometry, engram_context_transposed(context),
-                      engine->memory->n_threads, &state, err);
+        engram_held_splice(engine, first, second, engram_context_transposed(context), &state, err);
     if (st == ENGRAM_OK) st = engram_context_restore(context, &state, err);
     engram_state_free(&state);
-    free(pieces);
     return st;
 }

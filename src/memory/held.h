@@ -14,6 +14,7 @@ typedef struct {
     engram_piece piece; /* has no tokens until it is fetched or made */
     engram_mapping stored;
     engram_buffer made;
+    bool damaged; /* the store had something, which was of no use */
 } engram_held;
 
 typedef struct {
@@ -26,7 +27,7 @@ engram_status engram_held_list_init(engram_held_list *list, size_t n, engram_err
 void engram_held_list_free(engram_held_list *list);
 
 /* Looks in the store. KV that is absent or unusable just leaves the piece empty; the second also
- * gives a warning. */
+ * gives a warning. With no codec, it is a passage's, and may be of any that is movable. */
 engram_status engram_held_fetch(engram_engine *engine, const engram_codec *codec, engram_held *held,
                                 engram_error *err);
 
@@ -34,16 +35,21 @@ engram_status engram_held_fetch(engram_engine *engine, const engram_codec *codec
 engram_status engram_held_make(engram_engine *engine, const engram_codec *codec,
                                const engram_state *state, engram_held *held, engram_error *err);
 
-/* Stores what was made, inside the caller's transaction. Warns, once a call, if it cannot.
- */
+/* Stores what was made and its piece's codebook, inside the caller's transaction. Warns, once a
+ * call, if it cannot. */
 engram_status engram_held_put(engram_engine *engine, const engram_held *held, engram_error *err);
 
 /* Stores what was made and counts a use of each, in a transaction of its own. This is on the way to
  * an answer, so it does not wait for other writers, and a failure is only a warning. */
 void engram_held_keep(engram_engine *engine, const engram_held *held, size_t n);
 
-/* Replaces a context's contents with the pieces of `first` and then of `second`, which may be NULL.
- */
+/* Makes a state of the pieces of `first` and then of `second`, which may be NULL. Free it, even on
+ * failure. */
+engram_status engram_held_splice(engram_engine *engine, const engram_held_list *first,
+                                 const engram_held_list *second, bool transposed, engram_state *out,
+                                 engram_error *err);
+
+/* Replaces a context's contents with that state. */
 engram_status engram_held_restore(engram_engine *engine, engram_context *context,
                                   const engram_held_list *first, const engram_held_list *second,
                                   engram_error *err);

@@ -16,6 +16,7 @@ enum { KEYS, VALUES, PRINT, N_SKETCHES };
 typedef struct {
     engram_engine *engine;
     const engram_lot *lot;
+    bool keeps_kv;
     engram_held_list kv;
     size_t missing[ENGRAM_MAX_RUNS]; /* the passages that the model has to read */
     int64_t readers[N_SKETCHES];     /* 0 for what is not made */
@@ -55,8 +56,8 @@ static engram_status sketch_fresh(size_t index, const engram_state *state, doubl
     engram_held *kv = &j->kv.items[j->missing[index]];
     kv->entry.cost_ms = cost_ms;
     kv->entry.time = j->date--;
-    engram_status st =
-        engram_piece_encode(&engram_codec_int8, state, &kv->entry.key, &kv->made, err);
+    engram_status st = ENGRAM_OK;
+    if (j->keeps_kv && kv->piece.n_tokens == 0) st = engram_coding_make(j->engine, state, kv, err);
     return st == ENGRAM_OK ? sketch(j, j->missing[index], state, err) : st;
 }
 
@@ -88,8 +89,9 @@ static engram_status read_lot(const engram_lot *lot, void *user, engram_error *e
     for (size_t i = 0; st == ENGRAM_OK && i < lot->n; i++) {
         engram_held *kv = &j->kv.items[i];
         kv->entry = engram_passage_entry(j->engine, &lot->digests[i]);
-        st = engram_held_fetch(j->engine, &engram_codec_int8, kv, err);
-        if (st == ENGRAM_OK && kv->piece.n_tokens > 0) {
+        if (j->engine->profile.splices) st = engram_coding_fetch(j->engine, kv, err);
+        /* The fitted codecs lose as much as the sketches' own coding does, or more. */
+        if (st == ENGRAM_OK && kv->piece.n_tokens > 0 && !kv->piece.codec->fitted) {
             st = sketch_stored(j, i, err);
         } else {
             j->missing[n_missing] = i;
@@ -102,12 +104,24 @@ static engram_status read_lot(const engram_lot *lot, void *user, engram_error *e
     return st;
 }
 
+/* The codec could be fitted at its first use, but that would be in the middle of the reading. */
+static engram_status prepare_codec(const job *j, engram_error *err)
+{
+    uint64_t n_unread = 0;
+    const engram_codec *codec = NULL;
+    engram_status st = engram_keep_codec(j->engine->memory, err);
+    if (st == ENGRAM_OK && j->keeps_kv)
+        st = engram_store_unread_bytes(j->engine->memory->store, j->readers[KEYS], &n_unread, err);
+    return st == ENGRAM_OK && n_unread > 0 ? engram_coding_choose(j->engine, &codec, err) : st;
+}
+
 engram_status engram_peruse(engram_engine *engine, engram_error *err)
 {
     job j = {.engine = engine,
+             .keeps_kv = engine->profile.splices && !engine->memory->keeps_no_kv,
              .readers = {engine->reader, engine->lens_reader, engine->prints.reader},
              .date = engram_epoch_us() - DAY_US};
-    engram_status st = ENGRAM_OK;
+    engram_status st = prepare_codec(&j, err);
     for (size_t k = 0; st == ENGRAM_OK && k < N_SKETCHES; k++) {
         engram_backlog backlog = {j.readers[k], engine->model,
                                   k == PRINT ? "taking fingerprints" : "reading", read_lot, &j};

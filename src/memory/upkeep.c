@@ -1,18 +1,21 @@
 /* engram_get_stats() and engram_gc(). */
 #include "base/number.h"
 #include "memory/handle.h"
+#include "memory/recode.h"
 #include "store/readings.h"
 
 static engram_status count(engram *memory, engram_stats *stats, engram_error *err)
 {
-    const char **names[] = {&stats->model, &stats->search_model, &stats->embedder};
+    const char **names[] = {&stats->model, &stats->search_model, &stats->embedder, &stats->codec};
+    const engram_choice choices[] = {ENGRAM_CHOICE_MODEL, ENGRAM_CHOICE_SEARCH_MODEL,
+                                     ENGRAM_CHOICE_EMBEDDER, ENGRAM_CHOICE_CODEC};
     size_t starts[ENGRAM_COUNT(names)] = {0};
     engram_buffer *lent = &memory->lent;
     engram_buffer_free(lent);
     engram_status st = engram_need_store(memory, false, err);
     for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_COUNT(names); i++) {
         starts[i] = lent->size;
-        st = engram_get_stored_choice(memory, (engram_choice)i, lent, err);
+        st = engram_get_stored_choice(memory, choices[i], lent, err);
         engram_buffer_put(lent, "", 1);
     }
     if (st == ENGRAM_OK) st = engram_buffer_status(lent, err);
@@ -21,6 +24,7 @@ static engram_status count(engram *memory, engram_stats *stats, engram_error *er
     stats->store = memory->folder;
     for (size_t i = 0; i < ENGRAM_COUNT(names); i++)
         *names[i] = engram_buffer_text(lent) + starts[i];
+    if (*stats->codec == '\0') stats->codec = ENGRAM_DEFAULT_CODEC;
     return st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st;
 }
 
@@ -47,12 +51,21 @@ static engram_status collect(engram_store *store, uint64_t *n_freed, engram_erro
     return st == ENGRAM_OK ? engram_store_compact(store, n_freed, err) : st;
 }
 
+/* Recoding comes first, so that a budget evicts only what is still too much. */
+static engram_status tidy(engram *memory, engram_error *err)
+{
+    engram_status st = engram_keep_codec(memory, err);
+    if (st == ENGRAM_OK && memory->chosen[ENGRAM_CHOICE_CODEC]) st = engram_recode(memory, err);
+    return st == ENGRAM_OK ? collect(memory->store, &memory->tally.n_bytes_freed, err) : st;
+}
+
 engram_status engram_gc(engram *memory, engram_tally *tally, engram_error *err)
 {
+    bool has_settings = memory->kv_budget != 0 || memory->chosen[ENGRAM_CHOICE_CODEC];
     engram_status st = engram_enter(memory, err);
-    if (st == ENGRAM_OK) st = engram_need_store(memory, memory->kv_budget != 0, err);
+    if (st == ENGRAM_OK) st = engram_need_store(memory, has_settings, err);
     if (st == ENGRAM_OK)
-        st = collect(memory->store, &memory->tally.n_bytes_freed, err);
+        st = tidy(memory, err);
     else if (st == ENGRAM_ERR_NOT_FOUND)
         st = ENGRAM_OK;
     return engram_leave(memory, st, tally);

@@ -48,14 +48,20 @@ static engram_status link_document(engram_store *store, const engram_kv_entry *e
 static engram_status insert(engram_store *store, const engram_kv_entry *entry, engram_kv_kind kind,
                             size_t size, engram_error *err)
 {
+    /* Triggers account for rows that come and go, but not for one that changes. */
     engram_status st =
         engram_sql_run(store,
-                       "INSERT INTO kv VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
-                       "SET cost_us = ?6",
-                       SQL_ARGS(sql_digest(&entry->key), sql_int(kind), sql_digest(&entry->maker),
-                                sql_digest(entry->passage), sql_size(size),
-                                sql_int((int64_t)(entry->cost_ms * 1e3)), sql_int(entry->time)),
-                       err);
+                       "UPDATE kv_usage SET n_bytes = kv_usage.n_bytes + ?2 - kv.n_bytes FROM kv"
+                       " WHERE kv.key = ?1 AND kv.kind = kv_usage.kind",
+                       SQL_ARGS(sql_digest(&entry->key), sql_size(size)), err);
+    if (st != ENGRAM_OK) return st;
+    st = engram_sql_run(store,
+                        "INSERT INTO kv VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
+                        "SET n_bytes = ?5, cost_us = ?6",
+                        SQL_ARGS(sql_digest(&entry->key), sql_int(kind), sql_digest(&entry->maker),
+                                 sql_digest(entry->passage), sql_size(size),
+                                 sql_int((int64_t)(entry->cost_ms * 1e3)), sql_int(entry->time)),
+                        err);
     return st == ENGRAM_OK ? link_document(store, entry, err) : st;
 }
 
@@ -63,21 +69,24 @@ engram_status engram_store_put_kv(engram_store *store, const engram_kv_entry *en
                                   const engram_buffer *bytes, engram_error *refusal,
                                   engram_error *err)
 {
-    sql_rows rows = engram_sql_query(
-        store,
-        "SELECT (?1 IS NULL OR EXISTS (SELECT 1 FROM passages WHERE digest = ?1))"
-        " AND (?2 = 0 OR EXISTS (SELECT 1 FROM documents WHERE id = ?2)),"
-        " EXISTS (SELECT 1 FROM kv WHERE key = ?3)",
-        SQL_ARGS(sql_digest(entry->passage), sql_int(entry->document), sql_digest(&entry->key)));
+    sql_rows rows =
+        engram_sql_query(store,
+                         "SELECT (?1 IS NULL OR EXISTS (SELECT 1 FROM passages WHERE digest = ?1))"
+                         " AND (?2 = 0 OR EXISTS (SELECT 1 FROM documents WHERE id = ?2)),"
+                         " (SELECT n_bytes FROM kv WHERE key = ?3),"
+                         " coalesce((SELECT min(worth, ?4) FROM kv WHERE key = ?3), ?4)",
+                         SQL_ARGS(sql_digest(entry->passage), sql_int(entry->document),
+                                  sql_digest(&entry->key), sql_int(entry->time)));
     bool wanted = engram_sql_next(&rows) && sql_column_int(&rows, 0);
-    bool replaces = wanted && sql_column_int(&rows, 1);
+    uint64_t replaced = wanted ? sql_column_size(&rows, 1) : 0;
+    int64_t worth = wanted ? sql_column_int(&rows, 2) : 0; /* so that it cannot evict itself */
     engram_status st = engram_sql_end(&rows, ENGRAM_OK, err);
     refusal->code = ENGRAM_OK;
     if (st != ENGRAM_OK || !wanted) return st;
 
     engram_kv_kind kind = entry->passage ? ENGRAM_KV_PASSAGE : ENGRAM_KV_PREFIX;
-    bool admitted = replaces;
-    if (!replaces) st = engram_kv_admit(store, kind, entry->time, bytes->size, &admitted, err);
+    bool admitted = bytes->size <= replaced;
+    if (!admitted) st = engram_kv_admit(store, kind, worth, bytes->size - replaced, &admitted, err);
     if (st != ENGRAM_OK) return st;
     if (!admitted)
         engram_error_set(refusal, ENGRAM_ERR_FULL, "the KV budget or the disk is full");

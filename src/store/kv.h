@@ -22,9 +22,9 @@ typedef struct {
 engram_status engram_store_get_kv(engram_store *store, const engram_digest *key,
                                   engram_mapping *out, double *cost_ms, engram_error *err);
 
-/* Stores an entry, evicting older ones if need be. Does nothing if its passage or document has gone
- * meanwhile. Finding no room, or no way to write its file, is not a failure: that goes in
- * `refusal`, whose code is otherwise ENGRAM_OK. */
+/* Stores or replaces an entry, evicting older ones if need be. Does nothing if its passage or
+ * document has gone meanwhile. Finding no room, or no way to write its file, is not a failure: that
+ * goes in `refusal`, whose code is otherwise ENGRAM_OK. */
 engram_status engram_store_put_kv(engram_store *store, const engram_kv_entry *entry,
                                   const engram_buffer *bytes, engram_error *refusal,
                                   engram_error *err);
