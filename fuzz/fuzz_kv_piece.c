@@ -1,9 +1,8 @@
 #include "sealed.h"
 
-#include "../tests/unit/synthetic.h"
-#include "kv/piece.h"
+#include "../tests/unit/synthetic_books.h"
 
-static const engram_digest key;
+static const engram_digest key = {{1, 2, 3}}; /* that of the golden codebooks, which pieces name */
 
 /* Whatever opens can be spliced, and what is spliced can be stored again. */
 static void try_codec(const engram_codec *codec, const engram_buffer *entry)
@@ -18,7 +17,7 @@ static void try_codec(const engram_codec *codec, const engram_buffer *entry)
         ENGRAM_OK) {
         REQUIRE(engram_piece_encode(&engram_codec_int8, &state, &key, &again, NULL) == ENGRAM_OK);
         REQUIRE(engram_piece_encode(codec, &state, &key, &again, NULL) == ENGRAM_OK);
-        REQUIRE(again.size == entry->size);
+        REQUIRE(!codec->token_size || again.size == entry->size);
     }
     engram_buffer_free(&again);
     engram_state_free(&state);
@@ -28,7 +27,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     engram_buffer entry = reseal(data, size, &key);
     try_codec(&engram_codec_exact, &entry);
-    try_codec(&engram_codec_int8, &entry);
+    for (engram_method method = ENGRAM_BY_F16; method <= ENGRAM_BY_COLD; method++) {
+        static engram_codebook *books[ENGRAM_BY_COLD + 1];
+        if (!books[method]) books[method] = synthetic_book(method, synthetic_geometry(), 0, &key);
+        REQUIRE(books[method]);
+        try_codec(&books[method]->codec, &entry);
+    }
+    engram_piece_peek(data, size, &(engram_digest){0});
     engram_buffer_free(&entry);
     return 0;
 }

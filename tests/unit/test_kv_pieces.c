@@ -40,6 +40,30 @@ static void the_fastest_kernels_agree_with_the_scalar_ones(void **state)
     }
 }
 
+static void so_do_those_for_tiles(void **state)
+{
+    (void)state;
+    enum { N = 64 };
+    const engram_kv_kernels *both[] = {&engram_kv_kernels_scalar, engram_kv_kernels_get()};
+    static uint8_t words[1 + sizeof(uint32_t[N / 4][ENGRAM_STRIP])];
+    static float floats[N * N + 1];
+    static engram_lanes scales, rows[2][2 * N];
+    uint64_t seed = 2;
+    for (uint32_t bits = 2; bits <= 8; bits++) {
+        for (size_t i = 0; i < sizeof words; i++) words[i] = (uint8_t)engram_random(&seed);
+        for (size_t i = 0; i < ENGRAM_COUNT(floats); i++) floats[i] = test_gaussian(&seed);
+        memcpy(scales.of, floats, sizeof scales.of);
+        for (size_t k = 0; k < 2; k++) {
+            both[k]->unpack(words + 1, N, &(engram_ladder){bits, 0.3F, 0.01F}, &scales, rows[k]);
+            both[k]->hadamard(rows[k], (size_t)1 << (bits - 2));
+            both[k]->mix(floats + 1, N, 1, N - 2 * bits, rows[k], rows[k] + N);
+            both[k]->rescale(rows[k], N + bits, floats + 1, floats + N);
+            both[k]->turn(rows[k] + 1, rows[k] + N, floats + 1, floats + 99);
+        }
+        assert_memory_equal(rows[0], rows[1], sizeof rows[0]);
+    }
+}
+
 static engram_piece open_piece(const engram_codec *codec, const engram_buffer *bytes)
 {
     engram_piece piece;
@@ -190,6 +214,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fastest_kernels_agree_with_the_scalar_ones),
+        cmocka_unit_test(so_do_those_for_tiles),
         cmocka_unit_test(exact_pieces_come_back_whole_in_either_layout),
         cmocka_unit_test(int8_pieces_move_to_any_position),
         cmocka_unit_test(golden_pieces_still_decode),
