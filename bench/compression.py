@@ -8,10 +8,10 @@ import numpy as np
 
 from harness import Bench, DataSet, Record, print_table
 
-PASSAGE = 256  # tokens that are coded
-SEQUEL = 64  # ... and that are predicted from them
+PASSAGE = 512  # tokens that are coded
+SEQUEL = 128  # ... and that are predicted from them
 N_EXCERPTS = 12  # from each set
-CHARACTERS = 2400  # enough for both
+CHARACTERS = 4000  # enough for both
 CODECS = ("f16", "int8", "hadamard:4,4,plain", "hadamard:5,3", "auto", "cold", "q8_0", "q4_0")
 TIMED = ("f16", "int8", "auto", "cold")
 

@@ -102,9 +102,9 @@ static void write_to_fit(draft *d, engram_buffer *out)
     enum { MAX_TRIES = 8, TRIES_TO_FILL = 3 };
     size_t start = out->size, n_numbers = d->n_tokens * d->book->heads.n_channels;
     size_t room = n_numbers * sizeof(engram_half) / ENGRAM_COLD_RATIO;
-    /* In a piece of a few tokens, headers would leave nothing for the numbers. */
+    /* In a piece of a few tokens, headers and sinks would leave nothing for the numbers. */
     size_t headers = start + d->geometry->n_layers * sizeof(uint32_t[2 + ENGRAM_ENTROPY_WAYS]);
-    room = engram_max(room, headers + room * 3 / 4);
+    room = engram_max(room, headers + room / 2);
 
     float step = 1;
     for (int tries = 1; !out->failed; tries++) {

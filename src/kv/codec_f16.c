@@ -26,11 +26,11 @@ static bool encode(const engram_layer_job *job, uint8_t *out)
     const engram_layer *shape = &job->state->geometry->layers[job->layer];
     size_t key_width = engram_key_width(shape), value_width = engram_value_width(shape);
     engram_half *keys = (engram_half *)out, *values = keys + job->n_tokens * key_width;
-    for (size_t token = 0; token < job->n_tokens; token++) {
+    for (size_t i = 0, token = job->first; i < job->n_tokens; i++, token++) {
         turn_keys(job->rotor, job->layer, token, engram_state_keys(job->state, job->layer, token),
-                  keys + token * key_width);
+                  keys + i * key_width);
         if (value_width > 0)
-            engram_state_get_values(job->state, job->layer, token, values + token * value_width);
+            engram_state_get_values(job->state, job->layer, token, values + i * value_width);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "kv/codebook.h"
+#include "kv/sinks.h"
 
 size_t engram_token_size(const engram_codec *codec, const engram_geometry *geometry)
 {
@@ -43,6 +44,7 @@ engram_status engram_piece_encode(const engram_codec *codec, const engram_state 
     engram_rotor undo = {0};
     bool ok = !codec->movable ||
               engram_rotor_init(&undo, geometry, state->first_position, n, ENGRAM_ROPE_UNDO);
+    if (ok && codec->fitted) engram_sinks_put(state, &undo, out);
     ok = ok && encode_layers((engram_layer_job){codec, state, &undo, .n_tokens = n}, out);
     engram_rotor_free(&undo);
     return ok ? engram_seal_finish(out, err) : engram_fail_nomem(err);
@@ -90,6 +92,10 @@ engram_status engram_piece_open(const engram_codec *codec, const engram_geometry
     piece.first_position = engram_read_u32(&r);
     piece.n_tokens = engram_read_u32(&r);
     engram_shape_expect(&r, geometry);
+    if (codec->fitted) {
+        piece.sinks = r.next;
+        engram_sinks_check(&r, geometry, piece.n_tokens);
+    }
     piece.layers = r.next;
     for (size_t i = 0; i < geometry->n_layers; i++) take_layer(&r, &piece, geometry, i);
     if (!engram_reader_done(&r) || piece.n_tokens == 0)
@@ -115,6 +121,7 @@ static bool splice_layer(void *user, size_t layer)
         job.codec = p->codec;
         job.n_tokens = p->n_tokens;
         if (!p->codec->decode(&job, one.next, one.left)) return false;
+        if (p->sinks) engram_sinks_restore(&job, p->sinks);
         job.first += p->n_tokens;
     }
     return true;

@@ -11,7 +11,7 @@ typedef struct engram_codec engram_codec;
 typedef struct engram_codebook engram_codebook;
 
 /* Some tokens of one layer of a state. The rotor is indexed by the state's tokens, and undoes RoPE
- * for encoding, which takes them all. */
+ * for encoding, which in all codecs but f16 takes every token. */
 typedef struct {
     const engram_codec *codec;
     const engram_state *state;
@@ -26,7 +26,7 @@ struct engram_codec {
     /* Whether keys are stored with RoPE undone, so that they can be put at any position. */
     bool movable;
 
-    /* Whether it needs a codebook, which each piece then names. */
+    /* Whether it needs a codebook. Each piece then names that, and keeps its sinks exact. */
     bool fitted;
     const engram_codebook *book;
 
@@ -43,7 +43,8 @@ extern const engram_codec engram_codec_exact; /* for prefixes: f16, as the model
 extern const engram_codec engram_codec_f16;   /* the same size, and movable */
 extern const engram_codec engram_codec_int8;  /* half the size, and movable */
 
-/* The bytes that a token takes, headers aside; at the most, for a codec whose sizes vary. */
+/* The bytes that a token takes, headers and sinks aside; at the most, for a codec whose sizes vary.
+ */
 size_t engram_token_size(const engram_codec *codec, const engram_geometry *geometry);
 
 /* An eighth of a bit a number, so that a few bytes cannot claim to be a huge state. */
@@ -54,6 +55,7 @@ typedef struct {
     const engram_codec *codec;
     size_t first_position; /* where it was read */
     size_t n_tokens;
+    const uint8_t *sinks; /* if the codec is fitted */
     const uint8_t *layers;
 } engram_piece;
 

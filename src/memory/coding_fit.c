@@ -11,20 +11,18 @@
 enum {
     N_SCENES = ENGRAM_N_SCENES,
     MAX_TOKENS = 300, /* of a scene */
-    FITTING_SEQUEL = 32,
-    JUDGING_SEQUEL = 64,
+    SEQUEL = 64,
     MAX_BANDS = 10, /* of layers, each of which is disturbed by itself */
 
-    /* "auto" bisects the mean bits, in these steps. One step beyond the most is f16. */
-    STEPS_PER_BIT = 5,
-    N_STEPS = (ENGRAM_MAX_BITS - ENGRAM_MIN_BITS) * STEPS_PER_BIT + 1,
-    N_BISECTIONS = 5,
-
-    /* For progress: each scene is played once, and judged for f16, int8 and each bisection. */
-    PLAYING_COST = 5,
-    MOST_WORK = (2 * N_SCENES + 1) * PLAYING_COST + N_SCENES * (MAX_BANDS + 2 + N_BISECTIONS)
+    /* For progress, in sequels: what the scenes take to play, and all that is likely to be done. */
+    PLAYING_COST = 4,
+    LIKELY_WORK = (2 * N_SCENES + 1) * PLAYING_COST + MAX_BANDS + 4 * N_SCENES
 };
-_Static_assert(N_STEPS < 1 << N_BISECTIONS, "the bisection would need more");
+
+/* The mean bits of "auto". The first try is coarse, so that its loss stands out from the noise. */
+#define FIRST_BITS 3.0F
+#define BIT_STEP 0.125F
+#define AIM (ENGRAM_KL_BUDGET * 2 / 3) /* so that the second is usually the last */
 
 #define WORST_LOSS 100.0 /* stands for one that is not a number */
 
@@ -39,12 +37,16 @@ typedef struct {
     engram_census census;
 } fit;
 
+static void report(const fit *f, size_t total)
+{
+    engram_progress(&f->engine->memory->observer, "fitting the codec, once", "tokens",
+                    f->work * SEQUEL, total * SEQUEL);
+}
+
 static void advance(fit *f, size_t work)
 {
-    enum { TOKENS_PER_WORK = 45 };
     f->work += work;
-    engram_progress(&f->engine->memory->observer, "fitting the codec, once", "tokens",
-                    f->work * TOKENS_PER_WORK, (size_t)(MOST_WORK + 1) * TOKENS_PER_WORK);
+    report(f, engram_max(LIKELY_WORK, f->work) + 1);
 }
 
 static engram_status cast(fit *f, const char *text, size_t n_sequel, engram_scene *scene,
@@ -64,7 +66,7 @@ static engram_status cast(fit *f, const char *text, size_t n_sequel, engram_scen
 static engram_status play_fitting(fit *f, size_t i, engram_error *err)
 {
     engram_scene *scene = &f->fitting[i];
-    engram_status st = cast(f, engram_fitting_scenes[i], FITTING_SEQUEL, scene, err);
+    engram_status st = cast(f, engram_fitting_scenes[i], SEQUEL, scene, err);
     f->queries[i].n_tokens = scene->sequel.n_tokens;
     for (size_t layer = 0; st == ENGRAM_OK && layer < f->engine->geometry.n_layers; layer++)
         if (!engram_queries_want(&f->queries[i], &f->engine->geometry, layer))
@@ -74,25 +76,20 @@ static engram_status play_fitting(fit *f, size_t i, engram_error *err)
     return st;
 }
 
+/* One scene is enough for this: more did no better. */
 static engram_status weigh_band(fit *f, size_t layer, size_t end, engram_error *err)
 {
-    engram_status st = ENGRAM_OK;
-    uint64_t seed = layer;
-    double sum = 0;
-    for (size_t i = 0; st == ENGRAM_OK && i < N_SCENES; i++) {
-        engram_state state;
-        double loss = 0;
-        st = engram_scene_code(&f->fitting[i], &engram_codec_exact, &state, err);
-        if (st == ENGRAM_OK) {
-            engram_census_disturb(&f->census, &state, f->passages[i].first_position, layer, end,
-                                  &seed);
-            st = engram_scene_judge(&f->fitting[i], &state, &loss, err);
-        }
-        engram_state_free(&state);
-        sum += fmin(fabs(loss), WORST_LOSS);
-        advance(f, 1);
-    }
-    engram_census_calibrate(&f->census, layer, end, (float)(sum / N_SCENES));
+    const engram_scene *scene = &f->fitting[0];
+    engram_state state;
+    double loss = 0;
+    engram_status st = engram_scene_code(scene, &engram_codec_exact, &state, err);
+    if (st == ENGRAM_OK &&
+        !engram_census_disturb(&f->census, &state, scene->kv.first_position, layer, end))
+        st = engram_fail_nomem(err);
+    if (st == ENGRAM_OK) st = engram_scene_judge(scene, &state, &loss, err);
+    engram_state_free(&state);
+    engram_census_calibrate(&f->census, layer, end, (float)fmin(fabs(loss), WORST_LOSS));
+    advance(f, 1);
     return st;
 }
 
@@ -120,6 +117,7 @@ static engram_status take_census(fit *f, engram_error *err)
     size_t n_layers = f->engine->geometry.n_layers, n = engram_min(n_layers, MAX_BANDS);
     for (size_t i = 0; st == ENGRAM_OK && i < n; i++)
         st = weigh_band(f, i * n_layers / n, (i + 1) * n_layers / n, err);
+    if (st == ENGRAM_OK) engram_census_temper(&f->census);
     return st;
 }
 
@@ -146,7 +144,7 @@ static engram_status set_standards(fit *f, engram_losses *losses, engram_error *
 {
     engram_status st = ENGRAM_OK;
     for (size_t i = 0; st == ENGRAM_OK && i < N_SCENES; i++) {
-        st = cast(f, engram_judging_scenes[i], JUDGING_SEQUEL, &f->judging[i], err);
+        st = cast(f, engram_judging_scenes[i], SEQUEL, &f->judging[i], err);
         if (st == ENGRAM_OK) st = engram_scene_play(&f->judging[i], NULL, NULL, err);
         advance(f, PLAYING_COST);
     }
@@ -154,33 +152,39 @@ static engram_status set_standards(fit *f, engram_losses *losses, engram_error *
     return st == ENGRAM_OK ? judge(f, &engram_codec_int8, &losses->int8, err) : st;
 }
 
-static engram_status allot(fit *f, engram_codebook *book, size_t step, engram_error *err)
+/* Leaves the book with the fewest bits, from *bits up, that should cost no more than `most`. */
+static float allot_within(const fit *f, engram_codebook *book, float most, float *bits)
 {
-    float bits = ENGRAM_MIN_BITS + (float)step / STEPS_PER_BIT;
-    return engram_design_allot_bits(book, &f->census, bits) ? ENGRAM_OK : engram_fail_nomem(err);
+    for (;; *bits += BIT_STEP) {
+        float cost = engram_design_allot_bits(book, &f->census, *bits);
+        if (cost <= most || *bits >= ENGRAM_MAX_BITS) return cost;
+    }
 }
 
-/* Finds the fewest bits that are within the budget. If there are none, int8 may be. */
+/* Each try's loss says how many bits the next should have. The first may lead to fewer. */
+static engram_status find_bits(fit *f, engram_codebook *book, engram_losses *losses,
+                               engram_error *err)
+{
+    float bits = FIRST_BITS, most = INFINITY;
+    for (bool first = true;; first = false) {
+        float cost = allot_within(f, book, most, &bits);
+        engram_status st =
+            cost < 0 ? engram_fail_nomem(err) : judge(f, &book->codec, &losses->own, err);
+        float excess = losses->own - losses->f16;
+        if (st != ENGRAM_OK || bits >= ENGRAM_MAX_BITS || (!first && excess <= ENGRAM_KL_BUDGET))
+            return st;
+        most = excess > 0 ? cost * AIM / excess : INFINITY;
+        bits = first ? ENGRAM_MIN_BITS : bits + BIT_STEP;
+    }
+}
+
+/* If no number of bits is within the budget, int8 may be. */
 static engram_status settle(fit *f, engram_codebook **book, engram_losses *losses,
                             engram_error *err)
 {
-    engram_status st = ENGRAM_OK;
     float limit = losses->f16 + ENGRAM_KL_BUDGET;
-    size_t low = 0, high = N_STEPS;
-    while (st == ENGRAM_OK && low < high) {
-        size_t middle = (low + high) / 2;
-        float loss = 0;
-        st = allot(f, *book, middle, err);
-        if (st == ENGRAM_OK) st = judge(f, &(*book)->codec, &loss, err);
-        if (loss <= limit) {
-            high = middle;
-            losses->own = loss;
-        } else {
-            low = middle + 1;
-        }
-    }
-    if (st != ENGRAM_OK) return st;
-    if (high < N_STEPS) return allot(f, *book, high, err);
+    engram_status st = find_bits(f, *book, losses, err);
+    if (st != ENGRAM_OK || losses->own <= limit) return st;
 
     bool int8 = losses->int8 <= limit;
     losses->own = int8 ? losses->int8 : losses->f16;
@@ -216,7 +220,8 @@ static engram_status make(fit *f, engram_codec_wish wish, engram_codebook **out,
              ? settle(f, out, &losses, err)
              : judge(f, &(*out)->codec, &losses.own, err);
     if (st != ENGRAM_OK) return st;
-    advance(f, MOST_WORK + 1 - f->work);
+    f->work = engram_max(LIKELY_WORK, f->work) + 1;
+    report(f, f->work);
     (*out)->losses = losses;
     return engram_codebook_seal(*out, &f->engine->geometry, &f->engine->reading, err);
 }

@@ -6,9 +6,9 @@
 #include "memory/held.h"
 
 /* How much KL divergence "auto" may add to that of f16, in nats, on the built-in text. */
-#define ENGRAM_KL_BUDGET 0.002F
+#define ENGRAM_KL_BUDGET 0.003F
 
-/* Fits what is wished for, measures it, and seals it. This costs about as much as reading 4,000
+/* Fits what is wished for, measures it, and seals it. This costs about as much as reading 3,000
  * tokens. It leaves the engine's contexts as they were, so it can be called in mid-reading. The
  * engine has a geometry, and its KV can be spliced. */
 engram_status engram_coding_fit(engram_engine *engine, engram_codec_wish wish,

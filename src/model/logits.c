@@ -3,7 +3,8 @@
 #include "base/number.h"
 #include "model/context_internal.h"
 
-enum { MAX_OUTPUTS = ENGRAM_MAX_RUNS + 1 }; /* that a reading context has room for */
+/* A reading context has room for so many. With fewer, ggml's flash attention is slow and noisy. */
+enum { MAX_OUTPUTS = 32 };
 
 engram_status engram_context_predict(engram_context *context, engram_run run,
                                      engram_logits_fn *visit, void *user, engram_error *err)

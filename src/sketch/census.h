@@ -37,12 +37,15 @@ void engram_census_pair(const engram_census *census, const engram_head *head, fl
 bool engram_census_attend(engram_census *census, const engram_state *prompt, size_t first,
                           size_t end, const engram_queries *queries, uint32_t n_threads);
 
-/* Adds noise to the layers [layer, end) of a state from engram_state_create(), from token `first`.
- */
-void engram_census_disturb(const engram_census *census, const engram_state *state, size_t first,
-                           size_t layer, size_t end, uint64_t *seed);
+/* Adds noise to the layers [layer, end) of a state from engram_state_create(), from token `first`
+ * on. False if out of memory. */
+bool engram_census_disturb(const engram_census *census, const engram_state *state, size_t first,
+                           size_t layer, size_t end);
 
 /* Scales those layers' weights, so that they account for what that noise was found to cost. */
 void engram_census_calibrate(engram_census *census, size_t layer, size_t end, float cost);
+
+/* Draws the heads' weights together, last of all: one that idled here may be busy on other text. */
+void engram_census_temper(engram_census *census);
 
 #endif

@@ -80,11 +80,11 @@ static float cost_of(const engram_codebook *book, const engram_census *census,
     return engram_vector_dot(stakes, stakes, head->dim) / (float)head->dim;
 }
 
-bool engram_design_allot_bits(engram_codebook *book, const engram_census *census, float mean_bits)
+float engram_design_allot_bits(engram_codebook *book, const engram_census *census, float mean_bits)
 {
     const engram_heads *heads = &book->heads;
     float *costs = calloc(heads->n + 1, sizeof *costs);
-    if (!costs) return false;
+    if (!costs) return -1;
     for (size_t h = 0; h < heads->n; h++) costs[h] = cost_of(book, census, &heads->all[h]);
     engram_design_fix_bits(book, ENGRAM_MIN_BITS, ENGRAM_MIN_BITS);
 
@@ -102,8 +102,11 @@ bool engram_design_allot_bits(engram_codebook *book, const engram_census *census
         book->bits[best]++;
         left -= heads->all[best].dim;
     }
+    float total = 0;
+    for (size_t h = 0; h < heads->n; h++)
+        total += costs[h] * (float)heads->all[h].dim * engram_hadamard_error(book->bits[h]);
     free(costs);
-    return true;
+    return total;
 }
 
 /* ---- Cold ---- */

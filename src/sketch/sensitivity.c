@@ -7,6 +7,7 @@
 
 #include "base/parallel.h"
 #include "base/random.h"
+#include "kv/sinks.h"
 #include "sketch/vector.h"
 
 #include <math.h>
@@ -16,6 +17,9 @@
  * rounding, and keys cannot take much before the softmax stops being linear. */
 #define KEY_NOISE 0.25F
 #define VALUE_NOISE 2.0F
+
+/* An error in a key moves the output towards real values, which matter more than noise does. */
+#define KEY_STAKE 3.0F
 
 #define NEGLIGIBLE 1e-3F /* of a query's attention */
 
@@ -33,6 +37,7 @@ typedef struct {
     size_t value_dim;
     float *key_weights, *value_weights;
     float *shares; /* of one query's attention */
+    bool *sinks;   /* which are stored exactly */
 } stage;
 
 static engram_grid widen_head(const engram_state *state, const engram_head *head)
@@ -68,13 +73,14 @@ static void hear(const audience *a, const stage *s, const float *query, size_t n
 
     float of_values = 0, of_scores = 0;
     for (size_t i = a->first; i < a->end; i++) {
-        if (!(s->shares[i] > NEGLIGIBLE)) continue;
+        if (s->sinks[i] || !(s->shares[i] > NEGLIGIBLE)) continue;
         const float *value = engram_grid_row(s->values, i);
         for (size_t j = 0; j < s->value_dim; j++) gap[j] = value[j] - output[j];
         of_values += s->shares[i] * s->shares[i];
         of_scores += s->shares[i] * s->shares[i] * engram_vector_dot(gap, gap, s->value_dim);
     }
-    for (size_t j = 0; j < s->keys.width; j++) s->key_weights[j] += of_scores * query[j] * query[j];
+    for (size_t j = 0; j < s->keys.width; j++)
+        s->key_weights[j] += KEY_STAKE * of_scores * query[j] * query[j];
     for (size_t j = 0; j < s->value_dim; j++) s->value_weights[j] += of_values;
 }
 
@@ -110,12 +116,14 @@ static bool attend_head(void *user, size_t index)
                values == keys && latent > 0 ? latent : values->dim,
                a->census->weights + keys->channel,
                a->census->weights + values->channel,
-               calloc(a->prompt->n_tokens, sizeof(float))};
-    bool ok = s.keys.numbers && s.values.numbers && s.shares;
+               calloc(a->prompt->n_tokens, sizeof(float)),
+               engram_sinks_find(a->prompt, keys->layer, a->first, a->end)};
+    bool ok = s.keys.numbers && s.values.numbers && s.shares && s.sinks;
     if (ok) hear_all(a, &s, keys);
     engram_grid_free(&s.keys);
     engram_grid_free(&s.values);
     free(s.shares);
+    free(s.sinks);
     return ok;
 }
 
@@ -140,7 +148,7 @@ static void find_noise(const engram_census *census, const engram_head *head, flo
 }
 
 static void disturb_head(const engram_census *census, const engram_state *state,
-                         const engram_head *head, size_t first, uint64_t *seed)
+                         const engram_head *head, size_t first, const bool *sinks, uint64_t *seed)
 {
     float sizes[ENGRAM_MAX_HEAD_DIM];
     find_noise(census, head, sizes);
@@ -150,7 +158,8 @@ static void disturb_head(const engram_census *census, const engram_state *state,
     engram_half *all = (head->of_keys ? state->keys : state->values)[head->layer];
     bool transposed = !head->of_keys && state->transposed;
     for (size_t token = first; token < state->n_tokens; token++) {
-        for (size_t i = 0, at = head->index * head->dim; i < head->dim; i++, at++) {
+        for (size_t i = 0, at = head->index * head->dim; !sinks[token] && i < head->dim;
+             i++, at++) {
             engram_half *x = all + (transposed ? at * state->n_tokens + token : token * width + at);
             float sign = (float)(engram_random(seed) & 2) - 1;
             *x = engram_half_from_float(engram_half_to_float(*x) + sign * sizes[i]);
@@ -158,11 +167,17 @@ static void disturb_head(const engram_census *census, const engram_state *state,
     }
 }
 
-void engram_census_disturb(const engram_census *census, const engram_state *state, size_t first,
-                           size_t layer, size_t end, uint64_t *seed)
+bool engram_census_disturb(const engram_census *census, const engram_state *state, size_t first,
+                           size_t layer, size_t end)
 {
-    for (size_t h = census->heads.starts[layer]; h < census->heads.starts[end]; h++)
-        disturb_head(census, state, &census->heads.all[h], first, seed);
+    for (uint64_t seed = layer; layer < end; layer++) {
+        bool *sinks = engram_sinks_find(state, layer, first, state->n_tokens);
+        if (!sinks) return false;
+        for (size_t h = census->heads.starts[layer]; h < census->heads.starts[layer + 1]; h++)
+            disturb_head(census, state, &census->heads.all[h], first, sinks, &seed);
+        free(sinks);
+    }
+    return true;
 }
 
 void engram_census_calibrate(engram_census *census, size_t layer, size_t end, float cost)
@@ -176,4 +191,15 @@ void engram_census_calibrate(engram_census *census, size_t layer, size_t end, fl
     }
     for (size_t i = first->channel; expected > 0 && i < last->channel + last->dim; i++)
         census->weights[i] *= cost / expected;
+}
+
+void engram_census_temper(engram_census *census)
+{
+    for (const engram_head *head = census->heads.all; head < census->heads.all + census->heads.n;
+         head++) {
+        float *weights = census->weights + head->channel;
+        float cost = engram_vector_dot(weights, census->variances + head->channel, head->dim);
+        float factor = cost > 0 ? powf(cost / (float)head->dim, -0.25F) : 1;
+        for (size_t i = 0; i < head->dim; i++) weights[i] *= factor;
+    }
 }

@@ -111,6 +111,7 @@ def test_stats(engram: Engram) -> None:
         "model": str(engram.model),
         "search_model": None,
         "embedder": None,
+        "codec": "auto",
         "verdicts": 0,
         "documents": 2,
         "passages": 3,

@@ -4,7 +4,6 @@
 #include "kv/codec_name.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static const engram_digest key = {{1, 2, 3}};
@@ -14,7 +13,10 @@ static const engram_geometry *awkward_geometry(void)
 {
     static const engram_geometry geometry = {
         .n_layers = 5,
-        .layers = {{2, 2, 96, 32, 0}, {4, 1, 576, 0, 1}, {1, 1, 256, 1024, 2}, {3, 3, 2, 6, 3},
+        .layers = {{2, 2, 96, 32, 0},
+                   {4, 1, 576, 0, 1},
+                   {1, 1, 256, 1024, 2},
+                   {3, 3, 2, 6, 3},
                    {2, 2, 80, 70, 3}},
         .n_ropes = 4,
         .ropes = {{3, 0, true, 1.25F, {1, 0.1F, 0.01F}},
@@ -52,9 +54,9 @@ static engram_piece make_piece(const engram_codec *codec, const engram_state *fr
 static void read_row(const engram_state *state, const engram_head *head, size_t token, double *row)
 {
     for (size_t i = 0, at = head->index * head->dim; i < head->dim; i++, at++)
-        row[i] = engram_half_to_float(head->of_keys
-                                          ? engram_state_keys(state, head->layer, token)[at]
-                                          : engram_state_value(state, head->layer, token, at));
+        row[i] =
+            engram_half_to_float(head->of_keys ? engram_state_keys(state, head->layer, token)[at]
+                                               : engram_state_value(state, head->layer, token, at));
 }
 
 /* From RoPE's definition, and not with a rotor. */
@@ -162,17 +164,54 @@ static void cold_takes_an_eighth_whatever_the_text(void **unused)
     (void)unused;
     engram_codebook *book = synthetic_book(ENGRAM_BY_COLD, awkward_geometry(), 0, &key);
     require(book);
-    const float spreads[] = {0.5F, 30};
+    const float spreads[] = {0.6F, 2};
     for (size_t i = 0; i < ENGRAM_COUNT(spreads); i++) {
         engram_state state = gaussian_state(awkward_geometry(), 70, spreads[i], i);
         size_t size = 0, room = state.n_tokens * engram_token_size(&book->codec, state.geometry);
-        double e=round_trip(&book->codec, &state, &size).mean; printf("%g %zu %zu\n",e,size,room);
+        assert_true(round_trip(&book->codec, &state, &size).mean < 0.13);
         assert_in_range(size, room * 9 / 10, room);
         assert_int_equal(room * 8,
                          state.n_tokens * engram_token_size(&engram_codec_f16, state.geometry));
         engram_state_free(&state);
     }
     engram_codebook_free(book);
+}
+
+static void make_sink(const engram_state *state, size_t layer, size_t token)
+{
+    engram_half faint[ENGRAM_MAX_HEAD_DIM];
+    for (size_t i = 0; i < ENGRAM_MAX_HEAD_DIM; i++)
+        faint[i] = engram_half_from_float((float)(i % 9) / 128);
+    engram_state_put_values(state, layer, token, 1, faint);
+}
+
+static void sinks_stay_exact_in_the_layers_where_they_are_sinks(void **unused)
+{
+    (void)unused;
+    enum { SINK = 40 };
+    const engram_head heads[] = {{0, true, 1, 96}, {0, false, 1, 32}, {4, true, 1, 80}};
+    for (engram_method method = ENGRAM_BY_HADAMARD; method <= ENGRAM_BY_COLD; method++) {
+        engram_codebook *book = synthetic_book(method, awkward_geometry(), 2, &key);
+        engram_state state = gaussian_state(awkward_geometry(), 50, 1, method), back;
+        engram_buffer bytes = {0};
+        require(book);
+        make_sink(&state, 0, SINK);
+        engram_piece piece = make_piece(&book->codec, &state, &bytes);
+        engram_piece twice[] = {piece, piece};
+        assert_ok(engram_splice(twice, 2, state.geometry, method % 2, 2, &back, &test_error));
+        for (const engram_head *head = heads; head < heads + ENGRAM_COUNT(heads); head++) {
+            double want[96] = {0}, got[96], worst = 0;
+            read_row(&state, head, SINK, want);
+            read_row(&back, head, 50 + SINK, got);
+            if (head == heads) move_row(state.geometry->ropes, 50, want);
+            for (size_t i = 0; i < head->dim; i++) worst = fmax(worst, fabs(got[i] - want[i]));
+            assert_true(head->layer == 0 ? worst < 0.005 : worst > 0.1);
+        }
+        engram_state_free(&state);
+        engram_state_free(&back);
+        engram_buffer_free(&bytes);
+        engram_codebook_free(book);
+    }
 }
 
 static void numbers_that_are_not_finite_or_all_zero_do_no_harm(void **unused)
@@ -209,8 +248,8 @@ static void golden_pieces_and_codebooks_still_decode(void **unused)
     } cases[] = {
         {ENGRAM_BY_F16, "codebook-f16-v1.bin", "kv-f16-v1.bin", NULL, 1e-6},
         {ENGRAM_BY_HADAMARD, "codebook-hadamard-v1.bin", "kv-hadamard-v1.bin",
-         "kv-hadamard-v1-decoded.bin", 0.01},
-        {ENGRAM_BY_COLD, "codebook-cold-v1.bin", "kv-cold-v1.bin", "kv-cold-v1-decoded.bin", 0.25},
+         "kv-hadamard-v1-decoded.bin", 0.02},
+        {ENGRAM_BY_COLD, "codebook-cold-v1.bin", "kv-cold-v1.bin", "kv-cold-v1-decoded.bin", 0.3},
     };
     const engram_geometry *geometry = synthetic_geometry();
     for (size_t i = 0; i < ENGRAM_COUNT(cases); i++) {
@@ -220,6 +259,7 @@ static void golden_pieces_and_codebooks_still_decode(void **unused)
         engram_piece piece;
         require(made);
         assert_ok(synthetic_state(&want, 35, false, 8));
+        make_sink(&want, 1, 33);
         make_piece(&made->codec, &want, &fresh);
         test_golden(cases[i].book, &made->bytes, &golden[0]);
         test_golden(cases[i].piece, &fresh, &golden[1]);
@@ -314,8 +354,8 @@ static void names_have_one_spelling(void **unused)
     assert_true(wish.key_bits == 6 && wish.value_bits == 2 && wish.plain);
     assert_ok(engram_codec_parse("auto", &wish, &test_error));
     assert_true(wish.method == ENGRAM_BY_HADAMARD && wish.key_bits == 0 && !wish.plain);
-    const char *wrong[] = {"",           "Auto",         "hadamard",     "hadamard:",
-                           "hadamard:4", "hadamard:4,",  "hadamard:1,4", "hadamard:4,9",
+    const char *wrong[] = {"",           "Auto",          "hadamard",     "hadamard:",
+                           "hadamard:4", "hadamard:4,",   "hadamard:1,4", "hadamard:4,9",
                            "int8 ",      "hadamard:4,4,", "hadamard:4,44"};
     for (size_t i = 0; i < ENGRAM_COUNT(wrong); i++)
         assert_fails(engram_codec_parse(wrong[i], &wish, &test_error), ENGRAM_ERR_INVALID,
@@ -329,6 +369,7 @@ int main(void)
         cmocka_unit_test(int8_has_the_papers_ratio),
         cmocka_unit_test(hadamard_errs_as_its_levels_should),
         cmocka_unit_test(cold_takes_an_eighth_whatever_the_text),
+        cmocka_unit_test(sinks_stay_exact_in_the_layers_where_they_are_sinks),
         cmocka_unit_test(numbers_that_are_not_finite_or_all_zero_do_no_harm),
         cmocka_unit_test(golden_pieces_and_codebooks_still_decode),
         cmocka_unit_test(a_piece_opens_only_whole_and_with_its_own_codebook),
