@@ -60,6 +60,7 @@ def test_a_damaged_lens_is_made_again(notes: Engram) -> None:
 
 def test_a_store_that_was_read_before_there_were_values(notes: Engram) -> None:
     """Version 2 of the catalogue had only a profile and search keys, and so had the memos."""
+    notes.json("gc", "--codec", "int8")  # the only codec then
     before = scores(notes)
     reader = "(SELECT value FROM settings WHERE name = 'reader')"
     for statement in (
