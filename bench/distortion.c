@@ -7,7 +7,7 @@
 #include "tool.h"
 
 #include "memory/coding_scene.h"
-#include "memory/prefix.h"
+#include "memory/opening.h"
 #include "model/internal.h"
 
 #include <math.h>

@@ -129,7 +129,7 @@ int main(int argc, char **argv)
 {
     if (argc != 2) die("arguments: MODEL.gguf");
     engram_model *model = NULL;
-    must(engram_model_load(argv[1], NULL, &model, &error));
+    must(engram_model_load(argv[1], NULL, NULL, &model, &error));
     engram_buffer opening = tokenise(model, OPENING, strlen(OPENING)), input = {0};
 
     engram_context *context = NULL;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_MEMO = 1 << 20 };
+enum { MAX_MEMO = 64 << 20 };
 
 static engram_status memo_path(const engram_digest *key, bool make_folder, char **path,
                                engram_error *err)

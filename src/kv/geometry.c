@@ -14,7 +14,7 @@ bool engram_queries_want(engram_queries *queries, const engram_geometry *geometr
 bool engram_queries_want_values(engram_queries *queries, const engram_geometry *geometry,
                                 size_t layer)
 {
-    size_t width = engram_value_width(&geometry->layers[layer]);
+    size_t width = engram_content_width(&geometry->layers[layer]);
     if (!queries->values[layer])
         queries->values[layer] = calloc(queries->n_tokens * width, sizeof(float));
     return queries->values[layer] != NULL;

@@ -30,12 +30,14 @@ typedef struct {
     float scale;               /* of q.k, before the softmax */
     size_t depth;              /* its place among all the model's layers */
     bool sliding;              /* it is in the second cache, which holds only a window */
+    size_t latent_dim;         /* under MLA, the start of a key, which also serves as its value */
 } engram_layer;
 
 typedef struct {
     size_t n_layers, n_ropes;
     engram_layer layers[ENGRAM_MAX_LAYERS];
     engram_rope ropes[ENGRAM_MAX_ROPES];
+    bool recurrent; /* the model also has recurrent layers, so KV is not all that it remembers */
 } engram_geometry;
 
 /* Numbers per token. */
@@ -49,12 +51,23 @@ static inline size_t engram_value_width(const engram_layer *layer)
     return layer->n_kv_heads * layer->value_dim;
 }
 
+/* A token's content is what attending to it yields: its values, or under MLA its latent. */
+static inline size_t engram_content_dim(const engram_layer *layer)
+{
+    return layer->value_dim > 0 ? layer->value_dim : layer->latent_dim;
+}
+
+static inline size_t engram_content_width(const engram_layer *layer)
+{
+    return layer->n_kv_heads * engram_content_dim(layer);
+}
+
 /* What the model makes of a query's tokens. Whoever wants a layer's queries or values gives them
  * room; the others are NULL. */
 typedef struct {
     size_t n_tokens;
     float *layers[ENGRAM_MAX_LAYERS]; /* queries, with RoPE undone, as [token][head][key_dim] */
-    float *values[ENGRAM_MAX_LAYERS]; /* [token][KV head][value_dim] */
+    float *values[ENGRAM_MAX_LAYERS]; /* content, as [token][KV head][dimension] */
 } engram_queries;
 
 /* Each gives a layer room, unless it has some, and returns false if out of memory. */

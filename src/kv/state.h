@@ -1,13 +1,12 @@
-/* One sequence's KV, in the bytes that llama_state_seq_get_data() writes and _set_data() reads.
+/* A state: the KV of consecutive tokens, as f16, in every layer of a geometry.
  *
- * This is the only code that knows their layout. They change between llama.cpp's versions without
- * notice, so they are never stored. A state here holds f16 KV from a single, unified cache, at
- * consecutive positions. */
+ * Its bytes are an image of one plain cache, so for most models llama.cpp reads and writes them as
+ * they are. */
 #ifndef ENGRAM_KV_STATE_H
 #define ENGRAM_KV_STATE_H
 
 #include "base/half.h"
-#include "kv/geometry.h"
+#include "kv/image.h"
 
 typedef struct {
     const engram_geometry *geometry; /* borrowed */
@@ -19,10 +18,17 @@ typedef struct {
     engram_half *keys[ENGRAM_MAX_LAYERS], *values[ENGRAM_MAX_LAYERS];
 } engram_state;
 
-/* Takes ownership of `bytes`, which came from malloc(), even on failure. Anything but the layout
- * above is ENGRAM_ERR_UNSUPPORTED. */
+/* Takes ownership of `bytes`, which came from malloc(), even on failure. Any other image
+ * is ENGRAM_ERR_UNSUPPORTED. */
 engram_status engram_state_parse(engram_state *state, const engram_geometry *geometry,
                                  uint8_t *bytes, size_t size, engram_error *err);
+
+/* The same for an image, which is left empty. */
+engram_status engram_state_adopt(engram_state *state, const engram_geometry *geometry,
+                                 engram_image *image, engram_error *err);
+
+/* Whether an image has the form of a state's bytes. */
+bool engram_state_could_be(const engram_geometry *geometry, const engram_image *image);
 
 /* Lays out n_tokens >= 1 tokens from position 0. Their keys and values are the caller's to fill. */
 engram_status engram_state_create(engram_state *state, const engram_geometry *geometry,
@@ -31,6 +37,9 @@ engram_status engram_state_create(engram_state *state, const engram_geometry *ge
 /* Accepts a zeroed state, and one whose parsing or creation failed. */
 void engram_state_free(engram_state *state);
 
+/* The bank borrows the state's rows. */
+void engram_state_as_bank(const engram_state *state, engram_bank *out);
+
 /* A token's keys, as [head][key_dim]. */
 static inline engram_half *engram_state_keys(const engram_state *state, size_t layer, size_t token)
 {
@@ -38,11 +47,12 @@ static inline engram_half *engram_state_keys(const engram_state *state, size_t l
            state->cells[token] * engram_key_width(&state->geometry->layers[layer]);
 }
 
-/* One of a token's values, counted through all heads. */
+/* One number of a token's content, counted through all heads. */
 static inline engram_half engram_state_value(const engram_state *state, size_t layer, size_t token,
                                              size_t i)
 {
     size_t width = engram_value_width(&state->geometry->layers[layer]), cell = state->cells[token];
+    if (width == 0) return engram_state_keys(state, layer, token)[i];
     return state->values[layer][state->transposed ? i * state->n_tokens + cell : cell * width + i];
 }
 

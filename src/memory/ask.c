@@ -13,7 +13,7 @@ enum { USUAL_PASSAGE_TOKENS = 384, MAX_GUESSED_PASSAGES = 8 };
 static engram_status make_context(engram_question *q, size_t n_more, engram_error *err)
 {
     engram_context *context = NULL;
-    engram_purpose purpose = q->options.reread ? ENGRAM_FOR_READING : ENGRAM_FOR_ANSWERING;
+    engram_purpose purpose = q->options.reread ? ENGRAM_FOR_PREFILL : ENGRAM_FOR_ANSWERING;
     return engram_need_context(&q->memory->engine, purpose, engram_question_cells(q, n_more),
                                &context, err);
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "memory/handle.h"
-#include "memory/prefix.h"
+#include "memory/opening.h"
 
 bool engram_batch_has_room(size_t n_runs, size_t n_tokens, size_t n_more)
 {

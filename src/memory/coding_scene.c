@@ -1,7 +1,7 @@
 #include "memory/coding_scene.h"
 
 #include "memory/handle.h"
-#include "memory/prefix.h"
+#include "memory/opening.h"
 #include "model/logits.h"
 
 #include <math.h>

@@ -18,7 +18,8 @@ static engram_status load(engram *memory, engram_error *err)
     if (st == ENGRAM_OK && e->name.size > 0)
         st = engram_locate_choice(memory, &e->name, &path, err);
     if (st == ENGRAM_OK && path)
-        st = engram_embedder_load(path, memory->n_threads, &memory->observer, &e->model, err);
+        st = engram_embedder_load(path, &memory->settings, memory->n_threads, &memory->observer,
+                                  &e->model, err);
     free(path);
     if (e->model)
         e->space =

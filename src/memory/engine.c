@@ -1,6 +1,7 @@
 #include "memory/engine.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "memory/handle.h"
 #include "memory/prompt.h"
 #include "model/fetch/locate.h"
@@ -35,7 +36,8 @@ static engram_status load(engram_engine *engine, engram_error *err)
             ? engram_get_choice(memory, ENGRAM_CHOICE_SEARCH_MODEL, &engine->name, err)
             : engram_model_name(memory, &engine->name, err);
     if (st == ENGRAM_OK) st = engram_locate_choice(memory, &engine->name, &path, err);
-    if (st == ENGRAM_OK) st = engram_model_load(path, &memory->observer, &engine->model, err);
+    if (st == ENGRAM_OK)
+        st = engram_model_load(path, &memory->settings, &memory->observer, &engine->model, err);
     free(path);
     if (st != ENGRAM_OK) return st;
 
@@ -71,17 +73,42 @@ static void adopt_geometry(engram_engine *engine, const engram_context *context)
         engram_digest_chain(&opening, engine->maker.bytes, sizeof engine->maker.bytes);
 }
 
+static engram_status create(engram_engine *engine, engram_purpose purpose, size_t n_cells,
+                            engram_context **out, engram_error *err)
+{
+    const engram *memory = engine->memory;
+    engram_status st = engram_context_create(engine->model, purpose, n_cells, memory->n_threads,
+                                             &memory->observer, out, err);
+    if (st != ENGRAM_OK || engine->has_geometry) return st;
+    if (!engram_context_is_stretched(*out)) {
+        adopt_geometry(engine, *out);
+        return ENGRAM_OK;
+    }
+    /* Passages are read in small contexts, so it is their RoPE that counts. */
+    engram_context *small = NULL;
+    st = engram_context_create(engine->model, purpose, 1, 1, &memory->observer, &small, err);
+    if (st == ENGRAM_OK) adopt_geometry(engine, small);
+    engram_context_free(small);
+    return st;
+}
+
+/* A larger one will do, unless its size changes what the model computes. */
+static bool will_do(const engram_context *context, size_t n_cells)
+{
+    if (!context || engram_context_n_cells(context) < n_cells) return false;
+    return !engram_context_is_stretched(context) ||
+           engram_context_n_cells(context) == engram_pad(n_cells, ENGRAM_CELL_PADDING);
+}
+
 engram_status engram_need_context(engram_engine *engine, engram_purpose purpose, size_t n_cells,
                                   engram_context **out, engram_error *err)
 {
     engram_context **context = &engine->contexts[purpose];
     engram_status st = engram_need_model(engine, err);
-    if (st == ENGRAM_OK && (!*context || engram_context_n_cells(*context) < n_cells)) {
+    if (st == ENGRAM_OK && !will_do(*context, n_cells)) {
         double start = engram_now_ms();
         engram_drop_context(engine, purpose);
-        st = engram_context_create(engine->model, purpose, n_cells, engine->memory->n_threads,
-                                   &engine->memory->observer, context, err);
-        if (st == ENGRAM_OK) adopt_geometry(engine, *context);
+        st = create(engine, purpose, n_cells, context, err);
         engine->memory->load_ms += engram_now_ms() - start;
     }
     *out = *context;
@@ -94,8 +121,7 @@ engram_status engram_need_kv_context(engram_engine *engine, engram_purpose purpo
     engram_status st = engram_need_context(engine, purpose, n_cells, out, err);
     if (st != ENGRAM_OK) return st;
     if (!engram_context_geometry(*out))
-        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
-                           "this model's KV cannot be stored, as it is not plain full attention");
+        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "this model's KV cannot be spliced");
     engram_digest maker = engram_context_maker(*out);
     if (!engram_digest_equal(&maker, &engine->maker))
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
@@ -111,8 +137,8 @@ void engram_drop_context(engram_engine *engine, engram_purpose purpose)
 
 void engram_engine_free(engram_engine *engine)
 {
-    engram_drop_context(engine, ENGRAM_FOR_READING);
-    engram_drop_context(engine, ENGRAM_FOR_ANSWERING);
+    for (engram_purpose purpose = 0; purpose < ENGRAM_N_PURPOSES; purpose++)
+        engram_drop_context(engine, purpose);
     engram_held_list_free(&engine->opening_kv);
     engram_prints_free(&engine->prints);
     engram_coding_free(&engine->coding);

@@ -1,4 +1,4 @@
-/* A model as the memory uses it: loaded on demand, with its prompt and its two contexts. */
+/* A model as the memory uses it: loaded on demand, with its prompt and its contexts. */
 #ifndef ENGRAM_MEMORY_ENGINE_H
 #define ENGRAM_MEMORY_ENGINE_H
 
@@ -12,10 +12,11 @@
 struct engram_engine {
     engram *memory; /* its owner */
     engram_model *model;
-    engram_buffer name;          /* as the store should remember it */
-    size_t max_tokens;           /* in a prompt and its answer */
-    engram_buffer opening;       /* the tokens that every prompt starts with */
-    engram_context *contexts[2]; /* by purpose */
+    engram_buffer name;    /* as the store should remember it */
+    size_t max_tokens;     /* in a prompt and its answer */
+    engram_buffer opening; /* the tokens that every prompt starts with */
+    engram_context *contexts[ENGRAM_N_PURPOSES];
+    engram_digest resumable; /* the last maker of images to pass the self-test */
 
     /* Known once a context with a geometry has been made. */
     bool has_geometry;

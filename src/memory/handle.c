@@ -18,10 +18,24 @@ const char *engram_version(void)
     return ENGRAM_VERSION;
 }
 
+static engram_status take_settings(const engram_options *o, engram_model_settings *out,
+                                   engram_error *err)
+{
+    static const char *const types[] = {"f16", "bf16", "q8_0", "q4_0"};
+    *out = (engram_model_settings){.n_gpu_layers = o->n_gpu_layers};
+    for (size_t i = 0; o->cache_type && i < ENGRAM_COUNT(types); i++)
+        if (strcmp(o->cache_type, types[i]) == 0) out->cache_type = engram_type_named(types[i]);
+    if (!o->cache_type || out->cache_type) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID,
+                       "\"%.100s\" is no type of cache: expected f16, bf16, q8_0 or q4_0",
+                       o->cache_type);
+}
+
 static engram_status configure(engram *memory, const engram_options *o, engram_error *err)
 {
     engram_status st = engram_take_threads(o->n_threads, &memory->n_threads, err);
     if (st == ENGRAM_OK) st = engram_take_choices(memory, o, err);
+    if (st == ENGRAM_OK) st = take_settings(o, &memory->settings, err);
     if (st != ENGRAM_OK) return st;
     if (o->store && !*o->store)
         return engram_fail(err, ENGRAM_ERR_INVALID, "the name of the store is empty");

@@ -13,6 +13,7 @@ struct engram {
     char *folder;
     char *chosen[ENGRAM_N_CHOICES]; /* NULL leaves a choice to the store */
     uint32_t n_threads, n_context;
+    engram_model_settings settings;
     uint64_t kv_budget, max_document_bytes, max_query_bytes;
     bool keeps_no_kv;
 

@@ -1,7 +1,7 @@
 #include "memory/inquiry.h"
 
 #include "base/number.h"
-#include "memory/prefix.h"
+#include "memory/opening.h"
 #include "memory/reader.h"
 #include "memory/wording.h"
 #include "text/terms.h"
@@ -60,7 +60,7 @@ static engram_status read_query(engram_engine *engine, engram_clues *clues, engr
     engram_status st = engram_need_context(engine, ENGRAM_FOR_ANSWERING, 1, &context, err);
     if (st == ENGRAM_OK) st = engram_find_reader(engine, err);
     if (st != ENGRAM_OK) return st;
-    if (!engine->reader || !engine->profile.splices)
+    if (!engine->reader || !engram_profile_searches(&engine->profile))
         return engram_fail(
             err, ENGRAM_ERR_UNSUPPORTED, "%s has %s", (const char *)engine->name.data,
             engine->reader || !engine->has_geometry ? "no attention that Engram can search by"

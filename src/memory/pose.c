@@ -3,7 +3,7 @@
 
 #include "memory/batch.h"
 #include "memory/coding.h"
-#include "memory/prefix.h"
+#include "memory/opening.h"
 #include "memory/reader.h"
 
 #include <stdlib.h>
@@ -22,13 +22,19 @@ static void count_tokens(engram_result *result, const engram_held_list *kv, bool
 static engram_status restore_prefix(engram_question *q, engram_context **context, engram_error *err)
 {
     engram_engine *engine = &q->memory->engine;
-    engram_status st = engram_need_kv_context(engine, ENGRAM_FOR_ANSWERING,
-                                              engram_question_cells(q, 0), context, err);
+    engram_prefix *prefix = &q->prefix;
+    engram_status st = engram_need_context(engine, ENGRAM_FOR_ANSWERING,
+                                           engram_question_cells(q, 0), context, err);
     if (st == ENGRAM_OK)
-        st = engram_prefix_obtain(engine, engram_run_of(&q->prompt), q->document, &q->kv, err);
-    if (st == ENGRAM_OK) st = engram_held_restore(engine, *context, &q->kv, NULL, err);
-    if (st == ENGRAM_OK) count_tokens(q->result, &q->kv, false);
-    return st;
+        st = engram_prefix_obtain(engine, *context, engram_run_of(&q->prompt), q->document, prefix,
+                                  err);
+    if (st == ENGRAM_OK)
+        st = engram_prefix_restore(engine, prefix, prefix->n_chunks, *context, err);
+    if (st != ENGRAM_OK) return st;
+    q->result->n_restored = (uint32_t)prefix->n_restored;
+    q->result->n_evaluated = (uint32_t)(prefix->tokens.n_tokens - prefix->n_restored);
+    q->result->reading_ms = prefix->reading_ms;
+    return ENGRAM_OK;
 }
 
 /* ---- From passages, spliced ---- */
@@ -121,7 +127,7 @@ static engram_status reread(engram_question *q, engram_context **context, engram
     engram_buffer_put(&all, q->closing.data, q->closing.size);
     engram_status st = engram_buffer_status(&all, err);
     if (st == ENGRAM_OK)
-        st = engram_need_context(&q->memory->engine, ENGRAM_FOR_READING,
+        st = engram_need_context(&q->memory->engine, ENGRAM_FOR_PREFILL,
                                  engram_question_cells(q, 0), context, err);
     if (st == ENGRAM_OK) {
         engram_context_clear(*context, 0);
@@ -141,6 +147,7 @@ engram_status engram_question_pose(engram_question *q, engram_context **out, eng
         q->document ? restore_prefix(q, out, &cause) : splice_passages(q, out, &cause);
     if (st == ENGRAM_ERR_UNSUPPORTED) {
         engram_warn(&q->memory->observer, "%s; evaluating the text instead", cause.message);
+        engram_prefix_free(&q->prefix);
         engram_held_list_free(&q->kv);
         engram_drop_context(&q->memory->engine, ENGRAM_FOR_ANSWERING);
         return reread(q, out, err);
@@ -152,9 +159,6 @@ engram_status engram_question_pose(engram_question *q, engram_context **out, eng
 
 void engram_question_settle(engram_question *q)
 {
-    if (q->kv.n == 0) return;
-    if (q->document)
-        engram_prefix_settle(&q->memory->engine, &q->kv);
-    else
-        engram_held_keep(&q->memory->engine, q->kv.items, q->kv.n);
+    if (q->prefix.n_chunks > 0) engram_prefix_settle(&q->memory->engine, &q->prefix);
+    if (q->kv.n > 0) engram_held_keep(&q->memory->engine, q->kv.items, q->kv.n);
 }

@@ -1,117 +1,145 @@
+/* Cutting an image into a prefix's parts, and joining them again. */
 #include "memory/prefix.h"
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/parallel.h"
+#include "kv/slice.h"
 #include "memory/handle.h"
 
-static engram_run chunk_of(engram_run tokens, size_t index)
+#include <stdlib.h>
+
+size_t engram_prefix_end(const engram_prefix *prefix, size_t chunk)
 {
-    size_t first = index * ENGRAM_CHUNK_TOKENS;
-    return (engram_run){tokens.tokens + first,
-                        engram_min(ENGRAM_CHUNK_TOKENS, tokens.n_tokens - first)};
+    return engram_min((chunk + 1) * ENGRAM_CHUNK_TOKENS, prefix->tokens.n_tokens);
 }
 
-static void name_chunks(const engram_digest *maker, engram_run tokens, int64_t document,
-                        engram_held_list *chunks)
+size_t engram_prefix_first(const engram_prefix *prefix, const engram_context *context, size_t chunk,
+                           engram_bank_kind kind)
 {
-    engram_digest key = *maker;
-    int64_t now = engram_epoch_us();
-    for (size_t i = 0; i < chunks->n; i++) {
-        engram_run run = chunk_of(tokens, i);
-        key = engram_digest_chain(&key, run.tokens, run.n_tokens * sizeof *run.tokens);
-        /* A chunk is no use without those before it, so each is dated a little earlier than they
-         * are, and is evicted first. */
-        chunks->items[i].entry = (engram_kv_entry){
-            .key = key, .maker = *maker, .document = document, .time = now - (int64_t)i};
+    size_t end = engram_prefix_end(prefix, chunk);
+    if (kind == ENGRAM_FULL) return chunk * ENGRAM_CHUNK_TOKENS;
+    return kind == ENGRAM_WINDOW ? engram_context_window_start(context, end) : end - 1;
+}
+
+/* A part is no use without the chunks before it, so it is dated a little earlier than they are, and
+ * is evicted first. */
+static void name_parts(engram_prefix *prefix, engram_kv_entry entry)
+{
+    static const char *const labels[] = {[ENGRAM_WINDOW] = "window", [ENGRAM_RECURRENT] = "state"};
+    int64_t now = engram_epoch_us(), n = (int64_t)prefix->n_chunks;
+    for (size_t i = 0; i < prefix->n_chunks; i++) {
+        size_t first = i * ENGRAM_CHUNK_TOKENS, end = engram_prefix_end(prefix, i);
+        entry.key = engram_digest_chain(&entry.key, prefix->tokens.tokens + first,
+                                        (end - first) * sizeof(engram_token));
+        entry.time = now - (int64_t)i;
+        prefix->held.items[engram_prefix_part(i, ENGRAM_FULL)].entry = entry;
+        for (engram_bank_kind kind = ENGRAM_WINDOW; kind < ENGRAM_N_BANKS; kind++) {
+            engram_kv_entry *snapshot = &prefix->held.items[engram_prefix_part(i, kind)].entry;
+            *snapshot = entry;
+            snapshot->key = engram_digest_chain(&entry.key, labels[kind], strlen(labels[kind]));
+            snapshot->time = now - 2 * n + (int64_t)i;
+        }
     }
 }
 
-static engram_status compute_chunk(engram_engine *engine, engram_context *context, engram_run run,
-                                   engram_held *chunk, engram_error *err)
+engram_status engram_prefix_start(engram_prefix *prefix, const engram_context *context,
+                                  engram_run tokens, int64_t document, engram_error *err)
 {
-    size_t first = engram_context_position(context);
-    double start = engram_now_ms();
-    engram_state state = {0};
-    engram_status st = engram_context_extend(context, run, false, err);
-    if (st == ENGRAM_OK) st = engram_context_save(context, first, &state, err);
-    chunk->entry.cost_ms = engram_now_ms() - start;
-    if (st == ENGRAM_OK) st = engram_held_make(engine, &engram_codec_exact, &state, chunk, err);
-    if (st == ENGRAM_OK) engram_held_keep(engine, chunk, 1);
-    engram_state_free(&state);
-    return st;
-}
-
-static engram_status compute_rest(engram_engine *engine, engram_run tokens,
-                                  engram_held_list *chunks, size_t n_found, engram_error *err)
-{
-    engram_context *context = NULL;
-    engram_status st =
-        engram_need_kv_context(engine, ENGRAM_FOR_READING, tokens.n_tokens, &context, err);
+    *prefix = (engram_prefix){tokens, engram_groups(tokens.n_tokens, ENGRAM_CHUNK_TOKENS)};
+    engram_status st = engram_held_list_init(&prefix->held, prefix->n_chunks * ENGRAM_N_BANKS, err);
     if (st != ENGRAM_OK) return st;
-    engram_context_clear(context, 0);
-    if (n_found > 0) {
-        engram_held_list found = {chunks->items, n_found};
-        engram_held_keep(engine, found.items, found.n);
-        st = engram_held_restore(engine, context, &found, NULL, err);
-    }
-
-    size_t start = n_found * ENGRAM_CHUNK_TOKENS;
-    bool long_enough = chunks->n > 1;
-    for (size_t i = n_found; st == ENGRAM_OK && i < chunks->n; i++) {
-        if (long_enough)
-            engram_progress(&engine->memory->observer, "reading", "tokens",
-                            i * ENGRAM_CHUNK_TOKENS - start, tokens.n_tokens - start);
-        st = compute_chunk(engine, context, chunk_of(tokens, i), &chunks->items[i], err);
-    }
-    if (st == ENGRAM_OK && long_enough)
-        engram_progress(&engine->memory->observer, "reading", "tokens", tokens.n_tokens - start,
-                        tokens.n_tokens - start);
-    engram_drop_context(engine, ENGRAM_FOR_READING); /* it holds a second copy of it all */
-    return st;
+    prefix->banks = calloc(prefix->held.n + 1, sizeof *prefix->banks);
+    if (!prefix->banks) return engram_fail_nomem(err);
+    engram_digest maker = engram_context_image_maker(context);
+    name_parts(prefix, (engram_kv_entry){.key = maker, .maker = maker, .document = document});
+    return ENGRAM_OK;
 }
 
-engram_status engram_prefix_obtain(engram_engine *engine, engram_run tokens, int64_t document,
-                                   engram_held_list *chunks, engram_error *err)
+void engram_prefix_free(engram_prefix *prefix)
 {
-    engram_status st =
-        engram_held_list_init(chunks, engram_groups(tokens.n_tokens, ENGRAM_CHUNK_TOKENS), err);
-    name_chunks(&engine->maker, tokens, document, chunks);
-    for (size_t i = 0; st == ENGRAM_OK && i < chunks->n; i++) {
-        st = engram_held_fetch(engine, &engram_codec_exact, &chunks->items[i], err);
-        if (st == ENGRAM_OK && chunks->items[i].piece.n_tokens == 0)
-            return compute_rest(engine, tokens, chunks, i, err);
-    }
-    return st;
+    engram_held_list_free(&prefix->held);
+    free(prefix->banks);
+    *prefix = (engram_prefix){0};
 }
 
-void engram_prefix_settle(engram_engine *engine, const engram_held_list *chunks)
+engram_status engram_prefix_cut(engram_prefix *prefix, const engram_context *context,
+                                const engram_image *image, size_t chunk, engram_bank_kind kind,
+                                engram_error *err)
 {
-    engram_store *store = engine->memory->store;
-    const engram_kv_entry *last = &chunks->items[chunks->n - 1].entry;
-    engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE_NOW, NULL);
-    if (st != ENGRAM_OK) return; /* bookkeeping, which the next use will do */
-    for (size_t i = 0; st == ENGRAM_OK && i < chunks->n; i++)
-        st = engram_store_use_kv(store, &chunks->items[i].entry, NULL);
-    if (st == ENGRAM_OK) st = engram_store_unlink_prefixes(store, last->document, last, NULL, NULL);
-    engram_store_end(store, st, NULL);
+    if (!engram_image_has(image, kind)) return ENGRAM_OK;
+    const engram_bank *bank = &image->banks[kind];
+    size_t first = engram_prefix_first(prefix, context, chunk, kind);
+    size_t end = engram_prefix_end(prefix, chunk), part = engram_prefix_part(chunk, kind);
+    if (bank->first_position > first || engram_bank_end(bank) < end)
+        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
+                           "the KV is of positions %zu to %zu, where %zu to %zu are needed",
+                           bank->first_position, engram_bank_end(bank) - 1, first, end - 1);
+
+    engram_held *held = &prefix->held.items[part];
+    engram_status st = engram_slice_encode(bank, first, end, &held->entry.key, &held->made, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_slice_open(&held->entry.key, held->made.data, held->made.size,
+                             &prefix->banks[part], err);
 }
 
-engram_status engram_need_opening(engram_engine *engine, engram_error *err)
+engram_status engram_prefix_cut_all(engram_prefix *prefix, const engram_context *context,
+                                    const engram_image *image, engram_error *err)
 {
-    if (engine->opening_kv.n > 0) return ENGRAM_OK;
-    engram_status st =
-        engram_prefix_obtain(engine, engram_run_of(&engine->opening), 0, &engine->opening_kv, err);
-    if (st != ENGRAM_OK) engram_held_list_free(&engine->opening_kv);
-    return st;
-}
-
-engram_status engram_open_context(engram_engine *engine, engram_purpose purpose, size_t n_more,
-                                  engram_context **out, engram_error *err)
-{
-    size_t n_cells = engram_n_tokens(&engine->opening) + n_more;
     engram_status st = ENGRAM_OK;
-    if (!engine->has_geometry) st = engram_need_kv_context(engine, purpose, n_cells, out, err);
-    if (st == ENGRAM_OK) st = engram_need_opening(engine, err);
-    if (st == ENGRAM_OK) st = engram_need_kv_context(engine, purpose, n_cells, out, err);
-    return st == ENGRAM_OK ? engram_held_restore(engine, *out, &engine->opening_kv, NULL, err) : st;
+    for (size_t i = 0; st == ENGRAM_OK && i < prefix->n_chunks; i++)
+        st = engram_prefix_cut(prefix, context, image, i, ENGRAM_FULL, err);
+    for (engram_bank_kind kind = ENGRAM_WINDOW; st == ENGRAM_OK && kind < ENGRAM_N_BANKS; kind++)
+        st = engram_prefix_cut(prefix, context, image, prefix->n_chunks - 1, kind, err);
+    return st;
+}
+
+typedef struct {
+    const engram_bank *parts;
+    size_t n_chunks;
+    const engram_image *image;
+} joining;
+
+static bool join_layer(void *user, size_t layer)
+{
+    const joining *j = user;
+    for (engram_bank_kind kind = 0; kind < ENGRAM_N_BANKS; kind++) {
+        const engram_bank *bank = &j->image->banks[kind];
+        if (layer >= bank->shape.n_layers) continue;
+        for (size_t i = kind == ENGRAM_FULL ? 0 : j->n_chunks - 1; i < j->n_chunks; i++)
+            engram_bank_copy(bank, &j->parts[engram_prefix_part(i, kind)], layer);
+    }
+    return true;
+}
+
+engram_status engram_prefix_join(const engram_prefix *prefix, size_t n, engram_dialect dialect,
+                                 uint32_t n_threads, engram_image *out, engram_error *err)
+{
+    size_t n_layers = 0;
+    *out = (engram_image){dialect};
+    for (engram_bank_kind kind = 0; kind < ENGRAM_N_BANKS; kind++) {
+        const engram_bank *last = &prefix->banks[engram_prefix_part(n - 1, kind)];
+        engram_bank *bank = &out->banks[kind];
+        bank->shape = last->shape;
+        bank->first_position = kind == ENGRAM_FULL ? 0 : last->first_position;
+        bank->n_tokens = engram_bank_end(last) - bank->first_position;
+        n_layers = engram_max(n_layers, bank->shape.n_layers);
+    }
+    engram_status st = engram_image_lay_out(out, prefix->tokens.tokens, err);
+    if (st == ENGRAM_OK)
+        engram_parallel(n_threads, n_layers, join_layer, &(joining){prefix->banks, n, out});
+    return st;
+}
+
+engram_status engram_prefix_restore(engram_engine *engine, const engram_prefix *prefix, size_t n,
+                                    engram_context *context, engram_error *err)
+{
+    engram_context_clear(context, 0);
+    if (n == 0) return ENGRAM_OK;
+    engram_image image;
+    engram_status st = engram_prefix_join(prefix, n, engram_context_pattern(context)->dialect,
+                                          engine->memory->n_threads, &image, err);
+    if (st == ENGRAM_OK) st = engram_context_put(context, &image, err);
+    engram_image_free(&image);
+    return st;
 }

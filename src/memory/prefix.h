@@ -1,7 +1,8 @@
-/* Prefixes: the exact KV of a sequence of tokens.
+/* Prefixes: the exact memory of a sequence of tokens, for any kind of model.
  *
- * A prefix is stored in chunks, each named by the digest of all the tokens up to its end. Texts
- * that start alike share chunks, and one that grows keeps those it had. */
+ * What full attention remembers is stored in chunks, each named by the digest of all the tokens up
+ * to its end. Texts that start alike share chunks, and one that grows keeps those it had. A window
+ * or a recurrent state is a snapshot, good only at the end of the chunk that it is named after. */
 #ifndef ENGRAM_MEMORY_PREFIX_H
 #define ENGRAM_MEMORY_PREFIX_H
 
@@ -10,20 +11,61 @@
 /* Also the batch size, so a chunk's bits do not depend on where the computing was resumed. */
 enum { ENGRAM_CHUNK_TOKENS = 256 };
 
-/* Fetches the chunks that the store has, and computes the rest, storing each as it is finished.
- * `document` is what the tokens came from, or 0. The engine has a geometry. Free `chunks`, even on
- * failure. */
-engram_status engram_prefix_obtain(engram_engine *engine, engram_run tokens, int64_t document,
-                                   engram_held_list *chunks, engram_error *err);
+/* Start from {0}. */
+typedef struct {
+    engram_run tokens; /* borrowed */
+    size_t n_chunks;
+    engram_held_list held; /* ENGRAM_N_BANKS for each chunk, whether or not the model has them */
+    engram_bank *banks;    /* of each; without tokens until it is fetched or made */
+    size_t n_restored;     /* tokens that came from the store */
+    double reading_ms;     /* what it once took to compute those */
+} engram_prefix;
 
-/* Counts a use of the chunks, and drops those made from the document's earlier texts. */
-void engram_prefix_settle(engram_engine *engine, const engram_held_list *chunks);
+/* Names the parts of one or more tokens' prefix, for a context that has a pattern. `document` is
+ * what the tokens came from, or 0. Free the prefix, even on failure. */
+engram_status engram_prefix_start(engram_prefix *prefix, const engram_context *context,
+                                  engram_run tokens, int64_t document, engram_error *err);
+void engram_prefix_free(engram_prefix *prefix);
 
-/* Fills the engine's opening_kv, unless that is done. This may replace the reading context. */
-engram_status engram_need_opening(engram_engine *engine, engram_error *err);
+static inline size_t engram_prefix_part(size_t chunk, engram_bank_kind kind)
+{
+    return chunk * ENGRAM_N_BANKS + kind;
+}
 
-/* Borrows a context that holds the opening and has room for n_more tokens. */
-engram_status engram_open_context(engram_engine *engine, engram_purpose purpose, size_t n_more,
-                                  engram_context **out, engram_error *err);
+/* The position after a chunk. */
+size_t engram_prefix_end(const engram_prefix *prefix, size_t chunk);
+
+/* The first position that a part holds. */
+size_t engram_prefix_first(const engram_prefix *prefix, const engram_context *context, size_t chunk,
+                           engram_bank_kind kind);
+
+/* Makes a part from an image, which must hold it. */
+engram_status engram_prefix_cut(engram_prefix *prefix, const engram_context *context,
+                                const engram_image *image, size_t chunk, engram_bank_kind kind,
+                                engram_error *err);
+
+/* Makes all the parts that it needs, from an image of all its tokens. */
+engram_status engram_prefix_cut_all(engram_prefix *prefix, const engram_context *context,
+                                    const engram_image *image, engram_error *err);
+
+/* Joins the first n chunks, and the snapshots of the last. Free the image, even on failure. */
+engram_status engram_prefix_join(const engram_prefix *prefix, size_t n, engram_dialect dialect,
+                                 uint32_t n_threads, engram_image *out, engram_error *err);
+
+/* Replaces a context's contents with the first n chunks. */
+engram_status engram_prefix_restore(engram_engine *engine, const engram_prefix *prefix, size_t n,
+                                    engram_context *context, engram_error *err);
+
+/* ---- prefix_obtain.c ---- */
+
+/* Starts a prefix, fetches what the store has of it, and computes the rest, storing each part as it
+ * is finished. The context is left holding anything. ENGRAM_ERR_UNSUPPORTED if the model fails the
+ * self-test. */
+engram_status engram_prefix_obtain(engram_engine *engine, engram_context *context,
+                                   engram_run tokens, int64_t document, engram_prefix *out,
+                                   engram_error *err);
+
+/* Counts a use of the prefix, and drops what was made from its document's earlier texts. */
+void engram_prefix_settle(engram_engine *engine, const engram_prefix *prefix);
 
 #endif

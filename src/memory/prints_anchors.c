@@ -103,7 +103,9 @@ static engram_status load_guest(engram_engine *guest, const engram_printer *prin
     char *path = NULL;
     engram_buffer_puts(&guest->name, printer->model);
     engram_status st = engram_locate_choice(guest->memory, &guest->name, &path, err);
-    if (st == ENGRAM_OK) st = engram_model_load(path, &guest->memory->observer, &guest->model, err);
+    if (st == ENGRAM_OK)
+        st = engram_model_load(path, &guest->memory->settings, &guest->memory->observer,
+                               &guest->model, err);
     free(path);
     if (st != ENGRAM_OK) return st;
     guest->max_tokens = engram_model_max_tokens(guest->model);

@@ -78,18 +78,21 @@ static engram_status find_whitened(engram_engine *engine, engram_error *err)
 
 engram_status engram_prints_want(engram_engine *engine, engram_queries *queries, engram_error *err)
 {
+    const engram_geometry *geometry = &engine->geometry;
     const engram_tap *tap = &engine->prints.recipe.tap;
     engram_status st = find_whitened(engine, err);
-    for (size_t i = 0; st == ENGRAM_OK && engine->prints.reader && i <= tap->last_layer; i++)
-        if (tap->widths[i] > 0 && !engram_queries_want_values(queries, &engine->geometry, i))
+    for (size_t i = 0; st == ENGRAM_OK && engine->prints.reader && i < geometry->n_layers; i++)
+        if (tap->widths[geometry->layers[i].depth] > 0 &&
+            !engram_queries_want_values(queries, geometry, i))
             st = engram_fail_nomem(err);
     return st;
 }
 
-static bool has_values(const engram_queries *queries, const engram_tap *tap)
+static bool has_values(const engram_queries *queries, const engram_geometry *geometry,
+                       const engram_tap *tap)
 {
-    for (size_t i = 0; i <= tap->last_layer; i++)
-        if (tap->widths[i] > 0 && !queries->values[i]) return false;
+    for (size_t i = 0; i < geometry->n_layers; i++)
+        if (tap->widths[geometry->layers[i].depth] > 0 && !queries->values[i]) return false;
     return tap->side == ENGRAM_VALUES;
 }
 
@@ -97,13 +100,14 @@ engram_status engram_prints_of_queries(engram_engine *engine, const engram_queri
                                        engram_vector_query *out, engram_error *err)
 {
     const engram_recipe *recipe = &engine->prints.recipe;
-    if (!engine->prints.reader || !has_values(queries, &recipe->tap)) return ENGRAM_OK;
+    if (!engine->prints.reader || !has_values(queries, &engine->geometry, &recipe->tap))
+        return ENGRAM_OK;
     float *mean = calloc(recipe->tap.width, sizeof *mean);
     engram_status st =
         mean ? start_query(engine->memory, engine->prints.reader, recipe->space, out, err)
              : engram_fail_nomem(err);
     if (st == ENGRAM_OK) {
-        engram_tap_queries(&recipe->tap, queries, mean);
+        engram_tap_queries(&recipe->tap, &engine->geometry, queries, mean);
         engram_recipe_apply(recipe, mean, out->vector);
     }
     free(mean);

@@ -6,6 +6,9 @@
 #include "model/pool.h"
 #include "store/readings.h"
 
+/* Tokens for each row that a recurrent model is fitted to, since each row costs it a batch. */
+enum { STATE_STEP = 4 };
+
 engram_status engram_prints_kind(engram *memory, engram_print_kind *out, engram_error *err)
 {
     engram_buffer text = {0};
@@ -87,7 +90,10 @@ static engram_status tap_text(engram_engine *engine, const char *text, engram_bu
 {
     engram_buffer tokens = {0}, bounds = {0};
     engram_status st = engram_prompt_tokens(engine->model, "", text, SIZE_MAX, &tokens, err);
-    for (size_t i = 0; i <= engram_n_tokens(&tokens); i++) engram_buffer_put(&bounds, &i, sizeof i);
+    size_t n = engram_n_tokens(&tokens),
+           step = engine->prints.recipe.tap.recurrent ? STATE_STEP : 1;
+    for (size_t i = 0; i < n; i += step) engram_buffer_put(&bounds, &i, sizeof i);
+    engram_buffer_put(&bounds, &n, sizeof n);
     if (st == ENGRAM_OK)
         st = engram_prints_pool(engine, &tokens,
                                 engine->prints.recipe.kind.fourier ? NULL : &bounds, taps, err);

@@ -2,24 +2,8 @@
 #include "memory/printing.h"
 
 #include "base/number.h"
-#include "memory/prefix.h"
+#include "memory/opening.h"
 #include "model/pool.h"
-
-/* Without a geometry no KV can be restored, so the opening is read each time. */
-static engram_status open_context(engram_engine *engine, size_t n_tokens, engram_context **out,
-                                  engram_error *err)
-{
-    size_t n_more = engram_max(n_tokens, ENGRAM_MAX_BATCH);
-    if (engine->has_geometry)
-        return engram_open_context(engine, ENGRAM_FOR_READING, n_more, out, err);
-    engram_run opening = engram_run_of(&engine->opening);
-    engram_status st =
-        engram_need_context(engine, ENGRAM_FOR_READING, opening.n_tokens + n_more, out, err);
-    if (st != ENGRAM_OK) return st;
-    engram_context_clear(*out, 0);
-    return engram_context_pool(*out, opening, (engram_spans){0}, &engine->prints.recipe.tap,
-                               &(float){0}, err);
-}
 
 engram_status engram_prints_pool(engram_engine *engine, const engram_buffer *tokens,
                                  const engram_buffer *bounds, engram_buffer *means,
@@ -34,7 +18,9 @@ engram_status engram_prints_pool(engram_engine *engine, const engram_buffer *tok
     engram_context *context = NULL;
     float *room = engram_buffer_extend(means, spans.n * tap->width * sizeof *room);
     engram_status st =
-        room ? open_context(engine, whole[1], &context, err) : engram_fail_nomem(err);
+        room ? engram_open_context(engine, ENGRAM_FOR_READING,
+                                   engram_max(whole[1], ENGRAM_MAX_BATCH), &context, err)
+             : engram_fail_nomem(err);
     if (st != ENGRAM_OK) return st;
     return engram_context_pool(context, engram_run_of(tokens), spans, tap, room, err);
 }

@@ -55,6 +55,7 @@ engram_status engram_question_start(engram_question *q, const char *text,
 
 void engram_question_free(engram_question *q)
 {
+    engram_prefix_free(&q->prefix);
     engram_held_list_free(&q->kv);
     engram_buffer_free(&q->text);
     engram_buffer_free(&q->prompt);

@@ -3,6 +3,7 @@
 #define ENGRAM_MEMORY_QUESTION_H
 
 #include "memory/handle.h"
+#include "memory/prefix.h"
 
 typedef struct {
     engram *memory;
@@ -19,7 +20,8 @@ typedef struct {
     int64_t document;
     engram_buffer digests, lengths; /* engram_digest and size_t for each passage */
 
-    engram_held_list kv;
+    engram_prefix prefix; /* of a document */
+    engram_held_list kv;  /* of passages */
 } engram_question;
 
 /* The cells that the prompt so far, n_more tokens, the closing and the answer need, within the

@@ -78,14 +78,17 @@ static engram_status read_store(engram *memory, engram_error *err)
     if (st == ENGRAM_OK) st = engram_find_searcher(memory, &searcher, err);
     if (st == ENGRAM_OK) st = enrol(searcher, err);
     if (st == ENGRAM_OK) st = make_them_the_stores(memory, searcher, err);
+    if (st == ENGRAM_OK) st = engram_keep_codec(memory, err);
     if (st == ENGRAM_OK) st = engram_prints_enrol(searcher, err);
     if (st != ENGRAM_OK) return st;
-    if (searcher->reader && searcher->profile.splices) return engram_peruse(searcher, err);
-    engram_warn(&memory->observer,
-                "this model's KV cannot be spliced, so it %s: passages will be found by their "
-                "words, and read when asked for",
-                searcher->prints.reader ? "reads ahead only for fingerprints"
-                                        : "has nothing to read ahead");
+    if (searcher->reader && engram_profile_searches(&searcher->profile))
+        return engram_peruse(searcher, err);
+    engram_warn(
+        &memory->observer,
+        "this model's KV cannot be spliced or searched, so it %s: passages will be found by their "
+        "words, and read when asked for",
+        searcher->prints.reader ? "reads ahead only for fingerprints"
+                                : "has nothing to read ahead");
     return engram_prints_catch_up(searcher, err);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memo.h"
 #include "memory/handle.h"
+#include "memory/selftest.h"
 #include "memory/study.h"
 #include "store/readings.h"
 
@@ -83,7 +84,7 @@ static engram_status obtain(engram_engine *engine, role *profile, role *lens, en
 {
     const engram_observer *observer = &engine->memory->observer;
     bool has_profile = is_known(engine, profile), has_lens = is_known(engine, lens);
-    if (has_profile && (has_lens || !engine->profile.splices)) return ENGRAM_OK;
+    if (has_profile && (has_lens || !engram_profile_searches(&engine->profile))) return ENGRAM_OK;
 
     engram_profile studied;
     engram_status st = engram_study_model(engine, &studied, has_lens ? NULL : &engine->lens, err);
@@ -91,7 +92,7 @@ static engram_status obtain(engram_engine *engine, role *profile, role *lens, en
         st = engram_profile_encode(&studied, &profile->key, &profile->fresh, err);
         if (st == ENGRAM_OK) engram_memo_put(&profile->key, &profile->fresh, observer);
     }
-    if (st == ENGRAM_OK && !has_lens && studied.splices) {
+    if (st == ENGRAM_OK && !has_lens && engram_profile_searches(&studied)) {
         st = engram_lens_encode(&engine->lens, &lens->key, &lens->fresh, err);
         if (st == ENGRAM_OK) engram_memo_put(&lens->key, &lens->fresh, observer);
     }

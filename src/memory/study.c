@@ -2,8 +2,9 @@
 
 #include "memory/batch.h"
 #include "memory/handle.h"
-#include "memory/prefix.h"
+#include "memory/opening.h"
 #include "memory/prompt.h"
+#include "memory/selftest.h"
 #include "sketch/grinding.h"
 #include "sketch/survey.h"
 
@@ -108,18 +109,12 @@ static engram_status find_heads(engram_engine *engine, engram_profile *profile, 
     return st;
 }
 
-engram_status engram_test_splicing(engram_engine *engine, bool *passes, engram_error *err)
-{
-    double divergence = 0;
-    engram_status st = engram_measure_splice(engine, &divergence, err);
-    *passes = st == ENGRAM_OK && divergence <= ENGRAM_MAX_DIVERGENCE;
-    return st;
-}
-
 engram_status engram_study_model(engram_engine *engine, engram_profile *profile, engram_lens *lens,
                                  engram_error *err)
 {
     *profile = (engram_profile){0};
     engram_status st = engram_test_splicing(engine, &profile->splices, err);
-    return profile->splices ? find_heads(engine, profile, lens, err) : st;
+    bool searches = profile->splices;
+    if (st == ENGRAM_OK && !searches) st = engram_test_searching(engine, &searches, err);
+    return searches ? find_heads(engine, profile, lens, err) : st;
 }

@@ -49,6 +49,11 @@ bool engram_backend_has_gpu(void)
     return llama_supports_gpu_offload();
 }
 
+bool engram_backend_is_alone(void)
+{
+    return ggml_backend_dev_count() == 1;
+}
+
 void engram_backend_clear_error(void)
 {
     first_error[0] = '\0';

@@ -9,6 +9,9 @@ engram_status engram_backend_start(engram_error *err);
 
 bool engram_backend_has_gpu(void);
 
+/* Whether graphs are computed by one device, and so in one piece. */
+bool engram_backend_is_alone(void);
+
 /* llama.cpp gives its reasons only in its log. Clear it before a call; after a failure, this is the
  * first error that the calling thread logged. */
 void engram_backend_clear_error(void);

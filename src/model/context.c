@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "model/backend.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Without flash attention the scores of a whole batch are held at once, so batches stay small. */
@@ -21,53 +22,44 @@ static bool should_abort(void *user)
     return context->probed || engram_cancelled(context->observer);
 }
 
-static bool watch_probe(const struct ggml_tensor *node, bool ask, void *user)
+bool engram_watcher_done(bool ask)
 {
-    engram_context *context = user;
-    if (ask) engram_probe_node(&context->probe, node);
-    if (strcmp(node->name, "result_output") == 0) context->probed = true;
-    return !ask;
+    return ask == engram_backend_is_alone();
 }
 
-/* llama.cpp shows the watcher a graph before computing it, so aborting at that point learns the
- * geometry for the cost of building one graph. */
-static engram_status probe(engram_context *context, engram_error *err)
+/* Each sequence of a recurrent model has a whole state to itself, so those are kept few. */
+static size_t count_branches(const engram_context *context)
 {
-    context->watcher = watch_probe;
-    context->watcher_user = context;
-    engram_status st =
-        engram_context_extend(context, (engram_run){&(engram_token){0}, 1}, true, err);
-    if (context->probed) st = engram_poll(context->observer, err);
-    context->watcher = NULL;
-    context->probed = false;
-    engram_context_clear(context, 0);
-    return st;
+    const struct llama_model *llama = context->model->llama;
+    if (context->purpose != ENGRAM_FOR_READING || llama_model_is_recurrent(llama)) return 0;
+    return llama_model_is_hybrid(llama) ? 1 : ENGRAM_MAX_RUNS;
 }
 
-static bool has_plain_cache(const struct llama_model *llama)
+static engram_status start(engram_context *context, size_t n_cells, engram_error *err)
 {
-    return !llama_model_is_recurrent(llama) && !llama_model_is_hybrid(llama) &&
-           llama_model_n_swa(llama) == 0;
-}
-
-static engram_status start(engram_context *context, engram_purpose purpose, size_t n_cells,
-                           uint32_t n_threads, engram_error *err)
-{
-    bool plain = has_plain_cache(context->model->llama);
-    context->transposed = purpose == ENGRAM_FOR_ANSWERING && !engram_backend_has_gpu();
-    context->batch_size = context->transposed ? ANSWERING_BATCH : ENGRAM_MAX_BATCH;
+    const engram_model *model = context->model;
+    bool reading = context->purpose == ENGRAM_FOR_READING;
+    context->type = model->settings.cache_type;
+    if (reading || !context->type) context->type = engram_type_of(ENGRAM_TYPE_F16);
+    /* Quantised values work only with flash attention. */
+    bool flash = context->purpose != ENGRAM_FOR_ANSWERING || model->n_gpu_layers > 0 ||
+                 context->type->block > 1;
+    context->batch_size = flash ? ENGRAM_MAX_BATCH : ANSWERING_BATCH;
+    context->n_branches = count_branches(context);
 
     struct llama_context_params params = llama_context_default_params();
     /* llama.cpp cuts the batch down to the cells asked for, before it rounds those up. */
     params.n_ctx = (uint32_t)engram_max(n_cells, context->batch_size);
     params.n_batch = params.n_ubatch = (uint32_t)context->batch_size;
-    params.n_seq_max = !plain ? 1 : purpose == ENGRAM_FOR_READING ? 1 + ENGRAM_MAX_RUNS : 2;
-    params.n_outputs_max = params.n_seq_max;
-    params.n_threads = params.n_threads_batch = (int32_t)n_threads;
-    params.flash_attn_type =
-        context->transposed ? LLAMA_FLASH_ATTN_TYPE_DISABLED : LLAMA_FLASH_ATTN_TYPE_AUTO;
-    params.type_k = params.type_v = GGML_TYPE_F16;
+    params.n_seq_max = (uint32_t)(ENGRAM_FIRST_BRANCH + context->n_branches);
+#ifdef ENGRAM_LLAMA_HAS_N_OUTPUTS_MAX
+    params.n_outputs_max = reading ? ENGRAM_MAX_OUTPUTS : params.n_seq_max;
+#endif
+    params.n_threads = params.n_threads_batch = (int32_t)context->n_threads;
+    params.flash_attn_type = flash ? LLAMA_FLASH_ATTN_TYPE_AUTO : LLAMA_FLASH_ATTN_TYPE_DISABLED;
+    params.type_k = params.type_v = (enum ggml_type)context->type->id;
     params.kv_unified = true;
+    params.swa_full = reading;
     params.cb_eval = on_node;
     params.abort_callback = should_abort;
     params.cb_eval_user_data = params.abort_callback_data = context;
@@ -82,7 +74,7 @@ static engram_status start(engram_context *context, engram_purpose purpose, size
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                            "this model makes embeddings; Engram needs one that continues text");
     context->batch = llama_batch_init((int32_t)context->batch_size, 0, 1);
-    return plain ? probe(context, err) : ENGRAM_OK;
+    return engram_context_examine(context, err);
 }
 
 engram_status engram_context_create(const engram_model *model, engram_purpose purpose,
@@ -95,7 +87,9 @@ engram_status engram_context_create(const engram_model *model, engram_purpose pu
     if (!context) return engram_fail_nomem(err);
     context->model = model;
     context->observer = observer;
-    engram_status st = start(context, purpose, n_cells, n_threads, err);
+    context->purpose = purpose;
+    context->n_threads = n_threads;
+    engram_status st = start(context, n_cells, err);
     if (st == ENGRAM_OK)
         *out = context;
     else
@@ -116,9 +110,25 @@ size_t engram_context_n_cells(const engram_context *context)
     return llama_n_ctx(context->llama);
 }
 
+engram_purpose engram_context_purpose(const engram_context *context)
+{
+    return context->purpose;
+}
+
 const engram_geometry *engram_context_geometry(const engram_context *context)
 {
     return engram_probe_geometry(&context->probe);
+}
+
+const engram_image *engram_context_pattern(const engram_context *context)
+{
+    return context->pattern.dialect.n_streams > 0 ? &context->pattern : NULL;
+}
+
+size_t engram_context_window_start(const engram_context *context, size_t end)
+{
+    size_t window = (size_t)llama_model_n_swa(context->model->llama);
+    return window > 0 && end > window ? end - window : 0;
 }
 
 engram_digest engram_context_maker(const engram_context *context)
@@ -126,9 +136,27 @@ engram_digest engram_context_maker(const engram_context *context)
     return engram_probe_name(&context->probe, &context->model->digest);
 }
 
+engram_digest engram_context_image_maker(const engram_context *context)
+{
+    engram_digest maker = engram_context_maker(context);
+    if (context->type->id == ENGRAM_TYPE_F16) return maker;
+    /* An environment variable can turn the mixing off, and no image says whether it did. */
+    char form[64];
+    int length =
+        snprintf(form, sizeof form, "%s %zu %zu", context->type->name,
+                 context->probe.blocks[ENGRAM_KEYS][0], context->probe.blocks[ENGRAM_VALUES][0]);
+    return engram_digest_chain(&maker, form, (size_t)length);
+}
+
+bool engram_context_is_stretched(const engram_context *context)
+{
+    size_t limit = context->probe.short_context;
+    return limit > 0 && engram_context_n_cells(context) > limit;
+}
+
 bool engram_context_transposed(const engram_context *context)
 {
-    return context->transposed;
+    return context->pattern.dialect.transposed;
 }
 
 const float *engram_context_logits(const engram_context *context)

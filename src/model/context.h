@@ -9,11 +9,17 @@ typedef struct engram_context engram_context;
 
 /* On a CPU, flash attention is the faster way to read long text, and by far the slower way to
  * evaluate a short question against it. A context has to choose. */
-typedef enum { ENGRAM_FOR_READING, ENGRAM_FOR_ANSWERING } engram_purpose;
+typedef enum {
+    ENGRAM_FOR_READING,   /* passages, side by side, as f16, with nothing lost to a window */
+    ENGRAM_FOR_ANSWERING, /* a few tokens after many that were restored */
+    ENGRAM_FOR_PREFILL,   /* one long text */
+    ENGRAM_N_PURPOSES
+} engram_purpose;
 
 enum {
-    ENGRAM_MAX_BATCH = 512, /* tokens that go through the model at once */
-    ENGRAM_MAX_RUNS = 31    /* in one engram_context_branch() */
+    ENGRAM_MAX_BATCH = 512,    /* tokens that go through the model at once */
+    ENGRAM_CELL_PADDING = 256, /* a context's cells are rounded up to a multiple of this */
+    ENGRAM_MAX_RUNS = 31       /* in one engram_context_branch() */
 };
 
 typedef struct {
@@ -36,13 +42,28 @@ void engram_context_free(engram_context *context);
 
 size_t engram_context_n_cells(const engram_context *context);
 
-/* NULL if the model's cache is not plain full attention, in which case it can only evaluate and
- * sample. Borrowed from the context. */
+engram_purpose engram_context_purpose(const engram_context *context);
+
+/* NULL if the model does not attend, or not in a way that Engram understands. Borrowed from the
+ * context. */
 const engram_geometry *engram_context_geometry(const engram_context *context);
 
-/* Names whatever decides the KV of given tokens: the weights, the tokenizer and RoPE's parameters,
- * which for some models depend on n_cells. */
+/* The dialect and shapes of the context's images, without rows. NULL if Engram cannot read them, in
+ * which case the context can only evaluate and sample. Borrowed from the context. */
+const engram_image *engram_context_pattern(const engram_context *context);
+
+/* Of `end` tokens, the first that sliding layers can still need. */
+size_t engram_context_window_start(const engram_context *context, size_t end);
+
+/* Names whatever decides the KV of given tokens: the weights, the tokenizer and RoPE's parameters.
+ */
 engram_digest engram_context_maker(const engram_context *context);
+
+/* The same, and the cache's type: it names the very bytes of an image's rows. */
+engram_digest engram_context_image_maker(const engram_context *context);
+
+/* Whether a smaller context might have another maker, as it does under LongRoPE. */
+bool engram_context_is_stretched(const engram_context *context);
 
 /* Whether engram_context_restore() wants values transposed. */
 bool engram_context_transposed(const engram_context *context);
@@ -55,7 +76,7 @@ void engram_context_clear(engram_context *context, size_t position);
 /* The position of the next token. */
 size_t engram_context_position(const engram_context *context);
 
-/* Drops the tokens from `position` on. Needs a geometry. */
+/* Drops the tokens from `position` on. Needs a geometry that is not recurrent. */
 void engram_context_rewind(engram_context *context, size_t position);
 
 /* Evaluates more tokens, and if `predict`, the logits that follow the last. */
@@ -66,15 +87,26 @@ engram_status engram_context_extend(engram_context *context, engram_run run, boo
 const float *engram_context_logits(const engram_context *context);
 
 /* Evaluates the tokens only as deep as the last layer that `queries` wants, fills those layers in,
- * and leaves the sequence as it was. */
+ * and leaves the sequence as it was, unless it is recurrent: then it is emptied. */
 engram_status engram_context_queries(engram_context *context, const engram_token *tokens,
                                      engram_queries *queries, engram_error *err);
 
-/* Replaces the cache's contents with a state. */
+/* Replaces the cache's contents with an image, which has bytes of its own in the pattern's dialect.
+ */
+engram_status engram_context_put(engram_context *context, const engram_image *image,
+                                 engram_error *err);
+
+/* Copies out the tokens from position `first` on, and any recurrent state. A window may have fewer.
+ * Free the image, even on failure. */
+engram_status engram_context_get(engram_context *context, size_t first, engram_image *out,
+                                 engram_error *err);
+
+/* As engram_context_put(), from a state. Needs a geometry that is not recurrent. */
 engram_status engram_context_restore(engram_context *context, const engram_state *state,
                                      engram_error *err);
 
-/* Copies out the tokens from position `first` on. Free the state, even on failure. */
+/* As engram_context_get(), to a state. Needs a geometry, and unless the context is for reading,
+ * tokens that have not left the window. Free the state, even on failure. */
 engram_status engram_context_save(engram_context *context, size_t first, engram_state *out,
                                   engram_error *err);
 

@@ -50,9 +50,9 @@ static const char *cannot_embed(const engram_model *model)
     return NULL;
 }
 
-engram_status engram_embedder_load(const char *path, uint32_t n_threads,
-                                   const engram_observer *observer, engram_embedder **out,
-                                   engram_error *err)
+engram_status engram_embedder_load(const char *path, const engram_model_settings *settings,
+                                   uint32_t n_threads, const engram_observer *observer,
+                                   engram_embedder **out, engram_error *err)
 {
     *out = NULL;
     engram_embedder *embedder = calloc(1, sizeof *embedder);
@@ -60,7 +60,7 @@ engram_status engram_embedder_load(const char *path, uint32_t n_threads,
     embedder->observer = observer;
     embedder->n_threads = n_threads;
     engram_status st =
-        engram_model_load_unless(path, cannot_embed, observer, &embedder->model, err);
+        engram_model_load_unless(path, settings, cannot_embed, observer, &embedder->model, err);
     if (st != ENGRAM_OK) {
         free(embedder);
         return st;

@@ -3,14 +3,15 @@
 #define ENGRAM_MODEL_EMBEDDER_H
 
 #include "base/digest.h"
+#include "model/model.h"
 
 typedef struct engram_embedder engram_embedder;
 
 /* Borrows the observer, whose cancellation stops an evaluation in mid-batch. A model that makes no
  * pooled embeddings is ENGRAM_ERR_UNSUPPORTED. Release *out with engram_embedder_free(). */
-engram_status engram_embedder_load(const char *path, uint32_t n_threads,
-                                   const engram_observer *observer, engram_embedder **out,
-                                   engram_error *err);
+engram_status engram_embedder_load(const char *path, const engram_model_settings *settings,
+                                   uint32_t n_threads, const engram_observer *observer,
+                                   engram_embedder **out, engram_error *err);
 void engram_embedder_free(engram_embedder *embedder);
 
 size_t engram_embedder_dim(const engram_embedder *embedder);

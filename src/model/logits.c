@@ -3,15 +3,12 @@
 #include "base/number.h"
 #include "model/context_internal.h"
 
-/* A reading context has room for so many. With fewer, ggml's flash attention is slow and noisy. */
-enum { MAX_OUTPUTS = 32 };
-
 engram_status engram_context_predict(engram_context *context, engram_run run,
                                      engram_logits_fn *visit, void *user, engram_error *err)
 {
     engram_status st = ENGRAM_OK;
-    for (size_t done = 0; st == ENGRAM_OK && done < run.n_tokens; done += MAX_OUTPUTS) {
-        size_t n = engram_min(MAX_OUTPUTS, run.n_tokens - done);
+    for (size_t done = 0; st == ENGRAM_OK && done < run.n_tokens; done += ENGRAM_MAX_OUTPUTS) {
+        size_t n = engram_min(ENGRAM_MAX_OUTPUTS, run.n_tokens - done);
         for (size_t i = 0; st == ENGRAM_OK && i < n; i++)
             st = engram_batch_add(context, run.tokens[done + i], context->position++,
                                   ENGRAM_MAIN_SEQUENCE, true, err);

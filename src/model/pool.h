@@ -1,11 +1,12 @@
-/* Averaging keys or values on their way into the cache. This needs no geometry, and sees tokens
- * that a sliding window has let go. Afterwards the cache holds nothing of use. */
+/* Averaging keys or values on their way into the cache, or a recurrent model's state as it goes
+ * along. This needs no geometry. Afterwards the cache holds nothing of use. */
 #ifndef ENGRAM_MODEL_POOL_H
 #define ENGRAM_MODEL_POOL_H
 
 #include "kv/tap.h"
 #include "model/context.h"
 
+/* The context is for reading. */
 engram_status engram_context_caches(engram_context *context, engram_caches *out, engram_error *err);
 
 /* Span i is the tokens from bounds[i] up to bounds[i + 1]. The last ends with the run. */

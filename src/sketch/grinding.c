@@ -43,7 +43,8 @@ engram_grinding *engram_grinding_create(const engram_geometry *geometry)
             engram_lens_head *h = &g->candidates[g->n_candidates++].head;
             h->layer = layer;
             h->kv_head = head;
-            h->dim = engram_min(geometry->layers[layer].value_dim, ENGRAM_LENS_MAX_INPUT);
+            h->dim =
+                engram_min(engram_content_dim(&geometry->layers[layer]), ENGRAM_LENS_MAX_INPUT);
         }
     }
     return g;

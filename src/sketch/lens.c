@@ -25,7 +25,7 @@ void engram_lens_head_project(const engram_lens_head *head, const float *values,
 void engram_lens_head_extract(const engram_lens_head *head, const engram_state *state, size_t token,
                               float *values)
 {
-    size_t first = head->kv_head * state->geometry->layers[head->layer].value_dim;
+    size_t first = head->kv_head * engram_content_dim(&state->geometry->layers[head->layer]);
     for (size_t i = 0; i < head->dim; i++)
         values[i] = engram_half_to_float(engram_state_value(state, head->layer, token, first + i));
 }
@@ -34,8 +34,8 @@ const float *engram_lens_head_values(const engram_lens_head *head, const engram_
                                      const engram_queries *queries, size_t token)
 {
     const engram_layer *shape = &geometry->layers[head->layer];
-    return queries->values[head->layer] + token * engram_value_width(shape) +
-           head->kv_head * shape->value_dim;
+    return queries->values[head->layer] + token * engram_content_width(shape) +
+           head->kv_head * engram_content_dim(shape);
 }
 
 engram_status engram_lens_encode(const engram_lens *lens, const engram_digest *key,
@@ -59,7 +59,8 @@ static void read_head(engram_reader *r, const engram_geometry *geometry, engram_
     head->layer = engram_read_below(r, geometry->n_layers);
     const engram_layer *shape = &geometry->layers[head->layer];
     head->kv_head = engram_read_below(r, shape->n_kv_heads);
-    head->dim = engram_read_below(r, engram_min(shape->value_dim, ENGRAM_LENS_MAX_INPUT) + 1);
+    head->dim =
+        engram_read_below(r, engram_min(engram_content_dim(shape), ENGRAM_LENS_MAX_INPUT) + 1);
     for (size_t i = 0; i < head->dim; i++) head->mean[i] = engram_read_f32(r);
     for (size_t axis = 0; axis < ENGRAM_LENS_AXES; axis++)
         for (size_t i = 0; i < head->dim; i++) head->axes[axis][i] = engram_read_f32(r);

@@ -22,12 +22,14 @@ void engram_key_head_init(engram_key_head *head, const engram_geometry *geometry
     const engram_rope *rope = &geometry->ropes[shape->rope];
 
     size_t n = 0;
-    for (size_t dim = 2 * rope->n_pairs; dim < shape->key_dim && n < ENGRAM_VEC_MAX_DIM; dim++)
-        head->dims[n++] = (uint16_t)dim;
+    for (size_t dim = 0; dim < shape->key_dim && n < ENGRAM_VEC_MAX_DIM; dim++)
+        if (dim < rope->offset || dim >= rope->offset + 2 * rope->n_pairs)
+            head->dims[n++] = (uint16_t)dim;
     for (size_t pair = rope->n_pairs; pair-- > 0 && n < ENGRAM_VEC_MAX_DIM;) {
         if (rope->inv_freq[pair] * SLOW_SPAN >= M_PI && n >= MIN_DIMS) break;
-        head->dims[n++] = (uint16_t)(rope->split ? pair : 2 * pair);
-        head->dims[n++] = (uint16_t)(rope->split ? pair + rope->n_pairs : 2 * pair + 1);
+        head->dims[n++] = (uint16_t)(rope->offset + (rope->split ? pair : 2 * pair));
+        head->dims[n++] =
+            (uint16_t)(rope->offset + (rope->split ? pair + rope->n_pairs : 2 * pair + 1));
     }
     engram_quantiser_init(&head->quantiser, n, ROTATION_SEED);
 }
@@ -111,7 +113,7 @@ engram_status engram_profile_decode(const void *bytes, size_t n, const engram_di
         q->key = engram_read_below(&r, out->n_keys);
         if (q->head >= geometry->layers[out->keys[q->key].layer].n_heads) r.failed = true;
     }
-    if (!engram_reader_done(&r) || out->splices != (out->n_queries > 0))
+    if (!engram_reader_done(&r) || (out->splices && out->n_queries == 0))
         return engram_fail_malformed(err, &profile_kind);
     return ENGRAM_OK;
 }

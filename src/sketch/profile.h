@@ -24,12 +24,17 @@ typedef struct {
 } engram_query_head;
 
 typedef struct {
-    bool splices; /* if not, there are no heads either */
-    size_t n_keys, n_queries;
+    bool splices;
+    size_t n_keys, n_queries; /* 0 if it cannot search, and then it cannot splice either */
     engram_key_head keys[ENGRAM_RETRIEVAL_HEADS];
     engram_query_head queries[ENGRAM_RETRIEVAL_HEADS];
     engram_digest name; /* of its stored form, which search keys are tied to */
 } engram_profile;
+
+static inline bool engram_profile_searches(const engram_profile *profile)
+{
+    return profile->n_queries > 0;
+}
 
 /* Chooses the dimensions, and leaves the mean at zero. */
 void engram_key_head_init(engram_key_head *head, const engram_geometry *geometry, size_t layer,

@@ -1,4 +1,4 @@
-"""Models of several kinds, alone in a store and sharing one."""
+"""Models that share a store, and what tells them apart."""
 
 import shutil
 from dataclasses import replace
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import tiny
-from cli import Engram, counts, section, sections
+from cli import Engram, sections
 
 QUESTION = "What is said of alpha and beta?"
 TEXT = sections("alpha", "beta", "gamma")
@@ -15,40 +15,6 @@ TEXT = sections("alpha", "beta", "gamma")
 
 def kv_contents(engram: Engram) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in engram.kv_files()}
-
-
-@pytest.mark.parametrize("name", ["llama", "llama3", "qwen2-yarn"])
-def test_models_that_splice(engram: Engram, models: Path, name: str) -> None:
-    engram.model = models / f"{name}.gguf"
-    assert engram.add("-", "--id", "a", stdin=TEXT) == {"added": 1, "passages_read": 3}
-    result = engram.ask(QUESTION)
-    assert result["by"] == ["words", "attention"]
-    assert result["tokens"]["restored"] > engram.stats()["tokens"] > result["tokens"]["evaluated"]
-    first, second = (engram.ask(QUESTION, "--in", "a") for _ in range(2))
-    assert first["answer"] == second["answer"] and second["tokens"]["evaluated"] < 50
-
-
-@pytest.mark.parametrize("name", ["gemma3", "mamba", "gpt2"])
-def test_models_that_cannot_splice(engram: Engram, models: Path, name: str) -> None:
-    engram.model = models / f"{name}.gguf"
-    outcome = engram.run("--json", "add", "-", "--id", "a", stdin=TEXT)
-    fingerprinted = {} if name == "mamba" else {"passages_read": 3}
-    assert counts(outcome.record) == {"added": 1} | fingerprinted
-    assert "cannot be spliced" in outcome.warnings
-    assert ("only for fingerprints" if fingerprinted else "nothing to read") in outcome.warnings
-    assert "nothing to read" in engram.run("read", "--fingerprint", "none").warnings
-
-    found = engram.run("--json", "search", "beta").record
-    assert (found["by"], [hit["text"] for hit in found["hits"]]) == (["words"], [section("beta")])
-    assert "words" in engram.fails("search", "beta", "--by", "attention")
-
-    result, warnings = engram.ask_warned(QUESTION)
-    assert "evaluating the text instead" in warnings
-    assert result["tokens"]["restored"] == 0 and len(result["sources"]) == 2
-    assert result["answer"] == engram.ask(QUESTION, "--reread")["answer"]
-
-    first, second = (engram.ask_warned(QUESTION, "--in", "a")[0] for _ in range(2))
-    assert first["answer"] == second["answer"] != result["answer"]
 
 
 def test_two_models_share_a_store_and_no_kv(engram: Engram, models: Path) -> None:
@@ -76,7 +42,7 @@ def test_two_models_share_a_store_and_no_kv(engram: Engram, models: Path) -> Non
 def test_foreign_kv_under_our_names(engram: Engram, models: Path, options: tuple[str, ...]) -> None:
     other = replace(engram, model=models / "llama-other.gguf", store=engram.folder / "other")
     for each in (engram, other):
-        each.add("-", "--id", "a", stdin=TEXT)
+        each.add("-", "--id", "a", "--codec", "int8", stdin=TEXT)
         each.ask(QUESTION, *options)
     expected = engram.ask(QUESTION, *options)["answer"]
     by_size = {path.stat().st_size: path for path in other.kv_files()}

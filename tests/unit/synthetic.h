@@ -11,10 +11,11 @@ static inline const engram_geometry *synthetic_geometry(void)
 {
     static const engram_geometry geometry = {
         .n_layers = 2,
-        .layers = {{4, 2, 20, 12, 0, 0.25F}, {2, 1, 36, 36, 1, 0.125F}},
+        .layers = {{4, 2, 20, 12, 0, 0.25F}, {2, 1, 36, 36, 1, 0.125F, 1}},
         .n_ropes = 2,
-        .ropes = {{10, false, 1, {1, 0.3F, 0.1F, 0.03F, 0.01F, 1e-3F, 3e-4F, 1e-4F, 3e-5F, 1e-5F}},
-                  {4, true, 1.125F, {0.5F, 0.05F, 1e-3F, 1e-4F}}},
+        .ropes =
+            {{10, 0, false, 1, {1, 0.3F, 0.1F, 0.03F, 0.01F, 1e-3F, 3e-4F, 1e-4F, 3e-5F, 1e-5F}},
+             {4, 0, true, 1.125F, {0.5F, 0.05F, 1e-3F, 1e-4F}}},
     };
     return &geometry;
 }

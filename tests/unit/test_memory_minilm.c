@@ -29,7 +29,7 @@ static void agrees_with_the_reference(void **state)
     char *path = NULL;
     engram_embedder *embedder = NULL;
     assert_ok(engram_model_locate("all-minilm-l6-v2:f16", NULL, &path, &test_error));
-    assert_ok(engram_embedder_load(path, 1, NULL, &embedder, &test_error));
+    assert_ok(engram_embedder_load(path, NULL, 1, NULL, &embedder, &test_error));
     require(engram_embedder_dim(embedder) == DIM);
     for (size_t i = 0; i < ENGRAM_COUNT(cases); i++) {
         float vector[DIM];

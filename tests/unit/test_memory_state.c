@@ -1,9 +1,7 @@
 /* Engram's reading of llama.cpp's states, against llama.cpp itself. */
 #include "with_model.h"
 
-#include "base/number.h"
-#include "memory/prefix.h"
-#include "memory/study.h"
+#include "memory/selftest.h"
 
 #include <math.h>
 
@@ -119,51 +117,26 @@ static void passages_in_a_batch_do_not_see_each_other(void **folder)
     engram_close(memory);
 }
 
-static void predict(engram *memory, engram_context *context, engram_run question,
-                    engram_buffer *logits)
-{
-    assert_ok(engram_context_extend(context, question, true, &test_error));
-    engram_buffer_put(logits, engram_context_logits(context),
-                      engram_model_n_vocab(memory->engine.model) * sizeof(float));
-}
-
-/* Returns how many chunks had to be computed. */
-static size_t restore_prefix(engram *memory, engram_run tokens, size_t n_cells,
-                             engram_context **context)
-{
-    engram_held_list chunks = {0};
-    size_t n_made = 0;
-    context_of(memory, ENGRAM_FOR_READING, n_cells);
-    assert_ok(engram_prefix_obtain(&memory->engine, tokens, 0, &chunks, &test_error));
-    *context = context_of(memory, ENGRAM_FOR_READING, n_cells);
-    assert_ok(engram_held_restore(&memory->engine, *context, &chunks, NULL, &test_error));
-    for (size_t i = 0; i < chunks.n; i++) n_made += chunks.items[i].made.size > 0;
-    engram_held_list_free(&chunks);
-    return n_made;
-}
-
 /* Each step has a new handle, as a new process would. The prefix is stored in two goes. */
 static void a_restored_prefix_gives_identical_logits(void **folder)
 {
     enum { N = ENGRAM_CHUNK_TOKENS + 20, N_QUESTION = 9, N_CELLS = 512 };
-    const size_t lengths[] = {ENGRAM_CHUNK_TOKENS, N, N}, n_computed[] = {1, 1, 0};
+    const size_t lengths[] = {ENGRAM_CHUNK_TOKENS, N, N},
+                 n_restored[] = {0, ENGRAM_CHUNK_TOKENS, N};
     for (size_t i = 0; i < ENGRAM_COUNT(models); i++) {
         engram_buffer want = {0}, got = {0};
         engram *memory = open_with_model(*folder, models[i]);
-        engram_context *context = context_of(memory, ENGRAM_FOR_READING, N_CELLS);
+        engram_context *context = context_of(memory, ENGRAM_FOR_PREFILL, N_CELLS);
         engram_run all = prose(memory, N + N_QUESTION);
-        for (size_t at = 0; at < N; at += ENGRAM_CHUNK_TOKENS)
-            assert_ok(engram_context_extend(
-                context, part_of(all, at, engram_min(ENGRAM_CHUNK_TOKENS, N - at)), false,
-                &test_error));
+        extend_in_chunks(context, part_of(all, 0, N));
         predict(memory, context, part_of(all, N, N_QUESTION), &want);
 
         for (size_t step = 0; step < ENGRAM_COUNT(lengths); step++) {
             engram_close(memory);
             memory = open_with_model(*folder, models[i]);
-            assert_int_equal(
-                restore_prefix(memory, part_of(all, 0, lengths[step]), N_CELLS, &context),
-                n_computed[step]);
+            context = context_of(memory, ENGRAM_FOR_PREFILL, N_CELLS);
+            assert_int_equal(restore_prefix(memory, part_of(all, 0, lengths[step]), context),
+                             n_restored[step]);
         }
         predict(memory, context, part_of(all, N, N_QUESTION), &got);
         assert_memory_equal(got.data, want.data, want.size);

@@ -14,7 +14,8 @@ static const char *const both[] = {"bert.gguf", "qwen2-embedder.gguf"};
 static engram_embedder *load(const char *name, const engram_observer *observer)
 {
     engram_embedder *embedder = NULL;
-    assert_ok(engram_embedder_load(test_tiny_model(name), 1, observer, &embedder, &test_error));
+    assert_ok(
+        engram_embedder_load(test_tiny_model(name), NULL, 1, observer, &embedder, &test_error));
     return embedder;
 }
 
@@ -128,15 +129,15 @@ static void refuses_other_models(void **state)
 {
     engram_embedder *embedder = NULL;
     assert_fails(
-        engram_embedder_load(test_tiny_model("llama.gguf"), 1, NULL, &embedder, &test_error),
+        engram_embedder_load(test_tiny_model("llama.gguf"), NULL, 1, NULL, &embedder, &test_error),
         ENGRAM_ERR_UNSUPPORTED, "llama.gguf: not a text embedder");
-    assert_fails(engram_embedder_load(test_tiny_model("bert-reranker.gguf"), 1, NULL, &embedder,
-                                      &test_error),
+    assert_fails(engram_embedder_load(test_tiny_model("bert-reranker.gguf"), NULL, 1, NULL,
+                                      &embedder, &test_error),
                  ENGRAM_ERR_UNSUPPORTED, "a reranker");
     test_write(*state, "short.gguf", "GGUF", 4);
-    assert_fails(
-        engram_embedder_load(test_path(*state, "short.gguf"), 1, NULL, &embedder, &test_error),
-        ENGRAM_ERR_MODEL, "cannot load");
+    assert_fails(engram_embedder_load(test_path(*state, "short.gguf"), NULL, 1, NULL, &embedder,
+                                      &test_error),
+                 ENGRAM_ERR_MODEL, "cannot load");
     assert_null(embedder);
 }
 
