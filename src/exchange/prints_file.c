@@ -3,6 +3,7 @@
 #include "base/half.h"
 #include "base/reader.h"
 #include "base/utf8.h"
+#include "exchange/fault.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -139,19 +140,30 @@ static bool has_strings(engram_reader r, size_t n, size_t shortest)
 }
 
 /* NULL if there is none. */
-static const char *find_fault(const engram_prints_file *file)
+static const char *find_fault(const engram_prints_file *file, size_t part)
 {
     size_t n = file->parts[ENGRAM_PRINTS_COUNTS].size / sizeof(uint32_t);
-    if (!counts_agree(file)) return "passages: the counts do not fit the fingerprints";
-    if (!has_strings(reader_of(file, ENGRAM_PRINTS_IDS), n, 1))
-        return "ids: expected one in UTF-8 for each document";
-    if (!has_strings(reader_of(file, ENGRAM_PRINTS_TITLES), n, 0))
-        return "titles: expected one in UTF-8 for each document";
-    if (!all_finite(reader_of(file, ENGRAM_PRINTS_VECTORS)))
-        return "fingerprints: a number is not finite";
-    if (!all_finite(reader_of(file, ENGRAM_PRINTS_ANCHORS)))
-        return "anchors: a number is not finite";
-    return NULL;
+    engram_reader r = reader_of(file, part);
+    if (tensors[part].in_rows) return all_finite(r) ? NULL : "a number is not finite";
+    if (part == ENGRAM_PRINTS_COUNTS)
+        return counts_agree(file) ? NULL : "the counts do not fit the fingerprints";
+    return has_strings(r, n, part == ENGRAM_PRINTS_IDS) ? NULL
+                                                        : "expected one in UTF-8 for each document";
+}
+
+static uint64_t offset_of(const engram_prints_file *file, size_t part)
+{
+    return engram_safetensors_find(&file->header, tensors[part].name)->offset;
+}
+
+static engram_status read_header(engram_prints_file *file, const void *bytes, engram_digest *sum,
+                                 engram_error *err)
+{
+    engram_status st = read_metadata(file, sum, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_PRINTS_N_PARTS; i++)
+        st = find_part(file, bytes, i, err);
+    if (st != ENGRAM_OK) engram_error_at(err, ENGRAM_SAFETENSORS_PREFIX);
+    return st;
 }
 
 engram_status engram_prints_file_parse(const void *bytes, size_t n, engram_prints_file *out,
@@ -160,16 +172,21 @@ engram_status engram_prints_file_parse(const void *bytes, size_t n, engram_print
     *out = (engram_prints_file){0};
     engram_digest claimed;
     engram_status st = engram_safetensors_parse(bytes, n, n, &out->header, err);
-    if (st == ENGRAM_OK) st = read_metadata(out, &claimed, err);
-    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_PRINTS_N_PARTS; i++)
-        st = find_part(out, bytes, i, err);
+    if (st == ENGRAM_OK) st = read_header(out, bytes, &claimed, err);
     if (st != ENGRAM_OK) return st;
 
-    const char *fault = find_fault(out);
-    if (fault) return engram_fail(err, ENGRAM_ERR_INVALID, "%s", fault);
+    static const size_t order[] = {ENGRAM_PRINTS_COUNTS, ENGRAM_PRINTS_IDS, ENGRAM_PRINTS_TITLES,
+                                   ENGRAM_PRINTS_VECTORS, ENGRAM_PRINTS_ANCHORS};
+    for (const size_t *part = order; part < order + ENGRAM_COUNT(order); part++) {
+        const char *fault = find_fault(out, *part);
+        if (fault)
+            return engram_fail_at(err, ENGRAM_ERR_INVALID, offset_of(out, *part), "%s: %s",
+                                  tensors[*part].name, fault);
+    }
     engram_digest sum = checksum(out);
     if (engram_digest_equal(&sum, &claimed)) return ENGRAM_OK;
-    return engram_fail(err, ENGRAM_ERR_CORRUPT, "damaged: wrong checksum");
+    return engram_fail_at(err, ENGRAM_ERR_CORRUPT, ENGRAM_SAFETENSORS_PREFIX,
+                          "damaged, here or further on: wrong checksum");
 }
 
 void engram_prints_file_free(engram_prints_file *file)

@@ -1,8 +1,8 @@
 /* The format "fingerprints", on its way out. */
-#include "base/utf8.h"
 #include "exchange/halves.h"
 #include "exchange/prints_file.h"
 #include "memory/format_prints.h"
+#include "memory/outgoing.h"
 #include "memory/printing.h"
 #include "sketch/anchors.h"
 #include "store/documents.h"
@@ -87,9 +87,8 @@ static engram_status pack(packer *p, engram_error *err)
 
 static engram_status write_file(packer *p, engram_draft *out, engram_error *err)
 {
-    char *model = p->printer.model;
-    if (*model == '/') model = strrchr(model, '/') + 1; /* the folder is nobody else's business */
-    engram_utf8_scrub(model, strlen(model));
+    char model[256];
+    engram_copy_fitting(model, sizeof model, engram_public_name(p->printer.model));
     engram_prints_file file = {model, p->printer.kind, p->printer.space,
                                engram_anchor_texts_digest(), p->printer.dim};
     for (size_t i = 0; i < ENGRAM_PRINTS_N_PARTS; i++) {

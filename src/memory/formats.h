@@ -40,6 +40,8 @@ typedef struct {
 } engram_file_format;
 
 extern const engram_file_format engram_format_fingerprints;
+extern const engram_file_format engram_format_bundle, engram_format_certificate,
+    engram_format_paper, engram_format_egr1, engram_format_kv_tensors, engram_format_kv_folder;
 
 /* Having none is an error that says what is read, or written. */
 engram_status engram_format_of(const engram_parcel *parcel, const engram_file_format **out,

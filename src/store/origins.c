@@ -87,12 +87,16 @@ engram_status engram_store_enrol(engram_store *store, int64_t document, bool *ag
     return st;
 }
 
-#define ABSENTEES " FROM origins AS o WHERE path = ?2 AND document NOT IN roll AND" IN_SPACE
+/* Unless ?3, imported text is spared: another file may have come to have its origin's name. */
+#define ABSENTEES                                                                                  \
+    " FROM origins AS o WHERE path = ?2 AND document NOT IN roll AND (?3 OR device != ?4 OR"       \
+    " NOT EXISTS (SELECT 1 FROM passages WHERE document = o.document)) AND" IN_SPACE
+#define ABSENTEE_ARGS(space, path, all)                                                            \
+    SQL_ARGS(sql_text(space), sql_text(path), sql_int(all), sql_size(ENGRAM_UNWATCHED))
 
-engram_status engram_store_drop_absentees(engram_store *store, const char *path, const char *space,
-                                          engram_tally *tally, engram_error *err)
+static engram_status drop(engram_store *store, const sql_value *args, engram_tally *tally,
+                          engram_error *err)
 {
-    const sql_value *args = SQL_ARGS(sql_text(space), sql_text(path));
     engram_buffer ids = {0};
     sql_rows rows =
         engram_sql_query(store,
@@ -106,6 +110,12 @@ engram_status engram_store_drop_absentees(engram_store *store, const char *path,
     if (st == ENGRAM_OK) st = engram_store_remove_documents(store, &ids, tally, err);
     engram_buffer_free(&ids);
     return st;
+}
+
+engram_status engram_store_drop_absentees(engram_store *store, const char *path, const char *space,
+                                          engram_tally *tally, engram_error *err)
+{
+    return drop(store, ABSENTEE_ARGS(space, path, false), tally, err);
 }
 
 engram_status engram_store_trust(engram_store *store, const engram_digest *passage,
@@ -144,13 +154,12 @@ static engram_status distrust(engram_store *store, const char *path, uint64_t *n
 engram_status engram_store_drop_origin(engram_store *store, const char *path, const char *space,
                                        engram_tally *tally, int64_t *n_unread, engram_error *err)
 {
+    const sql_value *args = ABSENTEE_ARGS(space, path, true);
     int64_t n = 0;
     uint64_t n_before = tally->n_removed;
     engram_status st = engram_store_start_roll(store, err);
-    if (st == ENGRAM_OK)
-        st = engram_sql_scalar(store, "SELECT count(*)" ABSENTEES,
-                               SQL_ARGS(sql_text(space), sql_text(path)), &n, err);
-    if (st == ENGRAM_OK) st = engram_store_drop_absentees(store, path, space, tally, err);
+    if (st == ENGRAM_OK) st = engram_sql_scalar(store, "SELECT count(*)" ABSENTEES, args, &n, err);
+    if (st == ENGRAM_OK) st = drop(store, args, tally, err);
     if (st != ENGRAM_OK) return st;
     tally->n_unchanged += (uint64_t)n - (tally->n_removed - n_before);
     return distrust(store, path, &tally->n_bytes_freed, n_unread, err);

@@ -45,7 +45,7 @@ engram_status engram_store_enrol(engram_store *store, int64_t document, bool *ag
                                  engram_error *err);
 
 /* Takes a file away as the origin of those of a space's documents that are not on the roll, and
- * removes any that it leaves with none. */
+ * removes any that it leaves with none. Imported text is spared. */
 engram_status engram_store_drop_absentees(engram_store *store, const char *path, const char *space,
                                           engram_tally *tally, engram_error *err);
 
