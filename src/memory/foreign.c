@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "memory/note.h"
 #include "memory/printing.h"
+#include "model/bos.h"
 #include "model/pool.h"
 
 #include <stdio.h>

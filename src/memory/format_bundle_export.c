@@ -190,7 +190,7 @@ static engram_status pack(packer *p, engram_error *err)
     if (st != ENGRAM_OK || (!o->keys && !o->kv)) return st;
     st = name_makers(p, err);
     if (st == ENGRAM_OK)
-        st = engram_store_list_passages(p->memory->store, o->space, p->only, &p->passages, err);
+        st = engram_store_list_digests(p->memory->store, o->space, p->only, &p->passages, err);
     for (engram_bundle_part part = ENGRAM_BUNDLE_KEYS; part < ENGRAM_BUNDLE_N_PARTS; part++)
         if (st == ENGRAM_OK && (part < ENGRAM_BUNDLE_KV ? o->keys : o->kv))
             st = pack_part(p, part, err);

@@ -1,4 +1,5 @@
 /* engram_similar() and engram_duplicates(). */
+#include "memory/kindred.h"
 #include "memory/subject.h"
 #include "store/documents.h"
 
@@ -129,7 +130,7 @@ static engram_status start(comparison *c, engram *memory, const engram_similar_o
     if (st == ENGRAM_OK) st = engram_take_options(&c->options, sizeof c->options, options, err);
     if (st == ENGRAM_OK && !(c->options.threshold >= 0 && c->options.threshold <= 1))
         st = engram_fail(err, ENGRAM_ERR_INVALID, "the threshold must be between 0 and 1");
-    return st == ENGRAM_OK ? engram_collection_start(&c->collection, memory, err) : st;
+    return st;
 }
 
 static engram_status compare(comparison *c, engram_status (*list)(comparison *, engram_error *),
@@ -147,13 +148,21 @@ static engram_status compare(comparison *c, engram_status (*list)(comparison *, 
     return engram_store_end(store, st == ENGRAM_OK ? list(c, err) : st, err);
 }
 
+static engram_status find_similar(comparison *c, engram *memory, const char *id, engram_error *err)
+{
+    engram_status st = engram_collect_kindred(&c->collection, memory, id, &c->options, err);
+    if (st == ENGRAM_OK && engram_n_sheets(&c->collection.album) > 0) return list_nearest(c, err);
+    if (st == ENGRAM_OK) st = engram_collection_start(&c->collection, memory, err);
+    if (st == ENGRAM_OK) st = engram_collect_subject(&c->collection, id, &c->options, err);
+    return st == ENGRAM_OK ? compare(c, list_nearest, err) : st;
+}
+
 engram_status engram_similar(engram *memory, const char *id, const engram_similar_options *options,
                              engram_neighbours_fn *visit, void *user, engram_error *err)
 {
     comparison c = {.visit = visit, .user = user};
     engram_status st = start(&c, memory, options, err);
-    if (st == ENGRAM_OK) st = engram_collect_subject(&c.collection, id, &c.options, err);
-    if (st == ENGRAM_OK) st = compare(&c, list_nearest, err);
+    if (st == ENGRAM_OK) st = find_similar(&c, memory, id, err);
     engram_collection_end(&c.collection);
     return engram_leave(memory, st, NULL);
 }
@@ -163,6 +172,7 @@ engram_status engram_duplicates(engram *memory, const engram_similar_options *op
 {
     comparison c = {.visit = visit, .user = user};
     engram_status st = start(&c, memory, options, err);
+    if (st == ENGRAM_OK) st = engram_collection_start(&c.collection, memory, err);
     if (st == ENGRAM_OK) st = compare(&c, list_duplicates, err);
     engram_collection_end(&c.collection);
     return engram_leave(memory, st, NULL);

@@ -40,8 +40,8 @@ engram_status engram_store_get_reading(engram_store *store, int64_t reader,
     return engram_sql_end(&rows, engram_buffer_status(out, err), err);
 }
 
-engram_status engram_store_list_passages(engram_store *store, const char *space, int64_t document,
-                                         engram_buffer *digests, engram_error *err)
+engram_status engram_store_list_digests(engram_store *store, const char *space, int64_t document,
+                                        engram_buffer *digests, engram_error *err)
 {
     sql_rows rows = engram_sql_query(
         store,

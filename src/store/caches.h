@@ -20,8 +20,8 @@ engram_status engram_store_get_reading(engram_store *store, int64_t reader,
 
 /* Appends the digests of the different passages of one document, or if that is 0 of a space, or if
  * that is NULL of all. */
-engram_status engram_store_list_passages(engram_store *store, const char *space, int64_t document,
-                                         engram_buffer *digests, engram_error *err);
+engram_status engram_store_list_digests(engram_store *store, const char *space, int64_t document,
+                                        engram_buffer *digests, engram_error *err);
 
 /* Whether some document has the passage, and all that do came from this origin alone. */
 engram_status engram_store_is_only_from(engram_store *store, const engram_digest *passage,

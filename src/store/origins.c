@@ -146,8 +146,9 @@ static engram_status distrust(engram_store *store, const char *path, uint64_t *n
         store, "SELECT count(DISTINCT digest) FROM passages WHERE digest IN" DISOWNED, args,
         n_unread, err);
     if (st == ENGRAM_OK)
-        st = engram_kv_delete(store, "DELETE FROM kv WHERE passage IN" DISOWNED RETURNING_KV, args,
-                              n_freed, err);
+        st = engram_kv_delete(
+            store, "DELETE FROM kv WHERE passage IN" DISOWNED " OR key IN" DISOWNED RETURNING_KV,
+            args, n_freed, err);
     return st == ENGRAM_OK ? engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), args, err) : st;
 }
 

@@ -49,7 +49,7 @@ engram_status engram_store_enrol(engram_store *store, int64_t document, bool *ag
 engram_status engram_store_drop_absentees(engram_store *store, const char *path, const char *space,
                                           engram_tally *tally, engram_error *err);
 
-/* Records that a passage's KV or keys came from an origin. */
+/* Records that a passage's KV or keys came from an origin. A prefix's chunk goes by its key. */
 engram_status engram_store_trust(engram_store *store, const engram_digest *passage,
                                  const char *origin, engram_error *err);
 

@@ -54,7 +54,11 @@ engram_status engram_store_get_anchors(engram_store *store, int64_t printer, eng
         sql_value stored = sql_column_blob(&rows, 0);
         engram_buffer_put(anchors, stored.bytes, stored.size);
     }
-    return engram_sql_end(&rows, engram_buffer_status(anchors, err), err);
+    engram_status st = engram_sql_end(&rows, engram_buffer_status(anchors, err), err);
+    if (st != ENGRAM_OK || anchors->size > 0) return st;
+    return engram_fail(err, ENGRAM_ERR_NOT_FOUND,
+                       "a certificate has no anchors to bridge models with; import any "
+                       "`export --fingerprints` of its model");
 }
 
 engram_status engram_store_put_import(engram_store *store, int64_t document, int64_t printer,

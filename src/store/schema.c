@@ -25,7 +25,7 @@
 #define TRANSCRIPTS_TABLE                                                                          \
     "transcripts(document INTEGER PRIMARY KEY, vocabulary BLOB NOT NULL, tokens BLOB NOT NULL)"
 
-/* Passages whose KV or keys were taken from an import, and not made here. */
+/* Passages whose KV or keys were taken from an import, and the keys of such prefixes' chunks. */
 #define TRUSTED_TABLE                                                                              \
     "trusted(passage BLOB, origin TEXT, PRIMARY KEY(passage, origin)) WITHOUT ROWID"
 

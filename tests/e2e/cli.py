@@ -135,6 +135,15 @@ class Engram:
         env = self.env | {"ASAN_OPTIONS": self.env.get("ASAN_OPTIONS", "") + options}
         return replace(self, env=env, wrapper=("faketime", "-f", clock))
 
+    def with_another_model(self) -> "Engram":
+        """One bit of a weight apart."""
+        assert isinstance(self.model, Path)
+        data = bytearray(self.model.read_bytes())
+        data[-4] ^= 1
+        path = self.store.with_name("another.gguf")
+        path.write_bytes(data)
+        return replace(self, model=path)
+
     def run(self, *arguments: Argument, status: int = 0, stdin: str | bytes = "") -> Outcome:
         return finish(self.start(*arguments), status, stdin)
 
