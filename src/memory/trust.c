@@ -40,9 +40,9 @@ static engram_status enrol(engram_trust *t, engram_error *err)
             "give --model, or leave out --trust-kv to take only the text",
             b->model, engram_buffer_text(&engine->name));
     st = engram_enrol_reader(engine, err);
-    if (st == ENGRAM_OK && !engine->profile.splices)
+    if (st == ENGRAM_OK && !engram_profile_searches(&engine->profile))
         st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
-                         "this model's KV cannot be spliced here; leave out --trust-kv");
+                         "this model has no use for KV or keys here; leave out --trust-kv");
     return st == ENGRAM_OK ? engram_prints_enrol(engine, err) : st;
 }
 
@@ -121,12 +121,11 @@ static engram_status file_entry(const engram_bundle_entry *entry, void *user, en
 
 static void leave(engram_trust *t, engram_bundle_part part)
 {
+    static const char *const names[] = {"", "search keys", "value codes", "fingerprints", "KV"};
     t->left[part] = true;
-    if (t->file->bundle.parts[part].n_entries == 0) return;
-    engram_note(t->memory, "The bundle's %s are left: they were made under another profile.",
-                part == ENGRAM_BUNDLE_KEYS     ? "search keys"
-                : part == ENGRAM_BUNDLE_VALUES ? "value codes"
-                                               : "fingerprints");
+    if (t->file->bundle.parts[part].n_entries > 0)
+        engram_note(t->memory, "Left the bundle's %s: the model's profile here differs.",
+                    names[part]);
 }
 
 /* Profiles of one model from two machines differ by rounding, so their keys usually do agree. */
@@ -148,6 +147,7 @@ engram_status engram_trust_check(engram_trust *t, engram_error *err)
     engram_status st = enrol(t, err);
     if (st != ENGRAM_OK) return st;
     const engram_prints *prints = &t->engine->prints;
+    if (!t->engine->profile.splices) leave(t, ENGRAM_BUNDLE_KV);
     if (!t->engine->lens_reader) leave(t, ENGRAM_BUNDLE_VALUES);
     if (!prints->reader ||
         !engram_digest_equal(&prints->recipe.space.name, &b->parts[ENGRAM_BUNDLE_PRINTS].maker))

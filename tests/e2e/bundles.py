@@ -13,7 +13,12 @@ from safetensors.numpy import save_file
 
 from cli import Record
 
-MAKERS = {"search_keys": "profile", "value_codes": "lens", "fingerprints": "space", "kv": "identity"}
+MAKERS = {
+    "search_keys": "profile",
+    "value_codes": "lens",
+    "fingerprints": "space",
+    "kv": "identity",
+}
 
 
 def chain(digest: bytes, *parts: bytes) -> bytes:

@@ -88,7 +88,9 @@ def write_goldens(folder: Path) -> None:
     figures = {}
     for method in load("core.types").CompressionMethod:
         path, text = folder / f"{method.value}.eng", f"Ferry times, kept as {method.value}."
-        serializer.serialize(keys, values, "harbour", text, "tiny-llama", path, method, method.value)
+        serializer.serialize(
+            keys, values, "harbour", text, "tiny-llama", path, method, method.value
+        )
         sides = serializer.deserialize(path)[:2]
         figures[method.value] = [side.double().square().mean().sqrt().item() for side in sides]
     (folder / "rms.json").write_text(json.dumps(figures, indent=1) + "\n")

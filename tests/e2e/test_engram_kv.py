@@ -176,7 +176,9 @@ def test_one_damaged_file_stops_the_folder(engram: Engram, home: Path, name: str
 # ---- The paper's version 1.2
 
 
-def paper(numbers: list[float], order: str = "<", magic: bytes = b"ENGR", model: str = "a") -> bytes:
+def paper(
+    numbers: list[float], order: str = "<", magic: bytes = b"ENGR", model: str = "a"
+) -> bytes:
     fields = struct.pack(f"{order}BBHHH{len(numbers)}e", 1, 2, 7, 28, len(numbers) // 2, *numbers)
     return magic + fields + json.dumps({"model_name": model, "domain_tags": ["law"]}).encode()
 

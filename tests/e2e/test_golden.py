@@ -120,3 +120,13 @@ def test_v3_keeps_its_imports(engram: Engram) -> None:
     assert engram.names(similar) == ["ferry2", "bread"] and similar[0]["score"] > 0.9
     assert engram.json("forget", "/shared/theirs.safetensors")["removed"] == 3
     engram.check_store()
+
+
+def test_v4_keeps_its_origins_and_what_it_trusted(engram: Engram) -> None:
+    shutil.copytree(GOLDEN / "store-v4", engram.store)
+    origin = "https://example.org/theirs.eng"
+    assert engram.json("show", "ferry")["origins"] == [origin]
+    outcome = engram.run("--json", "forget", "--origin", origin)
+    assert outcome.record["removed"] == 1 and "lose its KV and keys: 1." in outcome.err
+    assert (engram.ids(), engram.sql("SELECT * FROM transcripts")) == (["boiler"], [])
+    engram.check_store()

@@ -93,7 +93,10 @@ def test_what_the_user_has_is_not_added_again_or_taken_away(engram: Engram) -> N
 
 def test_a_document_from_two_origins_outlasts_either(engram: Engram) -> None:
     take(engram, bundle(engram, "a.eng", ferry=FERRY, a="One."))
-    assert take(engram, bundle(engram, "b.eng", boat=FERRY, b="Two.")) == {"added": 1, "unchanged": 1}
+    assert take(engram, bundle(engram, "b.eng", boat=FERRY, b="Two.")) == {
+        "added": 1,
+        "unchanged": 1,
+    }
     engram.json("forget", "--origin", "a.eng")
     assert texts(engram) == {"b": "Two.", "ferry": FERRY}
     engram.json("forget", "--origin", "b.eng")
@@ -241,7 +244,9 @@ def test_what_does_not_fit_a_certificate(
     assert ("f16 would not fit" in outcome.err) == (form == "int8")
     for field in ("title", "metadata"):
         assert (facts[field] != row[field]) == (field in outcome.warnings) == (field == lost)
-    assert "limit of 1023" in engram.fails("export", "b", "--format=certificate", "--document", "i" * 900)
+    assert "limit of 1023" in engram.fails(
+        "export", "b", "--format=certificate", "--document", "i" * 900
+    )
 
 
 def test_a_certificate_of_another_model_needs_that_models_anchors(engram: Engram) -> None:

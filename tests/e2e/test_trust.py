@@ -46,7 +46,10 @@ def test_trusted_kv_is_used_as_it_is(engram: Engram, codec: str) -> None:
     files = [[p.read_bytes() for p in who.passage_files()] for who in (engram, sender)]
     assert files[0] == files[1]
     ours, theirs = engram.ask(QUESTION), sender.ask(QUESTION)
-    assert (ours["answer"], ours["tokens"]["restored"]) == (theirs["answer"], theirs["tokens"]["restored"])
+    assert (ours["answer"], ours["tokens"]["restored"]) == (
+        theirs["answer"],
+        theirs["tokens"]["restored"],
+    )
     readings = "SELECT keys FROM readings ORDER BY 1"
     assert engram.sql(readings) == sender.sql(readings)
     engram.json("forget", "--origin", rewritten)
@@ -67,7 +70,10 @@ def test_either_may_travel_alone(engram: Engram, flag: str, tensor: str) -> None
 
 @pytest.mark.parametrize(
     ("tensor", "codec"),
-    [*((tensor, "int8") for tensor in ("search_keys", "value_codes", "kv")), ("kv", "hadamard:4,3")],
+    [
+        *((tensor, "int8") for tensor in ("search_keys", "value_codes", "kv")),
+        ("kv", "hadamard:4,3"),
+    ],
 )
 def test_one_forged_word_is_caught(engram: Engram, tensor: str, codec: str) -> None:
     honest = send(engram, "a.eng", {"ferry": TRUE}, "--codec", codec)
@@ -81,7 +87,9 @@ def test_one_forged_word_is_caught(engram: Engram, tensor: str, codec: str) -> N
 def test_entries_of_other_passages_are_caught(engram: Engram) -> None:
     honest, liar = send(engram, "a", {"a": TRUE}), send(engram, "b", {"a": TEXTS["bread"]})
     for tensor in MAKERS:
-        words = "is not what the model" if tensor == "fingerprints" else "not of its passage's tokens"
+        words = (
+            "is not what the model" if tensor == "fingerprints" else "not of its passage's tokens"
+        )
         assert words in engram.fails("import", forge(honest, liar, tensor), "--trust-kv")
     file = Bundle.read(honest)
     file.tensors["kv"] *= 2
@@ -107,7 +115,9 @@ def test_keys_of_another_profile_are_taken_only_if_they_agree(engram: Engram) ->
     file.put("search_keys", file.entries("search_keys"))
     file.put("value_codes", [(k, v[:-200] + v[:-201:-1]) for k, v in file.entries("value_codes")])
     outcome = engram.run("--json", "import", file.write(engram.folder / "b"), "--trust-kv")
-    assert "value codes are left" in outcome.err and outcome.record["passages_with_keys"] == 1
+    assert (
+        "Left the bundle's value codes" in outcome.err and outcome.record["passages_with_keys"] == 1
+    )
     assert engram.stats()["partly_read"] == 0 and engram.ranked("ferry") == ["ferry"]
 
 
@@ -135,6 +145,8 @@ def test_a_trained_models_kv_that_says_something_else(tmp_path: Path) -> None:
     engram = with_real_model(tmp_path)
     honest = send(engram, "a.eng", {"ferry": "The ferry leaves the north pier at nine."})
     liar = send(engram, "b.eng", {"ferry": "The ferry leaves the north pier at five."})
-    assert "is not what the model" in engram.fails("import", forge(honest, liar, "kv"), "--trust-kv")
+    assert "is not what the model" in engram.fails(
+        "import", forge(honest, liar, "kv"), "--trust-kv"
+    )
     assert engram.json("import", honest, "--trust-kv")["passages_with_kv"] == 1
     assert "nine" in engram.ask(QUESTION, "--max-tokens", 24)["answer"]
