@@ -2,6 +2,7 @@
 
 #include "cli/fields.h"
 #include "cli/render.h"
+#include "cli/render_model.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -67,6 +68,10 @@ static void print_fact(const json_t *record, const char *key)
 
 void engram_render_inspect(const json_t *record)
 {
+    if (!json_object_get(record, "format")) {
+        engram_render_model(record);
+        return;
+    }
     json_t *facts = json_deep_copy(record); /* Jansson cannot iterate over a const object */
     for (void *at = json_object_iter(facts); at; at = json_object_iter_next(facts, at))
         print_fact(facts, json_object_iter_key(at));

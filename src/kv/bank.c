@@ -97,6 +97,13 @@ void engram_bank_put(const engram_bank *bank, engram_side side, size_t layer, si
     move(to, place_like(to, row));
 }
 
+void engram_bank_zero(const engram_bank *bank)
+{
+    for (engram_side side = 0; side < bank->shape.n_sides; side++)
+        for (size_t layer = 0; layer < bank->shape.n_layers; layer++)
+            memset(bank->rows[side][layer], 0, bank->n_tokens * bank->shape.rows[side][layer].size);
+}
+
 static bool holds_halves(place p)
 {
     return (uintptr_t)p.first % sizeof(engram_half) == 0 &&

@@ -64,6 +64,8 @@ void engram_bank_get(const engram_bank *bank, engram_side side, size_t layer, si
 void engram_bank_put(const engram_bank *bank, engram_side side, size_t layer, size_t position,
                      const void *row);
 
+void engram_bank_zero(const engram_bank *bank);
+
 /* Copies one layer, at the positions that both banks have. They are of one shape, and `to` is in
  * order. Threads may copy different layers at once. */
 void engram_bank_copy(const engram_bank *to, const engram_bank *from, size_t layer);

@@ -31,8 +31,8 @@ typedef struct {
     size_t size;
 } engram_image;
 
-/* An image's own bytes start with this many that a file does not have. */
-enum { ENGRAM_IMAGE_HEADER_SIZE = 8 };
+/* An image's own bytes start with a header that a file does not have. */
+enum { ENGRAM_IMAGE_HEADER_SIZE = 8, ENGRAM_MAX_STREAMS = 256 };
 
 static inline bool engram_image_has(const engram_image *image, engram_bank_kind kind)
 {
@@ -41,6 +41,12 @@ static inline bool engram_image_has(const engram_image *image, engram_bank_kind 
 
 /* The position after its last token. */
 size_t engram_image_end(const engram_image *image);
+
+/* The type of its attention's keys, or values; NULL if it has none. */
+const engram_type *engram_image_type(const engram_image *image, engram_side side);
+
+/* Whether the same model could have made both, with caches of any type. */
+bool engram_image_is_akin(const engram_image *a, const engram_image *b);
 
 /* Whether the same model, with the same type of cache, could have made both. */
 bool engram_image_is_like(const engram_image *a, const engram_image *b);

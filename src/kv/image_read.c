@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { MAX_STREAMS = 256 };
-
 /* One try at reading an image, on a guess at what its bytes do not say. */
 typedef struct {
     engram_reader r;
@@ -59,7 +57,7 @@ static void read_attention(attempt *a, engram_image *image, engram_bank_kind kin
 {
     engram_bank *bank = &image->banks[kind];
     size_t n_streams = engram_read_u32(&a->r);
-    require(a, n_streams <= MAX_STREAMS);
+    require(a, n_streams <= ENGRAM_MAX_STREAMS);
     for (size_t i = 0; i < n_streams && !a->r.failed; i++) {
         size_t n_cells = engram_read_u32(&a->r);
         if (n_cells == 0) continue;
@@ -134,7 +132,7 @@ static engram_status check_positions(engram_image *image, const attempt *a, cons
         const uint8_t *stray = order_cells(bank, a->cells[kind], ENGRAM_CELL_SIZE + a->cell_extra);
         if (stray)
             return engram_fail(err, ENGRAM_ERR_CORRUPT,
-                               "its positions are not consecutive, at offset %zu",
+                               "at byte %zu: its positions are not consecutive",
                                (size_t)(stray - bytes));
     }
     return ENGRAM_OK;
@@ -161,13 +159,11 @@ engram_status engram_image_parse(engram_image *image, const uint8_t *bytes, size
         }
     }
     *image = (engram_image){0};
-    if (best.odd)
-        return engram_fail(err, ENGRAM_ERR_CORRUPT,
-                           "its KV is damaged, or laid out in an unknown way, before offset %zu",
-                           size - best.r.left);
+    if (!best.odd)
+        return engram_fail(err, ENGRAM_ERR_CORRUPT, "at byte %zu: cut short, in its KV", size);
     return engram_fail(err, ENGRAM_ERR_CORRUPT,
-                       "cut short: its KV goes on from offset %zu, past %zu", size - best.r.left,
-                       size);
+                       "at byte %zu: its KV is damaged, or laid out in a way unknown to Engram",
+                       size - best.r.left);
 }
 
 engram_status engram_image_adopt(engram_image *image, uint8_t *bytes, size_t size,

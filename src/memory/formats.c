@@ -6,9 +6,9 @@
 
 /* The first that recognises a file has it. Fingerprints take any safetensors, so they come last. */
 static const engram_file_format *const formats[] = {
-    &engram_format_bundle,       &engram_format_certificate, &engram_format_paper,
-    &engram_format_egr1,         &engram_format_kv_tensors,  &engram_format_kv_folder,
-    &engram_format_fingerprints,
+    &engram_format_slot,      &engram_format_bundle,       &engram_format_certificate,
+    &engram_format_paper,     &engram_format_egr1,         &engram_format_kv_tensors,
+    &engram_format_kv_folder, &engram_format_fingerprints,
 };
 
 engram_status engram_format_of(const engram_parcel *parcel, const engram_file_format **out,

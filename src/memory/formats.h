@@ -39,7 +39,7 @@ typedef struct {
                             engram_error *err);
 } engram_file_format;
 
-extern const engram_file_format engram_format_fingerprints;
+extern const engram_file_format engram_format_slot, engram_format_fingerprints;
 extern const engram_file_format engram_format_bundle, engram_format_certificate,
     engram_format_paper, engram_format_egr1, engram_format_kv_tensors, engram_format_kv_folder;
 

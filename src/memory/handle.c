@@ -82,6 +82,7 @@ void engram_close(engram *memory)
     engram_engine_free(&memory->scout);
     engram_embedding_free(&memory->embedding);
     engram_store_close(memory->store);
+    engram_buffer_free(&memory->unread_prefixes);
     engram_buffer_free(&memory->lent);
     free(memory->folder);
     for (size_t i = 0; i < ENGRAM_N_CHOICES; i++) free(memory->chosen[i]);

@@ -25,6 +25,7 @@ struct engram {
     engram_shelf shelf;
     engram_gallery fingerprints, embeddings;
     engram_digest warned_of_shelf; /* the contents that were last found to be partly read */
+    engram_buffer unread_prefixes; /* int64_t: documents that were imported without their KV */
     engram_buffer lent;            /* a string that the caller has borrowed */
 
     /* Of the call in progress. */

@@ -113,7 +113,8 @@ static bool join_layer(void *user, size_t layer)
 }
 
 engram_status engram_prefix_join(const engram_prefix *prefix, size_t n, engram_dialect dialect,
-                                 uint32_t n_threads, engram_image *out, engram_error *err)
+                                 size_t n_blank, uint32_t n_threads, engram_image *out,
+                                 engram_error *err)
 {
     size_t n_layers = 0;
     *out = (engram_image){dialect};
@@ -122,13 +123,16 @@ engram_status engram_prefix_join(const engram_prefix *prefix, size_t n, engram_d
         engram_bank *bank = &out->banks[kind];
         bank->shape = last->shape;
         bank->first_position = kind == ENGRAM_FULL ? 0 : last->first_position;
+        if (kind == ENGRAM_WINDOW)
+            bank->first_position -= engram_min(n_blank, last->first_position);
         bank->n_tokens = engram_bank_end(last) - bank->first_position;
         n_layers = engram_max(n_layers, bank->shape.n_layers);
     }
     engram_status st = engram_image_lay_out(out, prefix->tokens.tokens, err);
-    if (st == ENGRAM_OK)
-        engram_parallel(n_threads, n_layers, join_layer, &(joining){prefix->banks, n, out});
-    return st;
+    if (st != ENGRAM_OK) return st;
+    if (n_blank > 0) engram_bank_zero(&out->banks[ENGRAM_WINDOW]);
+    engram_parallel(n_threads, n_layers, join_layer, &(joining){prefix->banks, n, out});
+    return ENGRAM_OK;
 }
 
 engram_status engram_prefix_restore(engram_engine *engine, const engram_prefix *prefix, size_t n,
@@ -137,7 +141,7 @@ engram_status engram_prefix_restore(engram_engine *engine, const engram_prefix *
     engram_context_clear(context, 0);
     if (n == 0) return ENGRAM_OK;
     engram_image image;
-    engram_status st = engram_prefix_join(prefix, n, engram_context_pattern(context)->dialect,
+    engram_status st = engram_prefix_join(prefix, n, engram_context_pattern(context)->dialect, 0,
                                           engine->memory->n_threads, &image, err);
     if (st == ENGRAM_OK) st = engram_context_put(context, &image, err);
     engram_image_free(&image);

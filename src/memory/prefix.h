@@ -48,9 +48,11 @@ engram_status engram_prefix_cut(engram_prefix *prefix, const engram_context *con
 engram_status engram_prefix_cut_all(engram_prefix *prefix, const engram_context *context,
                                     const engram_image *image, engram_error *err);
 
-/* Joins the first n chunks, and the snapshots of the last. Free the image, even on failure. */
+/* Joins the first n chunks, and the snapshots of the last. A window is widened by up to n_blank
+ * cells of zeros, too old to be attended to. Free the image, even on failure. */
 engram_status engram_prefix_join(const engram_prefix *prefix, size_t n, engram_dialect dialect,
-                                 uint32_t n_threads, engram_image *out, engram_error *err);
+                                 size_t n_blank, uint32_t n_threads, engram_image *out,
+                                 engram_error *err);
 
 /* Replaces a context's contents with the first n chunks. */
 engram_status engram_prefix_restore(engram_engine *engine, const engram_prefix *prefix, size_t n,

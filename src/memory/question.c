@@ -6,13 +6,13 @@
 #include "memory/prompt.h"
 #include "memory/result.h"
 #include "memory/search.h"
+#include "memory/whole.h"
 
 enum {
     DEFAULT_K = 4,
     DEFAULT_MAX_TOKENS = 256,
     THINKING_MAX_TOKENS = 2048,
-    MIN_ANSWER = 32,          /* tokens that a prompt must leave free */
-    MAX_BYTES_PER_TOKEN = 128 /* for refusing a huge document without loading it */
+    MIN_ANSWER = 32 /* tokens that a prompt must leave free */
 };
 
 size_t engram_question_cells(const engram_question *q, size_t n_more)
@@ -76,20 +76,14 @@ static engram_status take_document(const engram_stored_document *document, void 
         .first_line = 1,
     };
     engram_buffer text = {0};
-    bool fits = document->n_bytes / MAX_BYTES_PER_TOKEN <= room(q);
-    engram_status st = ENGRAM_OK;
-    if (fits)
-        st = engram_document_text(q->memory->store, document->id, &text, &whole.last_line, err);
+    engram_status st = engram_whole_tokens(&q->memory->engine, document, room(q), &q->prompt, &text,
+                                           &whole.last_line, err);
     whole.text = engram_buffer_text(&text);
-    if (st == ENGRAM_OK)
-        st = engram_prompt_tokens(q->memory->engine.model, whole.title, whole.text, room(q),
-                                  &q->prompt, err);
-    if (st == ENGRAM_OK && (!fits || engram_n_tokens(&q->prompt) > room(q)))
-        st = engram_fail(
-            err, ENGRAM_ERR_LIMIT,
-            "%s is too long for a context of %zu tokens; ask without naming it, and its "
-            "best passages will be used",
-            document->name, q->memory->engine.max_tokens);
+    if (st == ENGRAM_ERR_LIMIT)
+        engram_error_set(err, st,
+                         "%s is too long for a context of %zu tokens; ask without naming it, and "
+                         "its best passages will be used",
+                         document->name, q->memory->engine.max_tokens);
     if (st == ENGRAM_OK) st = engram_result_add(q->result, &whole, 0, err);
     q->document = document->id;
     engram_buffer_free(&text);

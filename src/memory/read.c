@@ -2,6 +2,7 @@
 #include "memory/handle.h"
 #include "memory/peruse.h"
 #include "memory/reader.h"
+#include "memory/whole.h"
 
 #include <stdlib.h>
 
@@ -95,5 +96,7 @@ static engram_status read_store(engram *memory, engram_error *err)
 engram_status engram_read(engram *memory, engram_tally *tally, engram_error *err)
 {
     engram_status st = engram_enter(memory, err);
-    return engram_leave(memory, st == ENGRAM_OK ? read_store(memory, err) : st, tally);
+    if (st == ENGRAM_OK) st = read_store(memory, err);
+    if (st == ENGRAM_OK) st = engram_whole_catch_up(memory, err);
+    return engram_leave(memory, st, tally);
 }

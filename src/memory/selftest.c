@@ -161,7 +161,7 @@ engram_status engram_measure_splice(engram_engine *engine, double *divergence, e
     if (st == ENGRAM_OK) st = engram_held_list_init(&stored, 1, err);
     if (st == ENGRAM_OK) st = read_from(&t, SHIFT, &context, &state, err);
     if (st == ENGRAM_OK)
-        st = engram_held_make(engine, &engram_codec_int8, &state, stored.items, err);
+        st = engram_held_make(engine, &engram_codec_f16, &state, stored.items, err);
     if (st == ENGRAM_OK) st = predict(&t, context, NULL, err);
 
     size_t n_more = engram_n_tokens(&t.passage) + N_REPEATED;
@@ -184,7 +184,7 @@ static engram_status read_and_move(const trial *t, size_t start, engram_state *o
     engram_state state = {0};
     engram_held held = {0};
     engram_status st = read_from(t, start, &context, &state, err);
-    if (st == ENGRAM_OK) st = engram_held_make(t->engine, &engram_codec_int8, &state, &held, err);
+    if (st == ENGRAM_OK) st = engram_held_make(t->engine, &engram_codec_f16, &state, &held, err);
     if (st == ENGRAM_OK) st = engram_splice(&held.piece, 1, state.geometry, false, 1, out, err);
     engram_buffer_free(&held.made);
     engram_state_free(&state);

@@ -111,6 +111,14 @@ engram_model_facts engram_model_facts_of(const engram_model *model)
     return facts;
 }
 
+const engram_token *engram_model_first_unknown(const engram_model *model,
+                                               const engram_token *tokens, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        if (tokens[i] < 0 || tokens[i] >= llama_vocab_n_tokens(model->vocab)) return tokens + i;
+    return NULL;
+}
+
 engram_digest engram_model_vocabulary(const engram_model *model)
 {
     engram_digest digest = {0};

@@ -41,6 +41,10 @@ typedef struct {
 
 engram_model_facts engram_model_facts_of(const engram_model *model);
 
+/* The first of n tokens that the model does not have, or NULL. */
+const engram_token *engram_model_first_unknown(const engram_model *model,
+                                               const engram_token *tokens, size_t n);
+
 /* Names what each token stands for. */
 engram_digest engram_model_vocabulary(const engram_model *model);
 

@@ -115,7 +115,29 @@ def test_longrope_keeps_its_two_kinds_of_kv_apart(engram: Engram, models: Path) 
 
 
 def test_gpu_layers(engram: Engram) -> None:
-    engram.add("-", "--id", "a", stdin=TEXT)
-    on_the_cpu = engram.ask(QUESTION, "--gpu-layers", "0")
-    assert on_the_cpu["tokens"]["restored"] > 500
-    assert "from 0" in engram.run("ask", QUESTION, "--gpu-layers", "-1", status=2).err
+    assert engram.json("inspect", "--gpu-layers", 0)["layers"]["gpu"] == 0
+    has_gpu = engram.json("inspect")["layers"]["gpu"] > 0
+    outcome = engram.run("--json", "inspect", "--gpu-layers", 1)
+    assert outcome.record["layers"]["gpu"] == has_gpu
+    assert ("finds no GPU" in outcome.warnings) != has_gpu
+    assert "from 0" in engram.run("inspect", "--gpu-layers", "-1", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("name", "token_bytes", "snapshot_bytes", "shown"),
+    [
+        ("phi3", 2 * 2 * 2 * 96 * 2, 0, "2 layers: 2 KV heads of 96, RoPE on 96"),
+        ("mla", 2 * 192 * 2, 0, "1 latent of 192, RoPE on 64"),
+        ("gemma4", 2 * 2 * 128 * 2, 32 * 2 * 2 * 4 * 64 * 2, "1 KV head of 128, RoPE on 32"),
+        ("mamba", 0, 2 * 256 * (3 + 16) * 4, "fingerprints of its state"),
+        ("gpt2", 2 * 2 * 128 * 2, 0, "cannot be spliced"),
+    ],
+)
+def test_inspect(engram: Engram, models: Path, name, token_bytes, snapshot_bytes, shown) -> None:
+    model = models / f"{name}.gguf"
+    facts = engram.json("inspect", model)
+    prefixes = facts["prefixes"]
+    assert (prefixes["token_bytes"], prefixes["snapshot_bytes"]) == (token_bytes, snapshot_bytes)
+    assert (facts["passages"] is not None) == facts["attention_search"] == (name in SPLICERS)
+    assert shown in engram.run("inspect", model).out
+    assert not engram.store.exists()
