@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save_file
 
 import engram_kv
 from cli import Engram, counts, json_lines, section
+from server import llama_server
 
 GOLDEN = Path(__file__).parent.parent / "golden/engram-kv"
 RMS = json.loads((GOLDEN / "rms.json").read_text())
@@ -214,3 +215,43 @@ def test_the_papers_format_is_written(engram: Engram) -> None:
     assert metadata["token_count"] > 100 and len(data) < 1024
     assert keep(engram, "a.eng")[0] == {"added": 1}
     assert engram.json("list", "--space", "imported")["title"] == "T"
+
+
+def cached_keys(slot: bytes, n_layers: int, n_tokens: int, width: int) -> np.ndarray:
+    """Each layer's keys follow their type, f16, and the size of a row."""
+    label, layers, at = struct.pack("<iQ", 1, 2 * width), [], 0
+    for _ in range(n_layers):
+        at = slot.index(label, at) + len(label)
+        layers.append(np.frombuffer(slot, "<f2", n_tokens * width, at).reshape(n_tokens, width))
+        at += layers[-1].nbytes
+    return np.array(layers, np.float64)
+
+
+@pytest.mark.slow
+def test_fingerprints_are_of_the_keys_that_a_server_caches(engram: Engram) -> None:
+    text = section("a")
+    engram.keep("-", "--id", "a", stdin=text)
+    for name in ("paper", "egr1"):
+        engram.run("export", name, "--format", name, "--document", "a")
+    facts, egr1 = engram.json("inspect", "paper"), engram_kv.decode(engram.folder / "egr1")
+    n_layers, dim = facts["layers"], facts["head_size"]
+    with llama_server(Path(str(engram.model)), engram.folder / "slots") as server:
+        tokens = server.tokenize(text, add_special=True)
+        server.complete(tokens)
+        assert server.save("a")["n_saved"] == len(tokens) == facts["metadata"]["token_count"]
+    slot, width = (server.slots / "a").read_bytes(), len(egr1["vec_fourier"]) // 2
+    means = cached_keys(slot, n_layers, len(tokens), width).mean(axis=1)
+
+    def bins(keys: np.ndarray) -> np.ndarray:
+        return np.abs(np.fft.fft(keys, axis=0))[:2]
+
+    def unit(rows: np.ndarray) -> np.ndarray:
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+    ours = np.frombuffer((engram.folder / "paper").read_bytes(), "<f2", 2 * dim, 12)
+    for found, wanted in [
+        (ours, bins(means.reshape(n_layers, -1, dim).mean(axis=1))),
+        (egr1["vec_fourier"], unit(bins(means))),
+        (egr1["vec_fourier_v2"], unit(bins(unit(means)))),
+    ]:
+        assert np.linalg.norm(np.asarray(found) - wanted.ravel()) < 0.01 * np.linalg.norm(wanted)

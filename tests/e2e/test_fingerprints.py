@@ -188,11 +188,10 @@ def test_a_wrong_kind_changes_nothing(engram: Engram) -> None:
     assert nearest(engram, "ferry") == ("ferry2", False)
 
 
-def test_a_model_without_kv_has_none(engram: Engram, models: Path) -> None:
+def test_a_recurrent_model_takes_them_from_its_state(engram: Engram, models: Path) -> None:
     engram.model = models / "mamba.gguf"
-    assert "fingerprint" not in engram.run("add", "-", stdin=ROWS).err
-    assert "KV cache" in engram.fails("similar", "ferry")
-    assert "caches no keys" in engram.fails("read", "--fingerprint", "fourier")
+    engram.run("add", "-", stdin=ROWS)
+    assert similar(engram, "ferry")[0]["id"] == "ferry2"
 
 
 def test_a_store_of_the_last_release(engram: Engram) -> None:
