@@ -336,7 +336,7 @@ ENGRAM_API engram_status engram_export(engram *memory, const char *path,
 typedef struct {
     size_t size;
     const char *space;    /* default "imported" */
-    const char *document; /* the id, for a file that names no document */
+    const char *document; /* the id, for a format that holds just one document */
     uint64_t trust_kv;    /* if not 0, takes KV and search keys, once a sample has been checked */
     uint64_t max_bytes;   /* of the file; default 16 GiB */
 } engram_import_options;

@@ -119,7 +119,7 @@ const engram_op engram_op_import = {
             {"space", ENGRAM_PARAM_TEXT, "NAME", "where to put them (default: imported)"},
             {"no-read", ENGRAM_PARAM_FLAG, NULL, "store the text, and leave reading for later"},
             {"trust-kv", ENGRAM_PARAM_FLAG, NULL, "take its KV and keys, after checking a sample"},
-            {"document", ENGRAM_PARAM_TEXT, "NAME", "the id for a file that names no document"},
+            {"document", ENGRAM_PARAM_TEXT, "NAME", "the id, for a format that holds one document"},
             ENGRAM_MAX_FILE_PARAM,
             {0},
         },

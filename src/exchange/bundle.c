@@ -135,7 +135,7 @@ engram_status engram_bundle_parse(engram_bundle_reader *r, engram_error *err)
 {
     engram_safetensors header;
     r->bundle = (engram_bundle){0};
-    engram_status st = engram_safetensors_parse(r->bytes, r->size, r->size, &header, err);
+    engram_status st = engram_safetensors_parse_shared(r->bytes, r->size, &header, err);
     if (st == ENGRAM_OK) st = read_header(r, &header, err);
     engram_safetensors_free(&header);
     return st;

@@ -135,7 +135,7 @@ engram_status engram_kv_tensors_parse(const void *bytes, size_t n, engram_kv_ten
                                       engram_error *err)
 {
     *out = (engram_kv_tensors){0};
-    engram_status st = engram_safetensors_parse(bytes, n, n, &out->header, err);
+    engram_status st = engram_safetensors_parse_shared(bytes, n, &out->header, err);
     if (st != ENGRAM_OK) return st;
     const char *version = engram_safetensors_metadata(&out->header, "engram_version");
     if (strncmp(version, "0.1.", 4) != 0)

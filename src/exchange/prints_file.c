@@ -171,7 +171,7 @@ engram_status engram_prints_file_parse(const void *bytes, size_t n, engram_print
 {
     *out = (engram_prints_file){0};
     engram_digest claimed;
-    engram_status st = engram_safetensors_parse(bytes, n, n, &out->header, err);
+    engram_status st = engram_safetensors_parse_shared(bytes, n, &out->header, err);
     if (st == ENGRAM_OK) st = read_header(out, bytes, &claimed, err);
     if (st != ENGRAM_OK) return st;
 

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_JSON_BYTES = 100000000 /* the format's own limit */
+    MAX_JSON_BYTES = 100000000, /* the format's own limit */
+    MAX_SHARED_JSON_BYTES = 4 << 20
 };
 
 /* 0 for a type that is unknown. */
@@ -170,6 +171,18 @@ engram_status engram_safetensors_parse(const void *bytes, size_t n, uint64_t fil
     else
         engram_safetensors_free(out);
     return st;
+}
+
+engram_status engram_safetensors_parse_shared(const void *bytes, size_t n, engram_safetensors *out,
+                                              engram_error *err)
+{
+    *out = (engram_safetensors){0};
+    if (engram_safetensors_recognise(bytes, n) &&
+        engram_read_u64(&(engram_reader){bytes, n}) > MAX_SHARED_JSON_BYTES)
+        return engram_fail_at(err, ENGRAM_ERR_LIMIT, 0,
+                              "the header is larger than the limit of %d bytes",
+                              MAX_SHARED_JSON_BYTES);
+    return engram_safetensors_parse(bytes, n, n, out, err);
 }
 
 const engram_safetensor *engram_safetensors_find(const engram_safetensors *file, const char *name)

@@ -43,6 +43,11 @@ engram_status engram_safetensors_header_size(const void *bytes, size_t n, uint64
 engram_status engram_safetensors_parse(const void *bytes, size_t n, uint64_t file_size,
                                        engram_safetensors *out, engram_error *err);
 
+/* The same for a whole file that someone has shared. Parsed JSON takes many times its size, so the
+ * header's limit is lower. */
+engram_status engram_safetensors_parse_shared(const void *bytes, size_t n, engram_safetensors *out,
+                                              engram_error *err);
+
 /* Borrowed from `file`; NULL if it has no such tensor. */
 const engram_safetensor *engram_safetensors_find(const engram_safetensors *file, const char *name);
 

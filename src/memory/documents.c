@@ -2,6 +2,7 @@
 #include "memory/lookup.h"
 #include "memory/note.h"
 #include "memory/parcel.h"
+#include "net/url.h"
 #include "store/origins.h"
 #include "store/readings.h"
 
@@ -137,7 +138,8 @@ static engram_status forget(engram *memory, const char *id, const char *space, e
         st = engram_store_remove_documents(memory->store, &ids, &memory->tally, err);
     } else if (st == ENGRAM_ERR_NOT_FOUND) {
         st = forget_origin(memory, id, space, &cause);
-        if (st != ENGRAM_OK && st != ENGRAM_ERR_NOT_FOUND && err) *err = cause;
+        if (st != ENGRAM_OK && (st != ENGRAM_ERR_NOT_FOUND || (id && engram_is_url(id))) && err)
+            *err = cause;
     }
     engram_buffer_free(&ids);
     return st;

@@ -2,6 +2,7 @@
 #include "memory/format_bundle.h"
 
 #include "memory/lookup.h"
+#include "memory/note.h"
 #include "memory/outgoing.h"
 #include "memory/printing.h"
 #include "store/caches.h"
@@ -194,6 +195,10 @@ static engram_status pack(packer *p, engram_error *err)
     for (engram_bundle_part part = ENGRAM_BUNDLE_KEYS; part < ENGRAM_BUNDLE_N_PARTS; part++)
         if (st == ENGRAM_OK && (part < ENGRAM_BUNDLE_KV ? o->keys : o->kv))
             st = pack_part(p, part, err);
+    if (st == ENGRAM_OK && !o->keys && p->codebooks.size > 0)
+        engram_note(p->memory,
+                    "Search keys cannot be made from KV of this codec, so without --keys "
+                    "the receiver's model still has to read the text.");
     p->memory->tally.n_with_keys = p->writer.bundle.parts[ENGRAM_BUNDLE_KEYS].n_entries;
     p->memory->tally.n_with_kv = p->writer.bundle.parts[ENGRAM_BUNDLE_KV].n_entries;
     return st;

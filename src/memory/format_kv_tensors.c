@@ -57,6 +57,7 @@ static engram_status import(engram *memory, const engram_parcel *parcel,
 
 const engram_file_format engram_format_kv_tensors = {
     .name = "engram-kv",
+    .options = ENGRAM_NEEDS_DOCUMENT,
     .recognise = engram_kv_tensors_recognise,
     .describe = describe,
     .import = import,

@@ -8,13 +8,13 @@
 static const engram_file_format *const formats[] = {
     &engram_format_slot,      &engram_format_bundle,       &engram_format_certificate,
     &engram_format_paper,     &engram_format_egr1,         &engram_format_kv_tensors,
-    &engram_format_kv_folder, &engram_format_fingerprints,
+    &engram_format_kv_folder, &engram_format_fingerprints, NULL,
 };
 
 engram_status engram_format_of(const engram_parcel *parcel, const engram_file_format **out,
                                engram_error *err)
 {
-    for (size_t i = 0; i < ENGRAM_COUNT(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         *out = formats[i];
         if (formats[i]->recognise ? formats[i]->recognise(parcel->bytes, parcel->size)
                                   : parcel->is_folder)
@@ -29,7 +29,7 @@ engram_status engram_format_to_write(const char *name, const engram_file_format 
 {
     engram_buffer names = {0};
     *out = NULL;
-    for (size_t i = 0; i < ENGRAM_COUNT(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         if (!formats[i]->export) continue;
         if (strcmp(formats[i]->name, name) == 0) *out = formats[i];
         engram_buffer_printf(&names, "%s%s", names.size ? ", " : "", formats[i]->name);

@@ -12,7 +12,7 @@
 /* The options that only some formats heed, as bits. Giving one to another format is an error. */
 enum {
     ENGRAM_TAKES_DOCUMENT = 1, /* may be given one */
-    ENGRAM_NEEDS_DOCUMENT = 2, /* must be */
+    ENGRAM_NEEDS_DOCUMENT = 2, /* must be, since it holds just one; an import may name that too */
     ENGRAM_TAKES_CACHES = 4,   /* keys and kv */
     ENGRAM_TAKES_INT8 = 8,
     ENGRAM_TAKES_DIALECT = 16 /* slot_version, n_streams and transposed */

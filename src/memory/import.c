@@ -9,6 +9,9 @@ static engram_status import(engram *memory, const engram_parcel *parcel,
 {
     const engram_file_format *format = NULL;
     engram_status st = engram_format_of(parcel, &format, err);
+    if (st == ENGRAM_OK && options->document && !(format->options & ENGRAM_NEEDS_DOCUMENT))
+        st = engram_fail(err, ENGRAM_ERR_INVALID,
+                         "it names its own documents, and does not take --document");
     if (st == ENGRAM_OK) st = format->import(memory, parcel, options, err);
     if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED)
         engram_error_prefix(err, "%s", engram_buffer_text(&parcel->name));

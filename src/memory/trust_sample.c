@@ -9,15 +9,16 @@
 #include "sketch/keys.h"
 #include "sketch/values.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
 enum { SAMPLE = 16, MAX_SAMPLE = SAMPLE * ENGRAM_BUNDLE_KV }; /* for each part, and in all */
 
 /* In the units of discrepancy.h; docs/sharing.md has the measurements. */
-#define NOISE 0.02F       /* of the model's arithmetic, between batches and machines */
-#define LOSSIEST 0.3F     /* that a codec may be, or a forged codebook would explain anything */
-#define SKETCH_NOISE 0.5F /* keys are coded at 4 bits, and perhaps from KV that was coded too */
+#define NOISE 0.02F   /* of the model's arithmetic, between batches and machines */
+#define LOSSIEST 0.3F /* that a codec is allowed, or a forged codebook would explain anything */
+#define SKETCH_NOISE 0.25F /* keys are coded at 4 bits, and perhaps from int8 KV */
 
 typedef struct {
     engram_trust *trust;
@@ -83,17 +84,14 @@ static engram_status judge_kv(engram_engine *engine, const engram_state *truth,
     size_t n = truth->n_tokens;
     float *found = calloc(2 * n, sizeof *found);
     if (!found) return engram_fail_nomem(err);
-    float *explained = found + n, loss = 0;
+    float *explained = found + n;
     engram_held ours = {.entry = theirs->entry};
     engram_status st = engram_held_make(engine, theirs->piece.codec, truth, &ours, err);
     if (st == ENGRAM_OK) st = measure(truth, &ours.piece, explained, err);
     if (st == ENGRAM_OK) st = measure(truth, &theirs->piece, found, err);
     *agrees = true;
-    for (size_t i = 0; i < n; i++) {
-        *agrees &= found[i] <= 1.5F * explained[i] + NOISE;
-        loss += explained[i] / (float)n;
-    }
-    *agrees &= loss <= LOSSIEST;
+    for (size_t i = 0; i < n; i++)
+        *agrees &= found[i] <= 1.5F * fminf(explained[i], LOSSIEST) + NOISE;
     engram_buffer_free(&ours.made);
     free(found);
     return st;

@@ -157,11 +157,12 @@ def test_bad_bundles_are_refused_with_cause_and_offset(engram: Engram) -> None:
         (sound + b"!", f"at byte {len(sound)}: too long"),
         (sound.replace(b"nine", b"five"), "at byte 4096: the 91 bytes of documents are damaged"),
         (sound.replace(b'"version":"1"', b'"version":"2"'), 'at byte 8: a bundle of version "2"'),
-        (sound[:5] + b"\1" + sound[6:], "at byte 0: "),
+        (sound[:5] + b"\1" + sound[6:], "at byte 0: the header is larger than the limit"),
     ]:
         for command in ("import", "inspect"):
             assert f"b.eng: {words}" in engram.fails(command, engram.write("b.eng", data).name)
     assert "limit of 1024 bytes" in engram.fails("import", "a.eng", "--max-file", "1K")
+    assert "does not take --document" in engram.fails("import", "a.eng", "--document", "x")
     assert not engram.store.exists()
 
 
@@ -202,6 +203,7 @@ def test_a_url_is_imported_and_its_secrets_are_not_kept(engram: Engram) -> None:
     assert "HTTP 404" in errors[0] and "limit of 4096 bytes" in errors[1]
     (origin,) = engram.json("list")["origins"]
     assert origin.startswith(f"{hub.url}/a.eng?")
+    errors.append(engram.fails("forget", url.replace("a.eng", "b.eng")))
     assert "secret" not in origin + outcome.err + "".join(errors)
     assert engram.json("forget", "--origin", url)["removed"] == 1
     assert "nothing in the store came from " + origin in engram.fails("forget", "--origin", origin)

@@ -96,6 +96,27 @@ def test_entries_of_other_passages_are_caught(engram: Engram) -> None:
     assert "two entries" in engram.fails("import", file.write(honest), "--trust-kv")
 
 
+def test_kv_without_its_codebook_is_refused(engram: Engram) -> None:
+    file = Bundle.read(send(engram, "a.eng", {"ferry": TRUE}, "--codec", "hadamard:4,3"))
+    del file.tensors["codebooks"], file.metadata["codebooks_xxh3"]
+    assert "codebook is missing" in engram.fails(
+        "import", file.write(engram.folder / "b"), "--trust-kv"
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["gemma4", "mla", "hybrid", "qwen2-yarn"])
+def test_other_architectures(engram: Engram, models: Path, model: str) -> None:
+    engram.model = models / f"{model}.gguf"
+    engram.run("add", "-", stdin=documents(TEXTS))
+    sent = engram.run("--json", "export", "a.eng", "--keys", "--kv").record
+    engram.run("export", "b.eng", "--format", "egr1", "--document", "cat")
+    other = replace(engram, store=engram.store.with_name("other"))
+    taken = other.run("--json", "import", "a.eng", "--trust-kv").record
+    assert (taken["passages_with_keys"], taken["passages_read"]) == (3, 0)
+    assert taken["passages_with_kv"] == sent["passages_with_kv"] == (0 if model == "hybrid" else 3)
+
+
 def test_a_large_bundle_is_sampled(engram: Engram) -> None:
     path = send(engram, "a.eng", {name: f"Note {name}." for name in numbered("n", 40)})
     outcome = engram.run("--json", "import", path, "--trust-kv")
