@@ -50,19 +50,29 @@ static void print_value(const json_t *value)
     free(spelt);
 }
 
-/* "kv_bytes" is labelled "KV bytes". The keys are Engram's own, and never a file's. */
-static void print_fact(const json_t *record, const char *key)
+/* "kv_heads" is labelled "KV heads". The keys are Engram's own, and never a file's. */
+static void print_label(const char *key, size_t n)
 {
-    size_t n = strlen(key);
-    for (size_t i = 0; i < n; i++) {
-        bool in_kv = strstr(key, "kv") && (size_t)(key + i - strstr(key, "kv")) < 2;
-        putchar(key[i] == '_' ? ' ' : i == 0 || in_kv ? toupper((unsigned char)key[i]) : key[i]);
+    const char *kv = strstr(key, "kv");
+    for (const char *at = key; at < key + n; at++) {
+        bool capital = at == key || (kv && (at == kv || at == kv + 1));
+        putchar(*at == '_' ? ' ' : capital ? toupper((unsigned char)*at) : *at);
     }
     printf("%*s", n < VALUE_COLUMN ? VALUE_COLUMN - (int)n : 1, "");
-    if (n >= 5 && strcmp(key + n - 5, "bytes") == 0)
+}
+
+static void print_fact(const json_t *record, const char *key)
+{
+    const json_t *value = json_object_get(record, key);
+    const char *bytes = strstr(key, "bytes");
+    if (json_is_string(value) && json_string_length(value) == 0) return;
+    if (bytes && bytes[strlen("bytes")] == '\0') {
+        print_label(bytes == key ? "size" : key, bytes == key ? 4 : (size_t)(bytes - key) - 1);
         print_size(record, key);
-    else
-        print_value(json_object_get(record, key));
+    } else {
+        print_label(key, strlen(key));
+        print_value(value);
+    }
     putchar('\n');
 }
 

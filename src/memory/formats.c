@@ -45,7 +45,9 @@ bool engram_names_parcel(const char *name)
 {
     struct stat info;
     if (!name) return false;
-    if (stat(name, &info) != 0) return engram_is_url(name);
+    const char *extension = strrchr(name, '.');
+    if (stat(name, &info) != 0)
+        return engram_is_url(name) || (extension && strcmp(extension, ".eng") == 0);
     engram_mapping file = {0};
     engram_file_map(name, &file, NULL);
     bool is_model = file.size >= 4 && memcmp(file.bytes, "GGUF", 4) == 0;

@@ -49,7 +49,8 @@ engram_status engram_format_of(const engram_parcel *parcel, const engram_file_fo
 engram_status engram_format_to_write(const char *name, const engram_file_format **out,
                                      engram_error *err);
 
-/* Whether a name is a URL, or that of a folder or of a file other than a model's. */
+/* Whether a name is a URL, or that of a folder or of a file other than a model's; or a missing
+ * .eng. */
 bool engram_names_parcel(const char *name);
 
 /* What `inspect` says of one: its "format", its "bytes", and the format's own facts. This needs no

@@ -51,6 +51,7 @@ def test_a_space_travels_whole(engram: Engram) -> None:
     assert Bundle.read(engram.folder / "a.eng").rows() == ROWS
     facts = person(engram, "nobody").json("inspect", "a.eng")
     assert (facts["format"], facts["documents"], facts["passages_with_kv"]) == ("bundle", 5, 0)
+    assert re.search(r"^Passages with KV +0\nKV +0 B$", engram.run("inspect", "a.eng").out, re.M)
     assert not person(engram, "nobody").store.exists()
 
     other = person(engram, "other")
@@ -162,6 +163,7 @@ def test_bad_bundles_are_refused_with_cause_and_offset(engram: Engram) -> None:
         for command in ("import", "inspect"):
             assert f"b.eng: {words}" in engram.fails(command, engram.write("b.eng", data).name)
     assert "limit of 1024 bytes" in engram.fails("import", "a.eng", "--max-file", "1K")
+    assert "No such file" in engram.fails("inspect", "c.eng")
     assert "does not take --document" in engram.fails("import", "a.eng", "--document", "x")
     assert not engram.store.exists()
 
