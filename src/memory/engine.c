@@ -140,6 +140,7 @@ void engram_engine_free(engram_engine *engine)
     for (engram_purpose purpose = 0; purpose < ENGRAM_N_PURPOSES; purpose++)
         engram_drop_context(engine, purpose);
     engram_held_list_free(&engine->opening_kv);
+    engram_drift_free(&engine->drift);
     engram_prints_free(&engine->prints);
     engram_coding_free(&engine->coding);
     engram_model_free(engine->model);

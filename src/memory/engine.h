@@ -2,6 +2,7 @@
 #ifndef ENGRAM_MEMORY_ENGINE_H
 #define ENGRAM_MEMORY_ENGINE_H
 
+#include "kv/drift.h"
 #include "memory/coding.h"
 #include "memory/held.h"
 #include "memory/prints.h"
@@ -25,6 +26,7 @@ struct engram_engine {
     engram_digest reading; /* of KV and search keys that were made behind the opening */
 
     engram_held_list opening_kv;
+    engram_drift drift;
     engram_profile profile; /* valid if reader is not 0 */
     int64_t reader;         /* the model's number in the store */
     engram_lens lens;       /* valid if lens_reader is not 0 */

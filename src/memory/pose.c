@@ -3,8 +3,10 @@
 
 #include "memory/batch.h"
 #include "memory/coding.h"
+#include "memory/mend.h"
 #include "memory/opening.h"
 #include "memory/reader.h"
+#include "memory/titles.h"
 
 #include <stdlib.h>
 
@@ -109,8 +111,8 @@ static engram_status splice_passages(engram_question *q, engram_context **contex
     if (st == ENGRAM_OK) st = check_splicing(q, err);
     if (st == ENGRAM_OK) st = engram_need_opening(engine, err);
     if (st == ENGRAM_OK) st = obtain_passages(q, err);
-    if (st == ENGRAM_OK)
-        st = engram_held_restore(engine, *context, &engine->opening_kv, &q->kv, err);
+    if (st == ENGRAM_OK) st = engram_restore_mended(engine, *context, &q->kv, err);
+    if (st == ENGRAM_OK) st = engram_hide_repeated_titles(q, *context, err);
     if (st != ENGRAM_OK) return st;
     count_tokens(q->result, &engine->opening_kv, true);
     count_tokens(q->result, &q->kv, false);

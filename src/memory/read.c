@@ -1,5 +1,6 @@
 /* engram_read(): who is to read the store, and in what order. */
 #include "memory/handle.h"
+#include "memory/mend.h"
 #include "memory/peruse.h"
 #include "memory/reader.h"
 #include "memory/whole.h"
@@ -71,6 +72,14 @@ static engram_status make_them_the_stores(engram *memory, const engram_engine *s
     return st;
 }
 
+/* So that the first question does not have to wait for it. */
+static engram_status prepare_to_answer(engram_engine *engine, engram_error *err)
+{
+    bool splices = engine == &engine->memory->engine && engine->reader && engine->profile.splices;
+    engram_status st = splices ? engram_need_drift(engine, err) : ENGRAM_OK;
+    return st == ENGRAM_ERR_UNSUPPORTED ? ENGRAM_OK : st; /* a question will say so, and reread */
+}
+
 static engram_status read_store(engram *memory, engram_error *err)
 {
     engram_engine *searcher = NULL;
@@ -81,6 +90,7 @@ static engram_status read_store(engram *memory, engram_error *err)
     if (st == ENGRAM_OK) st = make_them_the_stores(memory, searcher, err);
     if (st == ENGRAM_OK) st = engram_keep_codec(memory, err);
     if (st == ENGRAM_OK) st = engram_prints_enrol(searcher, err);
+    if (st == ENGRAM_OK) st = prepare_to_answer(searcher, err);
     if (st != ENGRAM_OK) return st;
     if (searcher->reader && engram_profile_searches(&searcher->profile))
         return engram_peruse(searcher, err);

@@ -79,6 +79,10 @@ size_t engram_context_position(const engram_context *context);
 /* Drops the tokens from `position` on. Needs a geometry that is not recurrent. */
 void engram_context_rewind(engram_context *context, size_t position);
 
+/* The same for n tokens before the last, which leave a gap: the sequence can go on, but cannot be
+ * copied out across it. */
+void engram_context_hide(engram_context *context, size_t first, size_t n);
+
 /* Evaluates more tokens, and if `predict`, the logits that follow the last. */
 engram_status engram_context_extend(engram_context *context, engram_run run, bool predict,
                                     engram_error *err);

@@ -25,6 +25,12 @@ void engram_context_rewind(engram_context *context, size_t position)
     context->position = position;
 }
 
+void engram_context_hide(engram_context *context, size_t first, size_t n)
+{
+    llama_memory_seq_rm(context->cache, ENGRAM_MAIN_SEQUENCE, (llama_pos)first,
+                        (llama_pos)(first + n));
+}
+
 static engram_status queue(engram_context *context, engram_run run, llama_seq_id sequence,
                            bool predict, engram_error *err)
 {

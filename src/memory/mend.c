@@ -1,0 +1,158 @@
+#include "memory/mend.h"
+
+#include "base/memo.h"
+#include "memory/batch.h"
+#include "memory/handle.h"
+#include "memory/opening.h"
+#include "memory/prompt.h"
+#include "sketch/survey.h"
+
+#include <stdlib.h>
+
+/* About as many tokens as a question's passages have. */
+enum { N_PASSAGES = 14 };
+
+/* The same passages are read twice: one after another, and each alone. */
+typedef struct {
+    engram_engine *engine;
+    engram_buffer passages[N_PASSAGES];
+    engram_state in_a_row[N_PASSAGES];
+    size_t n_passages;
+    size_t n_tokens, n_done; /* in one reading; in both */
+} trial;
+
+static void advance(trial *t, size_t n_tokens)
+{
+    t->n_done += n_tokens;
+    engram_progress(&t->engine->memory->observer, "studying splices, once", "tokens", t->n_done,
+                    2 * t->n_tokens);
+}
+
+static engram_status tokenise_samples(trial *t, engram_error *err)
+{
+    engram_status st = ENGRAM_OK;
+    for (size_t i = 0; st == ENGRAM_OK && i < N_PASSAGES; i++) {
+        char *text = engram_format("%s %s", engram_samples[i].passage, engram_samples[i].sentence);
+        st = text ? engram_prompt_tokens(t->engine->model, "", text, SIZE_MAX, &t->passages[i], err)
+                  : engram_fail_nomem(err);
+        t->n_tokens += engram_n_tokens(&t->passages[i]);
+        free(text);
+    }
+    t->n_passages = N_PASSAGES;
+    return st;
+}
+
+/* Makes do with fewer passages if the model's context is short, or turns keys differently in a long
+ * one. */
+static engram_status open_row(trial *t, engram_context **context, engram_error *err)
+{
+    engram_engine *engine = t->engine;
+    for (;;) {
+        bool last_try = t->n_passages == 1;
+        if (last_try || engram_n_tokens(&engine->opening) + t->n_tokens <=
+                            engram_model_max_tokens(engine->model)) {
+            engram_error cause;
+            engram_status st =
+                engram_open_context(engine, ENGRAM_FOR_READING, t->n_tokens, context, &cause);
+            if (st == ENGRAM_OK) return st;
+            if (last_try || st != ENGRAM_ERR_UNSUPPORTED)
+                return engram_fail(err, st, "%s", cause.message);
+            engram_drop_context(engine, ENGRAM_FOR_READING);
+        }
+        t->n_tokens -= engram_n_tokens(&t->passages[--t->n_passages]);
+    }
+}
+
+static engram_status read_in_a_row(trial *t, engram_error *err)
+{
+    engram_context *context = NULL;
+    engram_status st = open_row(t, &context, err);
+    if (st == ENGRAM_OK) advance(t, 0);
+    for (size_t i = 0; st == ENGRAM_OK && i < t->n_passages; i++) {
+        size_t first = engram_context_position(context);
+        st = engram_context_extend(context, engram_run_of(&t->passages[i]), false, err);
+        if (st == ENGRAM_OK) st = engram_context_save(context, first, &t->in_a_row[i], err);
+        if (st == ENGRAM_OK) advance(t, t->in_a_row[i].n_tokens);
+    }
+    return st;
+}
+
+static engram_status compare(size_t index, const engram_state *alone, double cost_ms, void *user,
+                             engram_error *err)
+{
+    (void)cost_ms;
+    trial *t = user;
+    advance(t, alone->n_tokens);
+    return engram_drift_observe(&t->engine->drift, alone, &t->in_a_row[index], err);
+}
+
+static engram_status measure(engram_engine *engine, engram_error *err)
+{
+    trial t = {.engine = engine};
+    engram_status st = engram_drift_init(&engine->drift, &engine->geometry, err);
+    if (st == ENGRAM_OK) st = tokenise_samples(&t, err);
+    if (st == ENGRAM_OK) st = read_in_a_row(&t, err);
+
+    engram_run runs[N_PASSAGES];
+    for (size_t i = 0; i < N_PASSAGES; i++) runs[i] = engram_run_of(&t.passages[i]);
+    if (st == ENGRAM_OK) st = engram_read_alone(engine, runs, t.n_passages, compare, &t, err);
+
+    for (size_t i = 0; i < N_PASSAGES; i++) {
+        engram_buffer_free(&t.passages[i]);
+        engram_state_free(&t.in_a_row[i]);
+    }
+    engram_drop_context(engine, ENGRAM_FOR_READING); /* nothing else needs one so large */
+    return st;
+}
+
+engram_status engram_need_drift(engram_engine *engine, engram_error *err)
+{
+    static const char label[] = "drift";
+    if (engine->drift.slopes) return ENGRAM_OK;
+
+    engram_digest key = engram_digest_chain(&engine->reading, label, strlen(label));
+    engram_buffer memo = {0};
+    engram_status st = ENGRAM_OK;
+    if (!engram_memo_get(&key, &memo) ||
+        engram_drift_decode(memo.data, memo.size, &key, &engine->geometry, &engine->drift, NULL) !=
+            ENGRAM_OK) {
+        st = measure(engine, err);
+        if (st == ENGRAM_OK) st = engram_drift_encode(&engine->drift, &key, &memo, err);
+        if (st == ENGRAM_OK) engram_memo_put(&key, &memo, &engine->memory->observer);
+    }
+    if (st != ENGRAM_OK) engram_drift_free(&engine->drift);
+    engram_buffer_free(&memo);
+    return st;
+}
+
+static size_t *note_origins(const engram_held_list *list, size_t *out)
+{
+    for (const engram_held *held = list->items; held < list->items + list->n; held++)
+        for (size_t i = 0; i < held->piece.n_tokens; i++) *out++ = held->piece.first_position + i;
+    return out;
+}
+
+static engram_status mend(engram_engine *engine, const engram_held_list *passages,
+                          const engram_state *state, engram_error *err)
+{
+    engram_status st = engram_need_drift(engine, err);
+    if (st != ENGRAM_OK) return st;
+    size_t *origins = calloc(state->n_tokens, sizeof *origins);
+    if (!origins) return engram_fail_nomem(err);
+    note_origins(passages, note_origins(&engine->opening_kv, origins));
+    st = engram_drift_apply(&engine->drift, state, origins, engine->memory->n_threads, err);
+    free(origins);
+    return st;
+}
+
+engram_status engram_restore_mended(engram_engine *engine, engram_context *context,
+                                    const engram_held_list *passages, engram_error *err)
+{
+    engram_state state;
+    engram_status st = engram_held_splice(engine, &engine->opening_kv, passages,
+                                          engram_context_transposed(context), &state, err);
+    if (st == ENGRAM_OK && passages->n > 1) st = mend(engine, passages, &state, err);
+    if (st == ENGRAM_OK) st = engram_context_restore(context, &state, err);
+    engram_state_free(&state);
+    return st;
+}
