@@ -1,8 +1,10 @@
-/* How well the model answers with no context, with passages spliced, and with the same ones reread.
+/* How well the model answers from a context that was made in one of four ways: "none", "reread",
+ * "spliced" as `ask` does it, or "unmended", which just puts the passages' KV side by side.
  *
- * FILE holds [{"documents": [id], "questions": [{"text", "answer"}]}], the documents best first.
- * For each question and way, prints the true answer's mean negative log-likelihood per token, and
- * the model's own reply. */
+ * FILE holds [{"way", "replies", "passages": [{"id", "text"}], "questions": [{"text", "answer"}]}],
+ * the passages best first. Without "text", a document must be a single passage. For each question,
+ * prints the true answer's mean negative log-likelihood per token, and if "replies" is true, the
+ * model's own reply. */
 #include "tool.h"
 
 #include "base/utf8.h"
@@ -20,7 +22,13 @@ enum { MAX_REPLY = 16 };
 typedef struct {
     const engram_model *model;
     engram_context *context;
+    bool replies;
 } subject;
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
 
 static void extend(const subject *s, const engram_token *tokens, size_t n)
 {
@@ -48,7 +56,7 @@ static double surprise(const subject *s, const char *answer)
         const float *logits = engram_context_logits(s->context);
         double odds = 0;
         for (size_t j = 0; j < engram_model_n_vocab(s->model); j++)
-            odds += exp((double)logits[j] - logits[gold[i]]);
+            odds += expf(logits[j] - logits[gold[i]]);
         sum += log(odds);
     }
     engram_buffer_free(&tokens);
@@ -71,69 +79,99 @@ static json_t *reply(const subject *s, engram_token token)
     return quoted;
 }
 
-static void try_question(const subject *s, const char *way, const json_t *question)
+static void try_question(const subject *s, const json_t *question)
 {
     engram_buffer opening = {0}, closing = {0};
-    const char *text = json_string_value(json_object_get(question, "text"));
-    const char *answer = json_string_value(json_object_get(question, "answer"));
-    must(engram_prompt_frame(s->model, false, text, &opening, &closing, &tool_error));
+    must(engram_prompt_frame(s->model, false, text_of(question, "text"), &opening, &closing,
+                             &tool_error));
     engram_model_tokenise(s->model, lead, strlen(lead), SIZE_MAX, &closing);
 
     size_t start = engram_context_position(s->context);
     extend(s, closing.data, engram_n_tokens(&closing));
     engram_token first = likeliest(s);
-    double nll = surprise(s, answer);
+    double nll = surprise(s, text_of(question, "answer"));
     engram_context_rewind(s->context, start + engram_n_tokens(&closing));
-    tool_print(json_pack("{ss ss sf so}", "way", way, "answer", answer, "nll", nll, "reply",
-                         reply(s, first)));
+    tool_print(json_pack("{sf so*}", "nll", nll, "reply", s->replies ? reply(s, first) : NULL));
     engram_context_rewind(s->context, start);
     engram_buffer_free(&opening);
     engram_buffer_free(&closing);
 }
 
-static engram_status add_passage(const engram_stored_passage *passage, void *result,
+typedef struct {
+    engram_question *question;
+    const char *text;
+} wanted;
+
+static engram_status add_passage(const engram_stored_passage *passage, void *user,
                                  engram_error *err)
 {
-    return engram_result_add(result, passage, 0, err);
+    const wanted *w = user;
+    if (w->text && strcmp(w->text, passage->text) != 0) return ENGRAM_OK;
+    return engram_result_add(w->question->result, passage, 0, err);
 }
 
 static engram_status add_document(const engram_stored_document *document, void *user,
                                   engram_error *err)
 {
-    engram_question *q = user;
-    return engram_store_each_passage(q->memory->store, document->id, add_passage, q->result, err);
+    const wanted *w = user;
+    return engram_store_each_passage(w->question->memory->store, document->id, add_passage, user,
+                                     err);
 }
 
-/* A group's questions share one context, which is made as `ask` makes it. */
-static void try_group(engram *memory, const char *way, const json_t *group)
+static void take_passages(engram_question *q, const json_t *passages)
 {
-    const json_t *documents = json_object_get(group, "documents");
-    const json_t *questions = json_object_get(group, "questions");
-    engram_ask_options options = {.size = sizeof options, .reread = strcmp(way, "spliced") != 0};
-    engram_question q = tool_question(memory, "?", &options);
-    if (strcmp(way, "none") != 0) {
-        for (size_t i = 0; i < json_array_size(documents); i++)
-            must(engram_look_up(memory, json_string_value(json_array_get(documents, i)), NULL,
-                                false, add_document, &q, &tool_error));
-        must(engram_question_take_hits(&q, &tool_error));
+    for (size_t i = 0; i < json_array_size(passages); i++) {
+        const json_t *passage = json_array_get(passages, i);
+        must(engram_look_up(q->memory, text_of(passage, "id"), NULL, false, add_document,
+                            &(wanted){q, text_of(passage, "text")}, &tool_error));
     }
+    must(engram_question_take_hits(q, &tool_error));
+    if (q->result->n_hits != json_array_size(passages))
+        must(engram_fail(&tool_error, ENGRAM_ERR_INVALID, "found %zu passages, not %zu",
+                         q->result->n_hits, json_array_size(passages)));
+}
 
-    subject s = {.model = memory->engine.model};
-    engram_buffer_truncate(&q.closing, 0);
-    must(engram_question_pose(&q, &s.context, &tool_error));
+/* Every way uses the context for answering, so that only the KV differs. */
+static engram_context *make_context(engram_question *q, const char *way)
+{
+    engram_engine *engine = &q->memory->engine;
+    engram_context *context = NULL;
+    engram_buffer_truncate(&q->closing, 0);
+    if (strcmp(way, "none") == 0 || strcmp(way, "reread") == 0) {
+        must(engram_need_context(engine, ENGRAM_FOR_ANSWERING, engram_question_cells(q, 0),
+                                 &context, &tool_error));
+        engram_context_clear(context, 0);
+        must(engram_context_extend(context, engram_run_of(&q->prompt), false, &tool_error));
+        return context;
+    }
+    must(engram_question_pose(q, &context, &tool_error));
+    if (strcmp(way, "unmended") == 0)
+        must(engram_held_restore(engine, context, &engine->opening_kv, &q->kv, &tool_error));
+    engram_question_settle(q);
+    return context;
+}
+
+/* A group's questions share one context. */
+static void try_group(engram *memory, const json_t *group)
+{
+    const json_t *questions = json_object_get(group, "questions");
+    const char *way = text_of(group, "way");
+    engram_question q = tool_question(memory, "?", NULL);
+    if (strcmp(way, "none") != 0) take_passages(&q, json_object_get(group, "passages"));
+
+    subject s = {memory->engine.model, make_context(&q, way),
+                 json_is_true(json_object_get(group, "replies"))};
     for (size_t i = 0; i < json_array_size(questions); i++)
-        try_question(&s, way, json_array_get(questions, i));
+        try_question(&s, json_array_get(questions, i));
     tool_question_free(&q);
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const ways[] = {"none", "spliced", "reread"};
     engram *memory = tool_open(argc, argv, 1, "FILE");
     json_t *groups = tool_load(argv[TOOL_ARGS]);
     for (size_t i = 0; i < json_array_size(groups); i++)
-        for (size_t way = 0; way < ENGRAM_COUNT(ways); way++)
-            try_group(memory, ways[way], json_array_get(groups, i));
+        try_group(memory, json_array_get(groups, i));
     json_decref(groups);
     engram_close(memory);
     return 0;
