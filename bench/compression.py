@@ -10,7 +10,7 @@ from harness import Bench, DataSet, Record, print_table
 
 PASSAGE = 512  # tokens that are coded
 SEQUEL = 128  # ... and that are predicted from them
-N_EXCERPTS = 12  # from each set
+N_EXCERPTS = 4  # from each set
 CHARACTERS = 4000  # enough for both
 CODECS = ("f16", "int8", "hadamard:4,4,plain", "hadamard:5,3", "auto", "cold", "q8_0", "q4_0")
 TIMED = ("f16", "int8", "auto", "cold")

@@ -102,7 +102,7 @@ static engram_status choose_fitted(engram_engine *engine, const char *name,
     const engram_codebook *book = NULL;
     engram_status st = engram_coding_named(engine, name, &book, err);
     if (st != ENGRAM_OK) return st;
-    if (book != engine->coding.chosen && book->losses.own > book->losses.f16 + RUINOUS)
+    if (book != engine->coding.chosen && book->losses.own > engram_noise_of(&book->losses) + RUINOUS)
         engram_warn(&engine->memory->observer,
                     "the codec %s changes this model's predictions by %.2g nats a token, which "
                     "will harm its answers; `gc --codec auto` chooses one that does not",

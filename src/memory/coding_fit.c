@@ -22,7 +22,7 @@ enum {
 /* The mean bits of "auto". The first try is coarse, so that its loss stands out from the noise. */
 #define FIRST_BITS 3.0F
 #define BIT_STEP 0.125F
-#define AIM (ENGRAM_KL_BUDGET * 2 / 3) /* so that the second is usually the last */
+#define AIM (ENGRAM_KL_BUDGET * 3 / 4) /* so that the second is usually the last */
 
 #define WORST_LOSS 100.0 /* stands for one that is not a number */
 
@@ -170,7 +170,7 @@ static engram_status find_bits(fit *f, engram_codebook *book, engram_losses *los
         float cost = allot_within(f, book, most, &bits);
         engram_status st =
             cost < 0 ? engram_fail_nomem(err) : judge(f, &book->codec, &losses->own, err);
-        float excess = losses->own - losses->f16;
+        float excess = losses->own - engram_noise_of(losses);
         if (st != ENGRAM_OK || bits >= ENGRAM_MAX_BITS || (!first && excess <= ENGRAM_KL_BUDGET))
             return st;
         most = excess > 0 ? cost * AIM / excess : INFINITY;
@@ -182,7 +182,7 @@ static engram_status find_bits(fit *f, engram_codebook *book, engram_losses *los
 static engram_status settle(fit *f, engram_codebook **book, engram_losses *losses,
                             engram_error *err)
 {
-    float limit = losses->f16 + ENGRAM_KL_BUDGET;
+    float limit = engram_noise_of(losses) + ENGRAM_KL_BUDGET;
     engram_status st = find_bits(f, *book, losses, err);
     if (st != ENGRAM_OK || losses->own <= limit) return st;
 

@@ -5,8 +5,16 @@
 #include "kv/codec_name.h"
 #include "memory/held.h"
 
-/* How much KL divergence "auto" may add to that of f16, in nats, on the built-in text. */
-#define ENGRAM_KL_BUDGET 0.003F
+/* How much KL divergence "auto" may add to the model's noise, in nats, on the built-in text. Other
+ * text can lose three times as much. */
+#define ENGRAM_KL_BUDGET 0.0015F
+
+/* With quantised weights a model rounds its activations, so any change to KV moves its predictions.
+ * f16 shows most of that, but leaves some of the rounding as it was. */
+static inline float engram_noise_of(const engram_losses *losses)
+{
+    return 1.5F * losses->f16;
+}
 
 /* Fits what is wished for, measures it, and seals it. This costs about as much as reading 3,000
  * tokens. It leaves the engine's contexts as they were, so it can be called in mid-reading. The

@@ -24,7 +24,7 @@ static engram_status need_codec(job *j, engram_error *err)
     engram_status st = engram_coding_choose(j->engine, &j->codec, err);
     if (st != ENGRAM_OK || !j->codec->book) return st;
     const engram_losses *losses = &j->codec->book->losses;
-    j->trusts_int8 = losses->int8 <= losses->f16 + ENGRAM_KL_BUDGET / 4;
+    j->trusts_int8 = losses->int8 <= engram_noise_of(losses) + ENGRAM_KL_BUDGET / 2;
     return ENGRAM_OK;
 }
 
