@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
+import speed
 from harness import Bench, DataSet, Record, print_table
 
 PASSAGE = 512  # tokens that are coded
@@ -14,6 +17,7 @@ N_EXCERPTS = 4  # from each set
 CHARACTERS = 4000  # enough for both
 CODECS = ("f16", "int8", "hadamard:4,4,plain", "hadamard:5,3", "auto", "cold", "q8_0", "q4_0")
 TIMED = ("f16", "int8", "auto", "cold")
+ROUNDS = 5  # of a whole question
 
 
 def texts(data: Path) -> dict[str, str]:
@@ -82,3 +86,58 @@ def report(records: list[Record], codecs: Sequence[str]) -> None:
 
 def quality(bench: Bench) -> None:
     report(measure(bench, CODECS, excerpts(bench.data, N_EXCERPTS)), CODECS)
+
+
+def decoding(bench: Bench, passages: list[str]) -> None:
+    plan = bench.work / "decoding.json"
+    plan.write_text(
+        json.dumps({"codecs": TIMED, "passage": speed.PASSAGE_TOKENS - 1, "texts": passages})
+    )
+    rows = []
+    for threads in sorted({1, bench.threads}):
+        records = replace(bench, threads=threads).tool("decoding", "codecs", plan)
+        for codec in TIMED:
+            own = [row for row in records if row["codec"] == codec]
+            rows.append(
+                [
+                    f"`{codec}`",
+                    threads,
+                    f"{median(row['decode'] for row in own):.1f} ms",
+                    f"{median(row['decode'] / row['copy'] for row in own):.1f}x",
+                    f"{median(row['decode'] / row['copy_to_new'] for row in own):.1f}x",
+                    f"{median(row['encode'] / row['read'] for row in own):.1%}",
+                ]
+            )
+    header = ["Codec", "Threads", "Decoding", "Of `memcpy`", "... into new memory"]
+    print_table("Speed", [*header, "Encoding, as a share of reading"], rows)
+
+
+def first_token(bench: Bench, passages: list[str]) -> None:
+    corpus = bench.write_rows(
+        "coded.jsonl", ({"_id": i, "text": t} for i, t in enumerate(passages))
+    )
+    ask = ["ask", speed.QUESTION, "--max-tokens", "1"]
+    for codec in TIMED:
+        bench.engram(f"coded-{codec}", "add", "--codec", codec, corpus)
+    times: dict[str, list[float]] = {name: [] for name in (*TIMED, "reread")}
+    for _ in range(ROUNDS):
+        for codec in TIMED:
+            times[codec].append(speed.first_token_ms(bench.engram(f"coded-{codec}", *ask)))
+        times["reread"].append(speed.first_token_ms(bench.engram("coded-f16", *ask, "--reread")))
+    reread = median(times.pop("reread"))
+    print_table(
+        f"First token, against {reread / 1e3:.1f} s for rereading",
+        ["Codec", "First token", "Sooner"],
+        [[f"`{k}`", f"{median(t):.0f} ms", f"{reread / median(t):.0f}x"] for k, t in times.items()],
+    )
+
+
+def timing(bench: Bench) -> None:
+    passages = [speed.excerpt(bench, i, speed.PASSAGE_TOKENS) for i in range(speed.N_PASSAGES)]
+    decoding(bench, passages)
+    first_token(bench, passages)
+
+
+def main(bench: Bench) -> None:
+    quality(bench)
+    timing(bench)

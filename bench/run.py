@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import answers
 import calibrate
+import compression
 import feedback
 import fingerprints
 import retrieval
@@ -26,6 +27,7 @@ PARTS = {
     "scan": scan.main,
     "fingerprints": fingerprints.main,
     "answers": answers.main,
+    "codecs": compression.main,
 }
 # These choose settings, and run only when asked for.
 TUNING = {"calibrate": calibrate.main, "tune-fingerprints": fingerprints.tune}
@@ -42,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--work", type=Path, help="keep the stores here, to spare rereading them")
     args = parser.parse_args()
     args.set = args.set or sets.NAMES
-    for name in ("books", "wikitext-2-raw", "locomo", "xquad-en", *args.set):
+    for name in ("books", "wikitext-2-raw", "locomo", "xquad-en", "xquad-de", *args.set):
         if not (args.data / name).is_dir():
             parser.error(f"{args.data} has no {name}/; docs/benchmarks.md says where to get it")
     return args

@@ -28,15 +28,26 @@ static void transpose(const engram_half *in, size_t in_stride, size_t n_rows, si
             out[column * out_stride + row] = in[row * in_stride + column];
 }
 
-const engram_kv_kernels engram_kv_kernels_scalar = {"scalar",   widen,     narrow,
-                                                    dequantise, transpose, ENGRAM_TILE_KERNELS};
+static void narrow_rows(const engram_lanes *rows, size_t n, const float *gains,
+                        const float *offsets, engram_half *out, size_t stride)
+{
+    for (size_t row = 0; row < n; row++, out += stride) {
+        prefetch_next_strip(out);
+        EACH_LANE(i) out[i] = engram_half_from_float(rows[row].of[i] * gains[row] + offsets[row]);
+    }
+}
 
-static const engram_kv_kernels *best = &engram_kv_kernels_scalar;
+const engram_kv_kernels engram_kv_kernels_scalar = {
+    "scalar", widen, narrow, dequantise, transpose, narrow_rows, ENGRAM_TILE_KERNELS};
+
+static engram_kv_kernels best;
 
 static void choose(void)
 {
+    best = engram_kv_kernels_scalar;
 #ifdef __x86_64__
-    if (engram_cpu_has_avx2()) best = &engram_kv_kernels_avx2;
+    if (engram_cpu_has_avx2()) best = engram_kv_kernels_avx2;
+    if (engram_cpu_has_avx2() && engram_cpu_has_avx512()) best = engram_kv_kernels_avx512();
 #endif
 }
 
@@ -44,5 +55,5 @@ const engram_kv_kernels *engram_kv_kernels_get(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose);
-    return best;
+    return &best;
 }

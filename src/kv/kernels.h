@@ -29,6 +29,10 @@ typedef struct {
     void (*transpose)(const engram_half *in, size_t in_stride, size_t n_rows, size_t n_columns,
                       engram_half *out, size_t out_stride);
 
+    /* Rescales n whole rows of a tile, and narrows each to out[row * stride]. */
+    void (*narrow_rows)(const engram_lanes *rows, size_t n, const float *gains,
+                        const float *offsets, engram_half *out, size_t stride);
+
     /* From u32[word][ENGRAM_STRIP], at any alignment, to levels times each token's scale. */
     void (*unpack)(const uint8_t *words, size_t dim, const engram_ladder *ladder,
                    const engram_lanes *scales, engram_lanes *out);
@@ -49,6 +53,7 @@ typedef struct {
 
 extern const engram_kv_kernels engram_kv_kernels_scalar;
 extern const engram_kv_kernels engram_kv_kernels_avx2;
+engram_kv_kernels engram_kv_kernels_avx512(void); /* which borrows some of those */
 
 /* The fastest that this CPU runs. */
 const engram_kv_kernels *engram_kv_kernels_get(void);

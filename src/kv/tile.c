@@ -73,24 +73,42 @@ void engram_tile_gather(const engram_tile *tile, const engram_head *head, size_t
     if (head->of_keys) turn(tile, head->layer, first);
 }
 
+/* Rows are written some way apart, so a CPU does not see the next ones coming. */
+static void prefetch_rows(const engram_half *out, size_t n, size_t stride, size_t dim)
+{
+    enum { LINE = 64 / sizeof(engram_half) };
+    for (size_t row = 0; row < n; row++)
+        for (size_t i = 0; i < dim; i += LINE) __builtin_prefetch(out + row * stride + i, 1);
+}
+
+static void scatter_transposed(const engram_tile *tile, const engram_head *head, const float *gains,
+                               const float *means, size_t first, size_t n)
+{
+    size_t stride = tile->state->n_tokens;
+    engram_half *out = tile->state->values[head->layer] + head->index * head->dim * stride + first;
+    if (n == ENGRAM_STRIP) {
+        tile->kernels->narrow_rows(tile->rows, head->dim, gains, means, out, stride);
+        return;
+    }
+    tile->kernels->narrow_rows(tile->rows, head->dim, gains, means, tile->halves, ENGRAM_STRIP);
+    for (size_t i = 0; i < head->dim; i++)
+        memcpy(out + i * stride, tile->halves + i * ENGRAM_STRIP, n * sizeof *out);
+}
+
 void engram_tile_scatter(const engram_tile *tile, const engram_head *head, const float *gains,
                          const float *means, size_t first, size_t n)
 {
     const engram_state *state = tile->state;
-    const engram_layer *shape = &state->geometry->layers[head->layer];
-    size_t at = head->index * head->dim;
-    tile->kernels->rescale(tile->rows, head->dim, gains, means);
-    if (head->of_keys) turn(tile, head->layer, first);
-
     if (!head->of_keys && state->transposed) {
-        engram_half *out = state->values[head->layer] + at * state->n_tokens + first;
-        for (size_t i = 0; i < head->dim; i++)
-            tile->kernels->narrow(tile->rows[i].of, n, out + i * state->n_tokens);
+        scatter_transposed(tile, head, gains, means, first, n);
         return;
     }
-    size_t width = head->of_keys ? engram_key_width(shape) : engram_value_width(shape);
-    engram_half *out = (head->of_keys ? state->keys : state->values)[head->layer];
+    size_t width = state->geometry->layers[head->layer].n_kv_heads * head->dim;
+    engram_half *out = (head->of_keys ? state->keys : state->values)[head->layer] + first * width +
+                       head->index * head->dim;
+    prefetch_rows(out, n, width, head->dim);
+    tile->kernels->rescale(tile->rows, head->dim, gains, means);
+    if (head->of_keys) turn(tile, head->layer, first);
     tile->kernels->narrow((const float *)tile->rows, head->dim * ENGRAM_STRIP, tile->halves);
-    tile->kernels->transpose(tile->halves, ENGRAM_STRIP, head->dim, n, out + first * width + at,
-                             width);
+    tile->kernels->transpose(tile->halves, ENGRAM_STRIP, head->dim, n, out, width);
 }

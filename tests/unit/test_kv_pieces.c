@@ -1,6 +1,7 @@
 #include "support.h"
 #include "synthetic.h"
 
+#include "base/cpu.h"
 #include "kv/kernels.h"
 #include "kv/piece.h"
 
@@ -12,11 +13,10 @@ static const engram_digest key = {{1, 2, 3}};
 /* Rows reach 2, or 2 * sqrt(2) once turned; half a step of 1/127 of that, in both of a pair. */
 #define INT8_ERROR 0.02F
 
-static void the_fastest_kernels_agree_with_the_scalar_ones(void **state)
+static void compare_on_rows(const engram_kv_kernels *kernels)
 {
-    (void)state;
     enum { N = 41 };
-    const engram_kv_kernels *both[] = {&engram_kv_kernels_scalar, engram_kv_kernels_get()};
+    const engram_kv_kernels *both[] = {&engram_kv_kernels_scalar, kernels};
     print_message("%s kernels\n", both[1]->name);
     uint64_t seed = 1;
     float floats[N + 1];
@@ -40,14 +40,14 @@ static void the_fastest_kernels_agree_with_the_scalar_ones(void **state)
     }
 }
 
-static void so_do_those_for_tiles(void **state)
+static void compare_on_tiles(const engram_kv_kernels *kernels)
 {
-    (void)state;
     enum { N = 64 };
-    const engram_kv_kernels *both[] = {&engram_kv_kernels_scalar, engram_kv_kernels_get()};
+    const engram_kv_kernels *both[] = {&engram_kv_kernels_scalar, kernels};
     static uint8_t words[1 + sizeof(uint32_t[N / 4][ENGRAM_STRIP])];
     static float floats[N * N + 1];
     static engram_lanes scales, rows[2][2 * N];
+    static engram_half halves[2][N * (ENGRAM_STRIP + 1)];
     uint64_t seed = 2;
     for (uint32_t bits = 2; bits <= 8; bits++) {
         for (size_t i = 0; i < sizeof words; i++) words[i] = (uint8_t)engram_random(&seed);
@@ -59,9 +59,22 @@ static void so_do_those_for_tiles(void **state)
             both[k]->mix(floats + 1, N, 1, N - 2 * bits, rows[k], rows[k] + N);
             both[k]->rescale(rows[k], N + bits, floats + 1, floats + N);
             both[k]->turn(rows[k] + 1, rows[k] + N, floats + 1, floats + 99);
+            both[k]->narrow_rows(rows[k], N - bits, floats + 1, floats + N, halves[k] + 1,
+                                 ENGRAM_STRIP + 1);
         }
         assert_memory_equal(rows[0], rows[1], sizeof rows[0]);
+        assert_memory_equal(halves[0], halves[1], sizeof halves[0]);
     }
+}
+
+static void all_kernels_agree_with_the_scalar_ones(void **state)
+{
+    (void)state;
+    compare_on_rows(engram_kv_kernels_get());
+    compare_on_tiles(engram_kv_kernels_get());
+#ifdef __x86_64__
+    if (engram_cpu_has_avx2()) compare_on_tiles(&engram_kv_kernels_avx2);
+#endif
 }
 
 static engram_piece open_piece(const engram_codec *codec, const engram_buffer *bytes)
@@ -213,8 +226,7 @@ static void cells_are_ordered_by_position(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_fastest_kernels_agree_with_the_scalar_ones),
-        cmocka_unit_test(so_do_those_for_tiles),
+        cmocka_unit_test(all_kernels_agree_with_the_scalar_ones),
         cmocka_unit_test(exact_pieces_come_back_whole_in_either_layout),
         cmocka_unit_test(int8_pieces_move_to_any_position),
         cmocka_unit_test(golden_pieces_still_decode),
