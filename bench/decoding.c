@@ -6,7 +6,7 @@
 #include "tool.h"
 
 #include "memory/batch.h"
-#include "memory/prefix.h"
+#include "memory/opening.h"
 
 enum { ROUNDS = 15 };
 

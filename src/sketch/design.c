@@ -7,11 +7,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A channel that was quiet in the census may not be in other text, so each variance and weight is
- * raised by this share of what is typical in its head. */
-#define CAUTION 0.1F
+/* A channel that was quiet or unheeded in the census may not be in other text, so each is raised
+ * by these shares of what is typical in its head. */
+#define LEAST_DEVIATION 0.1F
+#define LEAST_COST 0.3F
 
-#define TINY 1e-20F
+#define TINY 1e-10F
 
 static float within(float x, float least, float most)
 {
@@ -23,16 +24,30 @@ static float as_gain(float x)
     return within(x, 1 / ENGRAM_CODEBOOK_RANGE, ENGRAM_CODEBOOK_RANGE);
 }
 
-/* Square roots, with caution. What is typical is a geometric mean, which outliers hardly move. */
-static void take_roots(const float *all, const engram_head *head, float *roots)
+/* What is typical is a geometric mean, which outliers hardly move. */
+static void raise_least(float *sizes, size_t n, float share)
 {
     float sum = 0;
-    for (size_t i = 0; i < head->dim; i++) {
-        roots[i] = within(all[head->channel + i], TINY, 1 / TINY);
-        sum += logf(roots[i]);
-    }
-    float typical = expf(sum / (float)head->dim);
-    for (size_t i = 0; i < head->dim; i++) roots[i] = sqrtf(roots[i] + CAUTION * typical);
+    for (size_t i = 0; i < n; i++) sum += logf(sizes[i] = within(sizes[i], TINY, 1 / TINY));
+    float least = share * expf(sum / (float)n);
+    for (size_t i = 0; i < n; i++) sizes[i] = hypotf(sizes[i], least);
+}
+
+/* The roots of a head's variances and weights. */
+typedef struct {
+    float deviations[ENGRAM_MAX_HEAD_DIM], stakes[ENGRAM_MAX_HEAD_DIM];
+} roots;
+
+/* A huge channel may well have a tiny weight, so it is their products that are raised. */
+static void take_roots(const engram_census *census, const engram_head *head, roots *r)
+{
+    for (size_t i = 0; i < head->dim; i++)
+        r->deviations[i] = sqrtf(census->variances[head->channel + i]);
+    raise_least(r->deviations, head->dim, LEAST_DEVIATION);
+    for (size_t i = 0; i < head->dim; i++)
+        r->stakes[i] = sqrtf(census->weights[head->channel + i]) * r->deviations[i];
+    raise_least(r->stakes, head->dim, LEAST_COST);
+    for (size_t i = 0; i < head->dim; i++) r->stakes[i] /= r->deviations[i];
 }
 
 static engram_codebook *start(engram_method method, const engram_census *census)
@@ -48,12 +63,11 @@ static engram_codebook *start(engram_method method, const engram_census *census)
  * least when a channel's gain is the root of its deviation over the root of its weight. */
 static void standardise(const engram_census *census, const engram_head *head, float *gains)
 {
-    float deviations[ENGRAM_MAX_HEAD_DIM], stakes[ENGRAM_MAX_HEAD_DIM];
-    take_roots(census->variances, head, deviations);
-    take_roots(census->weights, head, stakes);
-    float energy = engram_vector_dot(deviations, stakes, head->dim) / (float)head->dim;
+    roots r;
+    take_roots(census, head, &r);
+    float energy = engram_vector_dot(r.deviations, r.stakes, head->dim) / (float)head->dim;
     for (size_t i = 0; i < head->dim; i++)
-        gains[i] = as_gain(sqrtf(deviations[i] / stakes[i]) * sqrtf(energy));
+        gains[i] = as_gain(sqrtf(r.deviations[i] / r.stakes[i]) * sqrtf(energy));
 }
 
 engram_codebook *engram_design_hadamard(const engram_census *census)
@@ -74,10 +88,10 @@ void engram_design_fix_bits(engram_codebook *book, size_t key_bits, size_t value
 static float cost_of(const engram_codebook *book, const engram_census *census,
                      const engram_head *head)
 {
-    float stakes[ENGRAM_MAX_HEAD_DIM];
-    take_roots(census->weights, head, stakes);
-    for (size_t i = 0; i < head->dim; i++) stakes[i] *= book->gains[head->channel + i];
-    return engram_vector_dot(stakes, stakes, head->dim) / (float)head->dim;
+    roots r;
+    take_roots(census, head, &r);
+    for (size_t i = 0; i < head->dim; i++) r.stakes[i] *= book->gains[head->channel + i];
+    return engram_vector_dot(r.stakes, r.stakes, head->dim) / (float)head->dim;
 }
 
 float engram_design_allot_bits(engram_codebook *book, const engram_census *census, float mean_bits)
@@ -145,14 +159,14 @@ static bool design_head(void *user, size_t index)
 {
     const studio *s = user;
     const engram_head *head = &s->book->heads.all[index];
-    float stakes[ENGRAM_MAX_HEAD_DIM];
-    take_roots(s->census->weights, head, stakes);
+    roots r;
+    take_roots(s->census, head, &r);
     engram_grid rows = engram_census_rows(s->census, head);
     bool ok = rows.numbers != NULL;
     for (size_t i = 0; ok && i < head->dim; i++) {
-        s->book->gains[head->channel + i] = 1 / stakes[i];
+        s->book->gains[head->channel + i] = 1 / r.stakes[i];
         for (size_t token = 0; token < rows.width; token++)
-            engram_grid_row(rows, i)[token] *= stakes[i];
+            engram_grid_row(rows, i)[token] *= r.stakes[i];
     }
     for (size_t at = 0; ok && at < head->dim; at += ENGRAM_BLOCK) {
         size_t n = engram_min(ENGRAM_BLOCK, head->dim - at);

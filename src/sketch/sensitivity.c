@@ -19,7 +19,7 @@
 #define VALUE_NOISE 2.0F
 
 /* An error in a key moves the output towards real values, which matter more than noise does. */
-#define KEY_STAKE 3.0F
+#define KEY_STAKE 6.0F
 
 #define NEGLIGIBLE 1e-3F /* of a query's attention */
 

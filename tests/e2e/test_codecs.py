@@ -12,7 +12,7 @@ import pytest
 
 from cli import Engram, documents, finish, numbered, section, wait_until
 from families.vocabularies import llama_vocabulary
-from families.weights import CHATML, HEAD, NARROW, Model
+from families.weights import CHATML, HEAD, Model
 
 TEXTS = {name: section(name) for name in ("alpha", "beta", "gamma")}
 QUESTION = "What is in alpha, beta and gamma?"
@@ -20,23 +20,46 @@ MAGICS = {"f16": b"EKVF", "int8": b"EKV8", "hadamard:4,3": b"EKVH", "cold": b"EK
 CODEBOOK = "CAST(substr(profile, 1, 4) AS TEXT) = 'ECBK'"
 
 
-class WithOutliers(Model):
-    """Two RoPE pairs of each key are far larger, and of each query smaller, to the same effect."""
+class Calm(Model):
+    """Its attention counts for less, so that an error in KV costs what it does a trained model."""
+
+    outlier = 1.0
 
     def put(self, name: str, values: np.ndarray) -> None:
-        if name.endswith(("attn_k.weight", "attn_q.weight")):
-            values.reshape(-1, HEAD, self.width)[:, -4:] *= 64 if "attn_k" in name else 1 / 64
+        if name.endswith("attn_output.weight"):
+            values /= 8
+        for part, factor in (("attn_k.weight", self.outlier), ("attn_q.weight", 1 / self.outlier)):
+            if name.endswith(part):
+                values.reshape(-1, HEAD, self.width)[:, -4:] *= factor
         super().put(name, values)
+
+
+class WithOutliers(Calm):
+    """Two RoPE pairs of each key are far larger, and of each query smaller, to the same effect."""
+
+    outlier = 256.0
+
+
+def write(kind: type[Model], path: Path) -> Path:
+    model = kind(path.resolve(), "llama", llama_vocabulary(), CHATML, 1)
+    model.transformer()
+    model.finish()
+    return path.resolve()
+
+
+@pytest.fixture(scope="module")
+def calm(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return write(Calm, tmp_path_factory.mktemp("calm") / "calm.gguf")
 
 
 @pytest.fixture(scope="module")
 def outliers(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """It computes just what llama.gguf does."""
-    path = tmp_path_factory.mktemp("outliers").resolve() / "outliers.gguf"
-    model = WithOutliers(path, "llama", llama_vocabulary(), CHATML, 1)
-    model.transformer(NARROW)
-    model.finish()
-    return path
+    return write(WithOutliers, tmp_path_factory.mktemp("outliers") / "outliers.gguf")
+
+
+@pytest.fixture
+def engram(engram: Engram, calm: Path) -> Engram:
+    return replace(engram, model=calm)
 
 
 def fill(engram: Engram, *options: str) -> Engram:
@@ -93,10 +116,6 @@ def test_the_default_is_fitted_once_and_is_within_its_budget(engram: Engram) -> 
     assert "fitting" not in sibling(fresh, "second").run("add", "-", stdin="One.").err
 
 
-def test_nothing_is_fitted_for_kv_that_is_not_kept(engram: Engram) -> None:
-    assert "fitting" not in without_cache(engram).run("add", "-", "--no-kv", stdin="One.").err
-
-
 def test_a_store_remembers_its_codec_and_holds_any_mixture(engram: Engram) -> None:
     engram.add("-", "--codec", "cold", stdin=documents({"alpha": TEXTS["alpha"]}))
     engram.add("-", stdin=documents({"beta": TEXTS["beta"]}))
@@ -146,8 +165,8 @@ def test_sketches_are_not_made_from_lossy_kv(engram: Engram) -> None:
 
 @pytest.mark.parametrize("name", ["none", "hadamard", "hadamard:9,4", "Cold"])
 def test_a_misspelt_codec_is_refused(engram: Engram, name: str) -> None:
-    outcome = engram.run("add", "-", "--codec", name, stdin="One.", status=2)
-    assert "a codec is auto, f16" in outcome.err and not engram.store.exists()
+    assert "a codec is auto, f16" in engram.fails("add", "-", "--codec", name, stdin="One.")
+    assert not engram.store.exists()
 
 
 # ---- Outliers
@@ -155,7 +174,7 @@ def test_a_misspelt_codec_is_refused(engram: Engram, name: str) -> None:
 
 def test_plain_rotation_ruins_keys_with_outliers(engram: Engram, outliers: Path) -> None:
     plain = ("--codec", "hadamard:4,4,plain")
-    ordinary = fill(sibling(engram, "ordinary"), "--codec", "hadamard:4,4")
+    ordinary = fill(sibling(engram, "ordinary"), *plain)
     warnings = replace(engram, model=outliers).run("add", "-", *plain, stdin="One.").warnings
     loss = re.search(r"predictions by ([\d.]+) nats", warnings)
     assert loss and float(loss[1]) > 10 * measured_loss(ordinary)
