@@ -56,6 +56,13 @@ def test_a_fact_comes_from_stored_kv(real: Engram) -> None:
     assert tokens["evaluated"] < 35 and tokens["restored"] > 60
 
 
+def test_the_default_codec_takes_under_a_third_of_f16(real: Engram) -> None:
+    """These passages are short, so their headers and sinks count for more than they usually do."""
+    stats = real.stats()
+    f16_per_token = 30 * 2 * 192 * 2
+    assert stats["bytes"]["passage_kv"] < stats["tokens"] * f16_per_token / 3.2
+
+
 def test_a_fact_comes_from_a_saved_document(real: Engram) -> None:
     first, first_tokens, _ = ask(real, "--in", "cat")
     answer, tokens, warnings = ask(real, "--in", "cat")
