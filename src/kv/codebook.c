@@ -7,8 +7,12 @@
 
 static const engram_kind kind = {{'E', 'C', 'B', 'K'}, 1, "codebook"};
 
-static const engram_codec *const codecs[] = {&engram_codec_f16, &engram_codec_int8,
-                                             &engram_codec_hadamard, &engram_codec_cold};
+const engram_codec *engram_codec_of(engram_method method)
+{
+    static const engram_codec *const codecs[ENGRAM_N_METHODS] = {
+        &engram_codec_f16, &engram_codec_int8, &engram_codec_hadamard, &engram_codec_cold};
+    return codecs[method];
+}
 
 static float *new_floats(size_t n, float value)
 {
@@ -37,7 +41,7 @@ engram_codebook *engram_codebook_new(engram_method method, const engram_geometry
     engram_codebook *book = calloc(1, sizeof *book);
     if (!book) return NULL;
     book->method = method;
-    book->codec = *codecs[method];
+    book->codec = *engram_codec_of(method);
     if (!book->codec.fitted) return book;
 
     book->codec.book = book;
@@ -147,7 +151,7 @@ engram_status engram_codebook_open(const void *bytes, size_t size, const engram_
     engram_reader r;
     engram_status st = engram_seal_open(bytes, size, &kind, key, &r, err);
     if (st != ENGRAM_OK) return st;
-    engram_method method = (engram_method)engram_read_below(&r, ENGRAM_COUNT(codecs));
+    engram_method method = (engram_method)engram_read_below(&r, ENGRAM_N_METHODS);
     engram_codebook *book = engram_codebook_new(method, geometry);
     if (!book) return engram_fail_nomem(err);
 

@@ -10,6 +10,7 @@
 typedef enum { ENGRAM_BY_F16, ENGRAM_BY_INT8, ENGRAM_BY_HADAMARD, ENGRAM_BY_COLD } engram_method;
 
 enum {
+    ENGRAM_N_METHODS = ENGRAM_BY_COLD + 1,
     ENGRAM_MIN_BITS = 2,
     ENGRAM_MAX_BITS = 8,
     ENGRAM_BLOCK = 64, /* of a head's channels, which the cold codec transforms together */
@@ -61,6 +62,7 @@ engram_status engram_codebook_open(const void *bytes, size_t size, const engram_
 
 /* What engram_codebook_new() starts from. Their `book` is NULL, so they cannot code as they are. */
 extern const engram_codec engram_codec_hadamard, engram_codec_cold;
+const engram_codec *engram_codec_of(engram_method method);
 
 /* The Hadamard codec's mean squared error, for numbers of unit variance. */
 float engram_hadamard_error(size_t bits);

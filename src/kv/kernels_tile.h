@@ -122,8 +122,8 @@ static void turn(engram_lanes *restrict first, engram_lanes *restrict second, co
 /* Transposed values are written in more streams than a CPU follows by itself. */
 static inline void prefetch_next_strip(const engram_half *out)
 {
-    __builtin_prefetch((const void *)((uintptr_t)out + sizeof(engram_half[2 * ENGRAM_STRIP])),
-                       1); // NOLINT(performance-no-int-to-ptr): it may be past the end
+    uintptr_t ahead = (uintptr_t)out + sizeof(engram_half[2][ENGRAM_STRIP]); /* perhaps too far */
+    __builtin_prefetch((const void *)ahead, 1); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 #define ENGRAM_TILE_KERNELS unpack, hadamard, mix, rescale, turn

@@ -53,14 +53,13 @@ engram_status engram_piece_encode(const engram_codec *codec, const engram_state 
 const engram_codec *engram_piece_peek(const void *bytes, size_t size, engram_digest *book)
 {
     enum { ENVELOPE_SIZE = 48 };
-    const engram_codec *codecs[] = {&engram_codec_f16, &engram_codec_int8, &engram_codec_hadamard,
-                                    &engram_codec_cold};
     engram_reader r = {bytes, size, false};
     const uint8_t *magic = engram_take(&r, 1, ENVELOPE_SIZE);
     engram_read_bytes(&r, book, sizeof *book);
-    for (size_t i = 0; !r.failed && i < ENGRAM_COUNT(codecs); i++)
-        if (memcmp(magic, codecs[i]->kind.magic, sizeof codecs[i]->kind.magic) == 0)
-            return codecs[i];
+    for (size_t i = 0; !r.failed && i < ENGRAM_N_METHODS; i++) {
+        const engram_codec *codec = engram_codec_of((engram_method)i);
+        if (memcmp(magic, codec->kind.magic, sizeof codec->kind.magic) == 0) return codec;
+    }
     return NULL;
 }
 

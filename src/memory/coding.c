@@ -102,7 +102,8 @@ static engram_status choose_fitted(engram_engine *engine, const char *name,
     const engram_codebook *book = NULL;
     engram_status st = engram_coding_named(engine, name, &book, err);
     if (st != ENGRAM_OK) return st;
-    if (book != engine->coding.chosen && book->losses.own > engram_noise_of(&book->losses) + RUINOUS)
+    if (book != engine->coding.chosen &&
+        book->losses.own > engram_noise_of(&book->losses) + RUINOUS)
         engram_warn(&engine->memory->observer,
                     "the codec %s changes this model's predictions by %.2g nats a token, which "
                     "will harm its answers; `gc --codec auto` chooses one that does not",
@@ -121,8 +122,8 @@ engram_status engram_coding_choose(engram_engine *engine, const engram_codec **o
     engram_status st = engram_get_choice(engine->memory, ENGRAM_CHOICE_CODEC, &choice, err);
     const char *name = choice.size > 0 ? choice.data : ENGRAM_DEFAULT_CODEC;
     if (st == ENGRAM_OK) st = engram_codec_parse(name, &wish, err);
-    if (st == ENGRAM_OK && (wish.method == ENGRAM_BY_F16 || wish.method == ENGRAM_BY_INT8))
-        *out = wish.method == ENGRAM_BY_F16 ? &engram_codec_f16 : &engram_codec_int8;
+    if (st == ENGRAM_OK && !engram_codec_of(wish.method)->fitted)
+        *out = engram_codec_of(wish.method);
     else if (st == ENGRAM_OK)
         st = choose_fitted(engine, name, out, err);
     engram_buffer_free(&choice);

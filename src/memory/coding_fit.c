@@ -155,10 +155,12 @@ static engram_status set_standards(fit *f, engram_losses *losses, engram_error *
 /* Leaves the book with the fewest bits, from *bits up, that should cost no more than `most`. */
 static float allot_within(const fit *f, engram_codebook *book, float most, float *bits)
 {
-    for (;; *bits += BIT_STEP) {
-        float cost = engram_design_allot_bits(book, &f->census, *bits);
-        if (cost <= most || *bits >= ENGRAM_MAX_BITS) return cost;
+    float cost = engram_design_allot_bits(book, &f->census, *bits);
+    while (cost > most && *bits < ENGRAM_MAX_BITS) {
+        *bits += BIT_STEP;
+        cost = engram_design_allot_bits(book, &f->census, *bits);
     }
+    return cost;
 }
 
 /* Each try's loss says how many bits the next should have. The first may lead to fewer. */
