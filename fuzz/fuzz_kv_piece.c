@@ -17,7 +17,7 @@ static void try_codec(const engram_codec *codec, const engram_buffer *entry)
         ENGRAM_OK) {
         REQUIRE(engram_piece_encode(&engram_codec_int8, &state, &key, &again, NULL) == ENGRAM_OK);
         REQUIRE(engram_piece_encode(codec, &state, &key, &again, NULL) == ENGRAM_OK);
-        REQUIRE(!codec->token_size || again.size == entry->size);
+        REQUIRE(codec->fitted || again.size == entry->size);
     }
     engram_buffer_free(&again);
     engram_state_free(&state);
