@@ -114,18 +114,21 @@ static void add(const correction *c, engram_half *row, float scale, const float 
     }
 }
 
-static void correct_keys(const correction *c, size_t layer, const float *slopes)
+static bool correct_keys(const correction *c, size_t layer, const float *slopes)
 {
     const engram_layer *shape = &c->state->geometry->layers[layer];
-    float turned[ENGRAM_MAX_HEAD_DIM];
+    size_t width = engram_key_width(shape);
+    float *turned = malloc(width * sizeof *turned);
+    if (!turned) return false;
     for (size_t token = 0; token < c->n_tokens; token++) {
         engram_half *keys = engram_state_keys(c->state, layer, c->first + token);
-        for (size_t at = 0; at < engram_key_width(shape); at += shape->key_dim) {
-            memcpy(turned, slopes + at, shape->key_dim * sizeof *turned);
-            engram_rotor_turn(&c->apply, layer, token, turned);
-            add(c, keys + at, c->distances[token], turned, shape->key_dim);
-        }
+        memcpy(turned, slopes, width * sizeof *turned);
+        for (size_t at = 0; at < width; at += shape->key_dim)
+            engram_rotor_turn(&c->apply, layer, token, turned + at);
+        add(c, keys, c->distances[token], turned, width);
     }
+    free(turned);
+    return true;
 }
 
 static void correct_values(const correction *c, size_t layer, const float *slopes)
@@ -146,9 +149,8 @@ static bool correct_layer(void *user, size_t layer)
     const correction *c = user;
     const engram_geometry *geometry = c->state->geometry;
     const float *slopes = c->drift->slopes + count_slopes(geometry, layer);
-    correct_keys(c, layer, slopes);
     correct_values(c, layer, slopes + engram_key_width(&geometry->layers[layer]));
-    return true;
+    return correct_keys(c, layer, slopes);
 }
 
 engram_status engram_drift_apply(const engram_drift *drift, const engram_state *state,
