@@ -10,8 +10,8 @@
 
 enum { N_SPOTS = 4, SPOT_TOKENS = 16 };
 
-/* As engram_bank_distance() measures. Two builds of llama.cpp differ by up to a quarter of these,
- * and the KV of another token by more than 1. */
+/* As engram_bank_distance() measures, by which two unrelated rows of one length are about 1.4
+ * apart. The rest is room for another build's rounding, which has not been measured. */
 #define MAX_DISTANCE 0.3
 #define MAX_DISTANCE_AT_4_BITS 0.6
 
