@@ -8,6 +8,18 @@ static void label(const char *name)
     printf("%-18s", name);
 }
 
+/* Below this there is only the rounding of floats, whose digits mean nothing. */
+#define NEGLIGIBLE 1e-6
+
+static void print_measure(const json_t *record, const char *key)
+{
+    double x = number_of(record, key);
+    if (x < NEGLIGIBLE)
+        printf("under %g", NEGLIGIBLE);
+    else
+        printf("%.2g", x);
+}
+
 static void print_layers(const json_t *record)
 {
     const json_t *layers = json_object_get(record, "layers");
@@ -64,8 +76,11 @@ static void print_passages(const json_t *passages)
     printf(" a token, %.1fx smaller than f16\n",
            number_of(passages, "f16_token_bytes") / number_of(passages, "token_bytes"));
     label("Codec");
-    printf("%s; KL %.2g, where f16 has %.2g\n", text_of(passages, "codec"),
-           number_of(passages, "kl"), number_of(passages, "f16_kl"));
+    printf("%s; KL ", text_of(passages, "codec"));
+    print_measure(passages, "kl");
+    fputs(", where f16 has ", stdout);
+    print_measure(passages, "f16_kl");
+    putchar('\n');
 }
 
 static void print_tests(const json_t *tests)
@@ -77,7 +92,8 @@ static void print_tests(const json_t *tests)
     label("Self-test");
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (!json_object_get(tests, names[i][0])) continue;
-        printf("%s%s %.2g", joint, names[i][1], number_of(tests, names[i][0]));
+        printf("%s%s ", joint, names[i][1]);
+        print_measure(tests, names[i][0]);
         joint = ", ";
     }
     puts(*joint ? "" : "could not be run");

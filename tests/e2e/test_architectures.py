@@ -139,5 +139,6 @@ def test_inspect(engram: Engram, models: Path, name, token_bytes, snapshot_bytes
     prefixes = facts["prefixes"]
     assert (prefixes["token_bytes"], prefixes["snapshot_bytes"]) == (token_bytes, snapshot_bytes)
     assert (facts["passages"] is not None) == facts["attention_search"] == (name in SPLICERS)
-    assert shown in engram.run("inspect", model).out
+    printed = engram.run("inspect", model).out
+    assert shown in printed and "KL of a prefix under 1e-06" in printed
     assert not engram.store.exists()
