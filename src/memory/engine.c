@@ -115,6 +115,15 @@ engram_status engram_need_context(engram_engine *engine, engram_purpose purpose,
     return st;
 }
 
+engram_status engram_need_reading_context(engram_engine *engine, engram_context **out,
+                                          engram_error *err)
+{
+    engram_status st = engram_need_model(engine, err); /* for the length of its opening */
+    if (st != ENGRAM_OK) return st;
+    return engram_need_context(engine, ENGRAM_FOR_READING,
+                               engram_n_tokens(&engine->opening) + ENGRAM_MAX_BATCH, out, err);
+}
+
 engram_status engram_need_kv_context(engram_engine *engine, engram_purpose purpose, size_t n_cells,
                                      engram_context **out, engram_error *err)
 {

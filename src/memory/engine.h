@@ -50,7 +50,12 @@ engram_status engram_need_model(engram_engine *engine, engram_error *err);
 engram_status engram_need_context(engram_engine *engine, engram_purpose purpose, size_t n_cells,
                                   engram_context **out, engram_error *err);
 
-/* The same, for saving or restoring KV: ENGRAM_ERR_UNSUPPORTED if the context's is not the engine's
+/* The same, for reading a batch of passages. Afterwards the engine has its geometry, if the model
+ * has one. */
+engram_status engram_need_reading_context(engram_engine *engine, engram_context **out,
+                                          engram_error *err);
+
+/* As engram_need_context(), for saving or restoring KV: ENGRAM_ERR_UNSUPPORTED if the context's is not the engine's
  * geometry and maker. */
 engram_status engram_need_kv_context(engram_engine *engine, engram_purpose purpose, size_t n_cells,
                                      engram_context **out, engram_error *err);

@@ -28,11 +28,8 @@ static engram_status examine(engram_engine *engine, engram_caches *caches, engra
                              engram_error *err)
 {
     engram_context *context = NULL;
-    engram_status st = engram_need_model(engine, err);
-    if (st == ENGRAM_OK && !engine->has_geometry)
-        st = engram_need_context(engine, ENGRAM_FOR_READING,
-                                 engram_n_tokens(&engine->opening) + ENGRAM_MAX_BATCH, &context,
-                                 err);
+    engram_status st =
+        engine->has_geometry ? ENGRAM_OK : engram_need_reading_context(engine, &context, err);
     if (st != ENGRAM_OK) return st;
     if (engine->has_geometry) {
         engram_caches_of(&engine->geometry, caches);

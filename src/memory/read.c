@@ -10,11 +10,7 @@
 static engram_status enrol(engram_engine *engine, engram_error *err)
 {
     engram_context *context = NULL;
-    engram_status st = engram_need_model(engine, err);
-    if (st == ENGRAM_OK)
-        st = engram_need_context(engine, ENGRAM_FOR_READING,
-                                 engram_n_tokens(&engine->opening) + ENGRAM_MAX_BATCH, &context,
-                                 err);
+    engram_status st = engram_need_reading_context(engine, &context, err);
     if (st != ENGRAM_OK) return st;
     if (engine->has_geometry) st = engram_enrol_reader(engine, err);
     return st == ENGRAM_ERR_UNSUPPORTED ? ENGRAM_OK : st; /* and there is no reader */

@@ -100,11 +100,7 @@ static engram_status recode_lot(const engram_lot *lot, void *user, engram_error 
 static engram_status recode_engine(engram_engine *engine, engram_error *err)
 {
     engram_context *context = NULL;
-    engram_status st = engram_need_model(engine, err);
-    if (st == ENGRAM_OK)
-        st = engram_need_context(engine, ENGRAM_FOR_READING,
-                                 engram_n_tokens(&engine->opening) + ENGRAM_MAX_BATCH, &context,
-                                 err);
+    engram_status st = engram_need_reading_context(engine, &context, err);
     if (st != ENGRAM_OK || !engine->has_geometry) return st;
 
     job j = {engine};

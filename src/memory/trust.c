@@ -27,12 +27,9 @@ static engram_status enrol(engram_trust *t, engram_error *err)
     engram_context *context = NULL;
     engram_status st = engram_need_store(t->memory, true, err);
     if (st == ENGRAM_OK) st = engram_find_searcher(t->memory, &t->engine, err);
-    if (st == ENGRAM_OK) st = engram_need_model(t->engine, err);
+    if (st == ENGRAM_OK) st = engram_need_reading_context(t->engine, &context, err);
     if (st != ENGRAM_OK) return st;
     engram_engine *engine = t->engine;
-    st = engram_need_context(engine, ENGRAM_FOR_READING,
-                             engram_n_tokens(&engine->opening) + ENGRAM_MAX_BATCH, &context, err);
-    if (st != ENGRAM_OK) return st;
     if (!engine->has_geometry || !engram_digest_equal(&engine->reading, &b->identity))
         return engram_fail(
             err, ENGRAM_ERR_INVALID,
