@@ -72,6 +72,7 @@ static engram_status read_in_a_row(trial *t, engram_error *err)
         size_t first = engram_context_position(context);
         st = engram_context_extend(context, engram_run_of(&t->passages[i]), false, err);
         if (st == ENGRAM_OK) st = engram_context_save(context, first, &t->in_a_row[i], err);
+        t->in_a_row[i].geometry = &t->engine->geometry; /* which outlasts the context's */
         if (st == ENGRAM_OK) advance(t, t->in_a_row[i].n_tokens);
     }
     return st;
