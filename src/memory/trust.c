@@ -121,8 +121,9 @@ static void leave(engram_trust *t, engram_bundle_part part)
     static const char *const names[] = {"", "search keys", "value codes", "fingerprints", "KV"};
     t->left[part] = true;
     if (t->file->bundle.parts[part].n_entries > 0)
-        engram_note(t->memory, "Left the bundle's %s: the model's profile here differs.",
-                    names[part]);
+        engram_note(t->memory, "Left the bundle's %s: %s.", names[part],
+                    part == ENGRAM_BUNDLE_PRINTS ? "this store does not take their kind"
+                                                 : "the model's profile here differs");
 }
 
 /* Profiles of one model from two machines differ by rounding, so their keys usually do agree. */

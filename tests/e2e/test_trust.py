@@ -96,6 +96,13 @@ def test_entries_of_other_passages_are_caught(engram: Engram) -> None:
     assert "two entries" in engram.fails("import", file.write(honest), "--trust-kv")
 
 
+def test_fingerprints_of_another_kind_are_left(engram: Engram) -> None:
+    path = send(engram, "a.eng", TEXTS, "--fingerprint", "fourier")
+    outcome = engram.run("--json", "import", path, "--trust-kv")
+    assert "Left the bundle's fingerprints: this store does not take their kind" in outcome.err
+    assert outcome.record["passages_with_keys"] == len(TEXTS)
+
+
 def test_kv_without_its_codebook_is_refused(engram: Engram) -> None:
     file = Bundle.read(send(engram, "a.eng", {"ferry": TRUE}, "--codec", "hadamard:4,3"))
     del file.tensors["codebooks"], file.metadata["codebooks_xxh3"]
