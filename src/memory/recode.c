@@ -28,6 +28,13 @@ static engram_status need_codec(job *j, engram_error *err)
     return ENGRAM_OK;
 }
 
+/* A codebook has its own copy of even f16 or int8, on which "auto" may have settled. */
+static bool is_recoded(const job *j, const engram_codec *codec)
+{
+    return codec && codec->book == j->codec->book &&
+           memcmp(codec->kind.magic, j->codec->kind.magic, sizeof codec->kind.magic) == 0;
+}
+
 static bool is_source(const job *j, const engram_codec *codec)
 {
     return codec == &engram_codec_f16 || (codec == &engram_codec_int8 && j->trusts_int8);
@@ -82,7 +89,7 @@ static engram_status recode_lot(const engram_lot *lot, void *user, engram_error 
         st = engram_coding_fetch(j->engine, held, err);
         if (st != ENGRAM_OK || (held->piece.n_tokens == 0 && !held->damaged)) continue;
         st = need_codec(j, err);
-        if (st != ENGRAM_OK || held->piece.codec == j->codec) continue;
+        if (st != ENGRAM_OK || is_recoded(j, held->piece.codec)) continue;
         n_changed++;
         if (is_source(j, held->piece.codec)) {
             st = convert(j, held, err);

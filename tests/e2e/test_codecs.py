@@ -40,6 +40,13 @@ class WithOutliers(Calm):
     outlier = 256.0
 
 
+class Touchy(Model):
+    """Its attention is so sharp that 8 bits lose more than the budget."""
+
+    def put(self, name: str, values: np.ndarray) -> None:
+        super().put(name, values * 4 if name.endswith("attn_q.weight") else values)
+
+
 def write(kind: type[Model], path: Path) -> Path:
     model = kind(path.resolve(), "llama", llama_vocabulary(), CHATML, 1)
     model.transformer()
