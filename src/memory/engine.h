@@ -55,8 +55,8 @@ engram_status engram_need_context(engram_engine *engine, engram_purpose purpose,
 engram_status engram_need_reading_context(engram_engine *engine, engram_context **out,
                                           engram_error *err);
 
-/* As engram_need_context(), for saving or restoring KV: ENGRAM_ERR_UNSUPPORTED if the context's is not the engine's
- * geometry and maker. */
+/* As engram_need_context(), for saving or restoring KV: ENGRAM_ERR_UNSUPPORTED if the context's is
+ * not the engine's geometry and maker. */
 engram_status engram_need_kv_context(engram_engine *engine, engram_purpose purpose, size_t n_cells,
                                      engram_context **out, engram_error *err);
 

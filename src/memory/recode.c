@@ -8,7 +8,12 @@
 enum { NOBODY = -1 }; /* a reader whose backlog is every passage */
 
 typedef struct {
+    uint64_t n_passages, n_tokens;
+} effort;
+
+typedef struct {
     engram_engine *engine;
+    effort *read;
     const engram_codec *codec; /* NULL until there is something to recode */
     bool trusts_int8;
     engram_held_list kv;
@@ -55,6 +60,8 @@ static engram_status take_fresh(size_t index, const engram_state *state, double 
     const job *j = user;
     engram_held *held = &j->kv.items[j->reread[index]];
     held->entry.cost_ms = cost_ms;
+    j->read->n_passages++;
+    j->read->n_tokens += state->n_tokens;
     return engram_held_make(j->engine, j->codec, state, held, err);
 }
 
@@ -104,13 +111,13 @@ static engram_status recode_lot(const engram_lot *lot, void *user, engram_error 
     return st;
 }
 
-static engram_status recode_engine(engram_engine *engine, engram_error *err)
+static engram_status recode_engine(engram_engine *engine, effort *read, engram_error *err)
 {
     engram_context *context = NULL;
     engram_status st = engram_need_reading_context(engine, &context, err);
     if (st != ENGRAM_OK || !engine->has_geometry) return st;
 
-    job j = {engine};
+    job j = {engine, read};
     st = engram_clear_backlog(
         engine->memory, &(engram_backlog){NOBODY, engine->model, "recoding", recode_lot, &j}, err);
     if (j.refusal.code != ENGRAM_OK)
@@ -122,12 +129,15 @@ static engram_status recode_engine(engram_engine *engine, engram_error *err)
 engram_status engram_recode(engram *memory, engram_error *err)
 {
     engram_stats stats = {0};
+    effort read = {0};
     engram_engine *searcher = NULL;
     engram_status st = engram_store_count(memory->store, &stats, err);
     if (st != ENGRAM_OK || stats.n_passage_kv == 0) return st;
     st = engram_find_searcher(memory, &searcher, err);
-    if (st == ENGRAM_OK) st = recode_engine(&memory->engine, err);
-    if (st == ENGRAM_OK && searcher != &memory->engine) st = recode_engine(searcher, err);
-    memory->tally.n_passages_read = memory->tally.n_tokens_read = 0; /* they were only looked at */
+    if (st == ENGRAM_OK) st = recode_engine(&memory->engine, &read, err);
+    if (st == ENGRAM_OK && searcher != &memory->engine) st = recode_engine(searcher, &read, err);
+    /* A backlog counts every passage, even those that were only looked at. */
+    memory->tally.n_passages_read = read.n_passages;
+    memory->tally.n_tokens_read = read.n_tokens;
     return st;
 }

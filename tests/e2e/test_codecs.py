@@ -201,10 +201,20 @@ def test_auto_holds_with_outliers(engram: Engram, outliers: Path) -> None:
 def test_recoding_does_not_compound_losses(engram: Engram, first: str, second: str) -> None:
     direct = fill(sibling(engram, "direct"), "--codec", second)
     tally = fill(engram, "--codec", first).json("gc", "--codec", second)
-    assert (tally["recoded"], tally["passages_read"]) == (len(TEXTS), 0)
+    assert (tally["recoded"], tally["passages_read"]) == (len(TEXTS), len(TEXTS))
+    assert tally["tokens_read"] == engram.stats()["tokens"]
     assert pieces(engram) == pieces(direct) and engram.stats()["codec"] == second
     assert_accounted(engram)
-    assert engram.json("gc", "--codec", second)["recoded"] == 0
+    again = engram.json("gc", "--codec", second)
+    assert again["recoded"] == again["passages_read"] == again["tokens_read"] == 0
+
+
+def test_auto_recodes_once_when_it_settles_on_a_codec_that_is_not_fitted(engram: Engram) -> None:
+    touchy = replace(engram, model=write(Touchy, engram.folder / "touchy.gguf"))
+    touchy.run("add", "-", "--codec", "cold", stdin=documents(TEXTS))
+    assert touchy.json("gc", "--codec", "auto")["recoded"] == len(TEXTS)
+    assert magics(touchy) in ({b"EKV8"}, {b"EKVF"})
+    assert touchy.json("gc", "--codec", "auto")["recoded"] == 0
 
 
 def recodes_without_the_text(engram: Engram, first: str) -> bool:
