@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "net/headers.h"
+#include "net/start.h"
 #include "net/url.h"
 
 #include <curl/curl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -290,13 +290,6 @@ void engram_url_put_path(engram_buffer *url, const char *path)
 
 /* ---- The client ----------------------------------------------------------------------------- */
 
-static CURLcode curl_started;
-
-static void start_curl(void)
-{
-    curl_started = curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
 /* The curl program reads these variables; the library leaves that to us. */
 static CURLcode trust_certificates(CURL *curl)
 {
@@ -335,16 +328,16 @@ static CURLcode configure(engram_http *http, const engram_http_options *options)
 engram_status engram_http_open(const engram_http_options *options, engram_http **out,
                                engram_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     *out = NULL;
     if (options->token && strpbrk(options->token, "\r\n"))
         return engram_fail(err, ENGRAM_ERR_INVALID, "the access token holds a line break");
+    engram_status st = engram_net_start(err);
+    if (st != ENGRAM_OK) return st;
     engram_http *http = calloc(1, sizeof *http);
     if (!http) return engram_fail_nomem(err);
     http->observer = options->observer;
 
-    pthread_once(&once, start_curl);
-    if (curl_started == CURLE_OK) http->curl = curl_easy_init();
+    http->curl = curl_easy_init();
     CURLcode result = http->curl ? configure(http, options) : CURLE_FAILED_INIT;
     if (result != CURLE_OK) {
         engram_http_close(http);
