@@ -392,6 +392,10 @@ typedef struct {
     uint64_t n_verdicts;
     uint64_t n_partly_read; /* passages with search keys but no value codes, as after an upgrade */
     const char *codec;      /* borrowed like `store` */
+
+    /* Totals of `engram proxy`. Restored tokens are the reused ones that it had to bring back. */
+    uint64_t n_proxy_requests, n_proxy_prompt_tokens, n_proxy_reused_tokens;
+    uint64_t n_proxy_restored_tokens, proxy_ms_saved, n_proxy_bytes_written;
 } engram_stats;
 
 ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err);

@@ -30,4 +30,26 @@ size_t engram_slot_cell_extra(uint32_t version, size_t ours);
 /* Appends what a slot file has before an image's bytes, less their header. */
 void engram_slot_put_header(engram_buffer *out, uint32_t version, const int32_t *tokens, size_t n);
 
+/* ---- slot_write.c ---- */
+
+/* The slices that each of an image's banks is made of, in any order, and all of one shape. */
+typedef struct {
+    const engram_bank *slices[ENGRAM_N_BANKS];
+    size_t n[ENGRAM_N_BANKS];
+} engram_slices;
+
+typedef struct {
+    uint32_t version;
+    engram_dialect dialect;
+    /* llama-server starts again from nothing unless it has a cell from before the window. This adds
+     * one of zeros, too old to be attended to. */
+    bool blank;
+} engram_slot_style;
+
+/* Writes a slot file of as many tokens as the slices reach, holding one layer at a time in memory.
+ */
+engram_status engram_slot_write(int fd, const char *name, const engram_slot_style *style,
+                                const int32_t *tokens, const engram_slices *from,
+                                engram_error *err);
+
 #endif

@@ -110,9 +110,12 @@ static bool holds_halves(place p)
            (p.count == 1 || p.size == sizeof(engram_half));
 }
 
-static void copy_side(const engram_bank *to, const engram_bank *from, engram_side side,
-                      size_t layer, size_t first, size_t n)
+void engram_bank_copy_side(const engram_bank *to, const engram_bank *from, engram_side side,
+                           size_t layer)
 {
+    size_t first = engram_max(to->first_position, from->first_position);
+    size_t end = engram_min(engram_bank_end(to), engram_bank_end(from)), n = end - first;
+    if (first >= end) return;
     place out = place_of(to, side, layer, first), in = place_of(from, side, layer, first);
     if (!from->cells && in.count == out.count) {
         for (size_t i = 0; i < in.count; i++)
@@ -128,10 +131,8 @@ static void copy_side(const engram_bank *to, const engram_bank *from, engram_sid
 
 void engram_bank_copy(const engram_bank *to, const engram_bank *from, size_t layer)
 {
-    size_t first = engram_max(to->first_position, from->first_position);
-    size_t end = engram_min(engram_bank_end(to), engram_bank_end(from));
-    for (engram_side side = 0; first < end && side < to->shape.n_sides; side++)
-        copy_side(to, from, side, layer, first, end - first);
+    for (engram_side side = 0; side < to->shape.n_sides; side++)
+        engram_bank_copy_side(to, from, side, layer);
 }
 
 void engram_mix(float *numbers, size_t n, size_t block)

@@ -69,6 +69,8 @@ void engram_bank_zero(const engram_bank *bank);
 /* Copies one layer, at the positions that both banks have. They are of one shape, and `to` is in
  * order. Threads may copy different layers at once. */
 void engram_bank_copy(const engram_bank *to, const engram_bank *from, size_t layer);
+void engram_bank_copy_side(const engram_bank *to, const engram_bank *from, engram_side side,
+                           size_t layer);
 
 /* llama.cpp mixes each block of a row with a Hadamard transform before it quantises them. This does
  * that to n numbers, and also undoes it. A block of 0 leaves them alone. */

@@ -65,6 +65,10 @@ engram_status engram_image_adopt(engram_image *image, uint8_t *bytes, size_t siz
  * then the caller's to fill. `tokens`, which may be NULL, is indexed by position. */
 engram_status engram_image_lay_out(engram_image *image, const int32_t *tokens, engram_error *err);
 
+/* The same, without room for the rows: each of the banks' pointers is to where its rows belong
+ * among the other bytes. This is for an image that is written out a piece at a time. */
+engram_status engram_image_outline(engram_image *image, const int32_t *tokens, engram_error *err);
+
 void engram_image_free(engram_image *image);
 
 #endif

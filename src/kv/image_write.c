@@ -25,6 +25,7 @@ static uint8_t *allocate(size_t size)
 typedef struct {
     uint8_t *bytes;
     size_t size;
+    bool has_rows;
 } writer;
 
 static void put(writer *w, size_t value)
@@ -44,7 +45,7 @@ static void put_tensors(writer *w, engram_bank *bank)
             put(w, width > 0 ? format.size / width : format.size);
             put(w, width);
             bank->rows[side][layer] = w->bytes ? w->bytes + w->size : NULL;
-            w->size += bank->n_tokens * format.size;
+            if (w->has_rows) w->size += bank->n_tokens * format.size;
         }
     }
 }
@@ -88,13 +89,24 @@ static void put_image(writer *w, engram_image *image, const int32_t *tokens)
         put_recurrent(w, &image->banks[ENGRAM_RECURRENT]);
 }
 
-engram_status engram_image_lay_out(engram_image *image, const int32_t *tokens, engram_error *err)
+static engram_status lay_out(engram_image *image, const int32_t *tokens, bool has_rows,
+                             engram_error *err)
 {
-    writer measure = {0};
+    writer measure = {.has_rows = has_rows};
     put_image(&measure, image, tokens);
     image->size = measure.size;
     image->bytes = allocate(image->size);
     if (!image->bytes) return engram_fail_nomem(err);
-    put_image(&(writer){image->bytes, 0}, image, tokens);
+    put_image(&(writer){image->bytes, 0, has_rows}, image, tokens);
     return ENGRAM_OK;
+}
+
+engram_status engram_image_lay_out(engram_image *image, const int32_t *tokens, engram_error *err)
+{
+    return lay_out(image, tokens, true, err);
+}
+
+engram_status engram_image_outline(engram_image *image, const int32_t *tokens, engram_error *err)
+{
+    return lay_out(image, tokens, false, err);
 }

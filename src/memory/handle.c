@@ -122,13 +122,19 @@ engram_status engram_fail_empty(const engram *memory, engram_error *err)
                        memory->folder);
 }
 
+engram_status engram_connect(const engram *memory, bool create, const engram_observer *observer,
+                             engram_store **out, engram_error *err)
+{
+    engram_lexicon lexicon = {engram_terms_version(), engram_terms_of_text};
+    engram_status st = engram_store_open(memory->folder, create, lexicon, observer, out, err);
+    if (st == ENGRAM_OK) engram_store_set_budget(*out, memory->kv_budget);
+    return st;
+}
+
 engram_status engram_need_store(engram *memory, bool create, engram_error *err)
 {
     if (memory->store) return ENGRAM_OK;
-    engram_lexicon lexicon = {engram_terms_version(), engram_terms_of_text};
-    engram_status st =
-        engram_store_open(memory->folder, create, lexicon, &memory->observer, &memory->store, err);
-    if (st == ENGRAM_OK) engram_store_set_budget(memory->store, memory->kv_budget);
+    engram_status st = engram_connect(memory, create, &memory->observer, &memory->store, err);
     return st == ENGRAM_ERR_NOT_FOUND && !create ? engram_fail_empty(memory, err) : st;
 }
 

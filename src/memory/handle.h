@@ -43,6 +43,10 @@ engram_status engram_leave(engram *memory, engram_status outcome, engram_tally *
 /* Adds the counts that lie within the first `size` bytes. */
 void engram_tally_add(engram_tally *total, size_t size, const engram_tally *more);
 
+/* Opens a connection of the caller's own to the handle's store. */
+engram_status engram_connect(const engram *memory, bool create, const engram_observer *observer,
+                             engram_store **out, engram_error *err);
+
 /* Opens the store if it is not open. Unless `create`, having none is ENGRAM_ERR_NOT_FOUND. */
 engram_status engram_need_store(engram *memory, bool create, engram_error *err);
 

@@ -22,11 +22,16 @@ size_t engram_prefix_first(const engram_prefix *prefix, const engram_context *co
     return kind == ENGRAM_WINDOW ? engram_context_window_start(context, end) : end - 1;
 }
 
+engram_digest engram_snapshot_key(const engram_digest *chunk, engram_bank_kind kind)
+{
+    const char *label = kind == ENGRAM_WINDOW ? "window" : "state";
+    return engram_digest_chain(chunk, label, strlen(label));
+}
+
 /* A part is no use without the chunks before it, so it is dated a little earlier than they are, and
  * is evicted first. */
 static void name_parts(engram_prefix *prefix, engram_kv_entry entry)
 {
-    static const char *const labels[] = {[ENGRAM_WINDOW] = "window", [ENGRAM_RECURRENT] = "state"};
     int64_t now = engram_epoch_us(), n = (int64_t)prefix->n_chunks;
     for (size_t i = 0; i < prefix->n_chunks; i++) {
         size_t first = i * ENGRAM_CHUNK_TOKENS, end = engram_prefix_end(prefix, i);
@@ -37,7 +42,7 @@ static void name_parts(engram_prefix *prefix, engram_kv_entry entry)
         for (engram_bank_kind kind = ENGRAM_WINDOW; kind < ENGRAM_N_BANKS; kind++) {
             engram_kv_entry *snapshot = &prefix->held.items[engram_prefix_part(i, kind)].entry;
             *snapshot = entry;
-            snapshot->key = engram_digest_chain(&entry.key, labels[kind], strlen(labels[kind]));
+            snapshot->key = engram_snapshot_key(&entry.key, kind);
             snapshot->time = now - 2 * n + (int64_t)i;
         }
     }

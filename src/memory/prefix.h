@@ -32,6 +32,9 @@ static inline size_t engram_prefix_part(size_t chunk, engram_bank_kind kind)
     return chunk * ENGRAM_N_BANKS + kind;
 }
 
+/* The name of a snapshot at the end of the chunk that has this one. */
+engram_digest engram_snapshot_key(const engram_digest *chunk, engram_bank_kind kind);
+
 /* The position after a chunk. */
 size_t engram_prefix_end(const engram_prefix *prefix, size_t chunk);
 

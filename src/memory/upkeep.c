@@ -3,6 +3,20 @@
 #include "memory/handle.h"
 #include "memory/recode.h"
 #include "store/readings.h"
+#include "store/totals.h"
+
+static engram_status count_proxies(engram_store *store, engram_stats *stats, engram_error *err)
+{
+    engram_totals totals = {0};
+    engram_status st = engram_store_get_totals(store, &totals, err);
+    stats->n_proxy_requests = totals.of[ENGRAM_TOTAL_REQUESTS];
+    stats->n_proxy_prompt_tokens = totals.of[ENGRAM_TOTAL_PROMPT_TOKENS];
+    stats->n_proxy_reused_tokens = totals.of[ENGRAM_TOTAL_REUSED_TOKENS];
+    stats->n_proxy_restored_tokens = totals.of[ENGRAM_TOTAL_RESTORED_TOKENS];
+    stats->proxy_ms_saved = totals.of[ENGRAM_TOTAL_MS_SAVED];
+    stats->n_proxy_bytes_written = totals.of[ENGRAM_TOTAL_BYTES_WRITTEN];
+    return st;
+}
 
 static engram_status count(engram *memory, engram_stats *stats, engram_error *err)
 {
@@ -20,6 +34,7 @@ static engram_status count(engram *memory, engram_stats *stats, engram_error *er
     }
     if (st == ENGRAM_OK) st = engram_buffer_status(lent, err);
     if (st == ENGRAM_OK) st = engram_store_count(memory->store, stats, err);
+    if (st == ENGRAM_OK) st = count_proxies(memory->store, stats, err);
     if (st == ENGRAM_OK) st = engram_store_budget(memory->store, &stats->kv_budget, err);
     stats->store = memory->folder;
     for (size_t i = 0; i < ENGRAM_COUNT(names); i++)

@@ -1,4 +1,4 @@
-/* The digest of a model's weights and tokenizer. Private to model/. */
+/* The digest of a model's weights and tokenizer. */
 #ifndef ENGRAM_MODEL_IDENTITY_H
 #define ENGRAM_MODEL_IDENTITY_H
 

@@ -99,6 +99,15 @@ static const char *const steps[] = {
     "CREATE TABLE " TRUSTED_TABLE ";"
     "CREATE INDEX documents_by_digest ON documents(digest);"
     "PRAGMA user_version = 4;",
+
+    /* The KV of servers' prompts, by their tokens. */
+    "CREATE TABLE branches(key BLOB NOT NULL UNIQUE, parent BLOB NOT NULL, bank INTEGER NOT NULL,"
+    "  tokens BLOB NOT NULL, first INTEGER NOT NULL, role INTEGER NOT NULL, stem BLOB NOT NULL);"
+    "CREATE INDEX branches_by_tokens ON branches(parent, bank, tokens);"
+    "CREATE INDEX branches_by_stem ON branches(stem);"
+    "CREATE TRIGGER branch_removed AFTER DELETE ON kv BEGIN"
+    "  DELETE FROM branches WHERE key = old.key; END;"
+    "PRAGMA user_version = 5;",
 };
 
 static engram_status read_version(engram_store *store, size_t *version, engram_error *err)
@@ -172,12 +181,7 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
 
 engram_status engram_schema_check_current(engram_store *store, engram_error *err)
 {
-    if (!store->outdated) return ENGRAM_OK;
-    if (sqlite3_db_readonly(store->db, "main") == 1)
-        return engram_fail(err, ENGRAM_ERR_IO, "%s: the store is read-only", store->path);
-    return engram_fail(err, ENGRAM_ERR_FULL,
-                       "%s: there is no room to upgrade the store; deleting kv/ makes some",
-                       store->folder);
+    return store->outdated ? engram_store_check_writable(store, err) : ENGRAM_OK;
 }
 
 engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err)

@@ -96,6 +96,16 @@ void engram_store_close(engram_store *store)
     free(store);
 }
 
+engram_status engram_store_check_writable(engram_store *store, engram_error *err)
+{
+    if (sqlite3_db_readonly(store->db, "main") == 1)
+        return engram_fail(err, ENGRAM_ERR_IO, "%s: the store is read-only", store->path);
+    if (!store->outdated) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_FULL,
+                       "%s: there is no room to upgrade the store; deleting kv/ makes some",
+                       store->folder);
+}
+
 bool engram_store_owns(const char *rest)
 {
     static const char *const names[] = {CATALOGUE, CATALOGUE "-wal", CATALOGUE "-shm",

@@ -23,6 +23,9 @@ engram_status engram_store_open(const char *folder, bool create, engram_lexicon 
                                 engram_error *err);
 void engram_store_close(engram_store *store);
 
+/* Fails if the store can only be read. */
+engram_status engram_store_check_writable(engram_store *store, engram_error *err);
+
 /* Whether a store's folder followed by `rest`, which starts with a slash, is one of its files. */
 bool engram_store_owns(const char *rest);
 

@@ -51,7 +51,7 @@ def test_v1_is_added_to_and_read(v1: Engram) -> None:
 
 def test_v1_is_upgraded(v1: Engram) -> None:
     assert v1.found("CAFE") == ["café"]
-    assert v1.sql("PRAGMA user_version") == [(4,)]
+    assert v1.sql("PRAGMA user_version") == [(5,)]
     v1.check_store()
 
 
@@ -93,7 +93,7 @@ def test_v2_is_upgraded_and_takes_feedback(v2: Engram) -> None:
     passages = v2.sql("SELECT * FROM passages")
     v2.json("feedback", "Where is the boat?", "ferry", "--right")
     assert v2.found("Where is the boat?") == ["ferry"]
-    assert (v2.sql("PRAGMA user_version"), v2.sql("SELECT * FROM passages")) == ([(4,)], passages)
+    assert (v2.sql("PRAGMA user_version"), v2.sql("SELECT * FROM passages")) == ([(5,)], passages)
     v2.check_store()
 
 
@@ -129,4 +129,12 @@ def test_v4_keeps_its_origins_and_what_it_trusted(engram: Engram) -> None:
     outcome = engram.run("--json", "forget", "--origin", origin)
     assert outcome.record["removed"] == 1 and "lose its KV and keys: 1." in outcome.err
     assert (engram.ids(), engram.sql("SELECT * FROM transcripts")) == (["boiler"], [])
+    engram.check_store()
+
+
+def test_v5_keeps_its_proxies_totals(engram: Engram) -> None:
+    """test_memory_depot.c restores its prefixes."""
+    shutil.copytree(GOLDEN / "store-v5", engram.store)
+    totals = engram.stats()["proxy"]
+    assert (totals["requests"], totals["reused_tokens"], totals["seconds_saved"]) == (4, 600, 3)
     engram.check_store()
