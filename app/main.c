@@ -60,6 +60,7 @@ static void print_record(const json_t *record, void *user)
         engram_print_json(record);
     else
         out->command->render(record);
+    if (out->command->op->is_watched) fflush(stdout);
 }
 
 static engram_status run_on_store(const engram_op *op, engram_call *call, engram_error *err)

@@ -10,10 +10,12 @@ import calibrate
 import compression
 import feedback
 import fingerprints
+import proxying
 import retrieval
 import scale
 import scan
 import sets
+import soak
 import speed
 from harness import Bench
 
@@ -28,6 +30,8 @@ PARTS = {
     "fingerprints": fingerprints.main,
     "answers": answers.main,
     "codecs": compression.main,
+    "proxy": proxying.main,
+    "soak": soak.main,
 }
 # These choose settings, and run only when asked for.
 TUNING = {"calibrate": calibrate.main, "tune-fingerprints": fingerprints.tune}

@@ -3,6 +3,7 @@
 #
 #   build-llama.sh [-DOPTION=VALUE ...]   options go to llama.cpp's CMake, such as -DGGML_CUDA=ON
 #   build-llama.sh --source               only fetch, and print the source tree
+#   build-llama.sh --server               also its llama-server, and print that program's path
 #   build-llama.sh --jinja                only its Jinja engine, unless all of it is built already
 #
 # LLAMA_SOURCE names another source tree. The cache is keyed by the source, the options, the
@@ -73,7 +74,11 @@ prefix_for() {
     echo "$cache/llama-$(digest "$scratch/key" | cut -c1-16)"
 }
 
-if [ "${1:-}" = --jinja ]; then
+wants_server=
+if [ "${1:-}" = --server ]; then
+    wants_server=yes
+    shift
+elif [ "${1:-}" = --jinja ]; then
     set --
     [ -d "$(prefix_for "$@")" ] || set -- -DJINJA_ONLY=ON
 fi
@@ -87,4 +92,21 @@ if [ ! -d "$prefix" ]; then
     quietly cmake --install "$scratch/build" --prefix "$scratch/prefix"
     publish "$scratch/prefix" "$prefix"
 fi
-echo "$prefix"
+if [ -z "$wants_server" ]; then
+    echo "$prefix"
+    exit
+fi
+
+# It loads its back ends from its own folder.
+server=$prefix-server-$(digest "$project-server/CMakeLists.txt" | cut -c1-8)
+if [ ! -d "$server" ]; then
+    echo "Building llama-server in $server (once; a few minutes)" >&2
+    quietly cmake -S "$project-server" -B "$scratch/server" -DLLAMA_SOURCE="$source" \
+        -DLLAMA_PREFIX="$prefix"
+    quietly cmake --build "$scratch/server" --parallel "$(getconf _NPROCESSORS_ONLN)" \
+        --target llama-server
+    mkdir "$scratch/bin"
+    cp "$scratch/server/llama-server" "$prefix"/bin/* "$scratch/bin"
+    publish "$scratch/bin" "$server"
+fi
+echo "$server/llama-server"

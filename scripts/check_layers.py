@@ -21,7 +21,8 @@ USES = {
     "src/recall": "vec text sketch store",
     "src/memory": "vec net text kv exchange model sketch store recall",
     "app/eval": "text",
-    "app/ops": "text exchange memory eval",
+    "app/proxy": "net memory",
+    "app/ops": "text exchange memory eval proxy",
     "app/cli": "ops eval",
     "app": "cli",
 }
@@ -31,6 +32,7 @@ OWNERS = {
     r"llama\.h|ggml.*|gguf\.h|jinja/.*|model/(\w*internal|graph)\.h": "src/model",
     r"sqlite3\.h|store/(sql|\w*internal)\.h": "src/store",
     r"curl/.*": "src/net",
+    r"microhttpd\.h": "app/proxy",
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)

@@ -7,8 +7,9 @@ set -euo pipefail
 case ${1:-} in
 build)
     apt=(build-essential cmake pkgconf python3 python3-venv ca-certificates libsqlite3-dev
-        libcurl4-openssl-dev libjansson-dev libxxhash-dev libssl-dev libutf8proc-dev)
-    brew=(cmake pkgconf python sqlite curl jansson xxhash openssl utf8proc)
+        libcurl4-openssl-dev libjansson-dev libxxhash-dev libssl-dev libutf8proc-dev
+        libmicrohttpd-dev)
+    brew=(cmake pkgconf python sqlite curl jansson xxhash openssl utf8proc libmicrohttpd)
     ;;
 test)
     apt=(libcmocka-dev libsimde-dev faketime sqlite3)

@@ -3,6 +3,7 @@
 #include "cli/render.h"
 #include "cli/render_eval.h"
 #include "cli/render_prints.h"
+#include "cli/render_proxy.h"
 #include "cli/render_sharing.h"
 #include "cli/render_vec.h"
 
@@ -13,6 +14,7 @@ const engram_command engram_commands[] = {
     {&engram_op_read, engram_render_read},
     {&engram_op_search, engram_render_search},
     {&engram_op_ask, engram_render_answer},
+    {&engram_op_proxy, engram_render_proxy},
     {&engram_op_feedback, engram_render_feedback},
     {&engram_op_similar, engram_render_similar},
     {&engram_op_list, engram_render_listing},

@@ -1,6 +1,7 @@
 #include "cli/render.h"
 
 #include "cli/fields.h"
+#include "cli/render_proxy.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -206,6 +207,7 @@ void engram_render_stats(const json_t *record)
     fputs("\nFeedback     ", stdout);
     print_count(count_of(record, "verdicts"), "verdict");
     putchar('\n');
+    engram_render_proxy_totals(json_object_get(record, "proxy"));
 }
 
 void engram_render_gc(const json_t *record)

@@ -45,6 +45,7 @@ typedef struct {
     engram_param operands[3]; /* given in order, without their names; a list, which may be empty */
     bool operand_optional;
     bool storeless;  /* it uses neither a store nor a model, and is safe to kill at any time */
+    bool is_watched; /* it runs on, so each record is wanted as soon as it is made */
     bool warns_once; /* it does one thing many times, so a repeated warning says nothing new */
     const engram_param *params;
     /* Refuses arguments that make no sense together; may be NULL. Call it before `run`. */
@@ -66,7 +67,7 @@ static inline uint64_t engram_id_value(const json_t *id)
 extern const engram_op engram_op_add, engram_op_read, engram_op_search, engram_op_ask,
     engram_op_list, engram_op_show, engram_op_forget, engram_op_stats, engram_op_gc, engram_op_pull,
     engram_op_eval, engram_op_feedback, engram_op_similar, engram_op_export, engram_op_import,
-    engram_op_inspect;
+    engram_op_inspect, engram_op_proxy;
 extern const engram_op engram_op_vec_build, engram_op_vec_add, engram_op_vec_remove,
     engram_op_vec_optimise, engram_op_vec_search, engram_op_vec_info;
 

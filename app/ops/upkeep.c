@@ -6,22 +6,32 @@ static json_t *json_model(const char *name)
     return *name ? engram_json_path(name) : json_null();
 }
 
+static json_t *json_proxy(const engram_stats *s)
+{
+    return json_pack(
+        "{sI sI sI sI sf sI}", "requests", (json_int_t)s->n_proxy_requests, "prompt_tokens",
+        (json_int_t)s->n_proxy_prompt_tokens, "reused_tokens", (json_int_t)s->n_proxy_reused_tokens,
+        "restored_tokens", (json_int_t)s->n_proxy_restored_tokens, "seconds_saved",
+        (double)s->proxy_ms_saved / 1e3, "bytes_written", (json_int_t)s->n_proxy_bytes_written);
+}
+
 static engram_status run_stats(const engram_call *call, engram_error *err)
 {
     engram_stats s = {.size = sizeof s};
     engram_status st = engram_get_stats(call->memory, &s, err);
     if (st != ENGRAM_OK) return st;
-    json_t *record = json_pack(
-        "{so so so so so sI sI sI sI sI sI sI s{sI sI sI sI sI sI}}", "store",
-        engram_json_path(s.store), "model", json_model(s.model), "search_model",
-        json_model(s.search_model), "embedder", json_model(s.embedder), "codec",
-        json_model(s.codec), "documents", (json_int_t)s.n_documents, "passages",
-        (json_int_t)s.n_passages, "unread", (json_int_t)s.n_unread, "partly_read",
-        (json_int_t)s.n_partly_read, "tokens", (json_int_t)s.n_tokens, "passages_with_kv",
-        (json_int_t)s.n_passage_kv, "verdicts", (json_int_t)s.n_verdicts, "bytes", "text",
-        (json_int_t)s.n_text_bytes, "search_keys", (json_int_t)s.n_key_bytes, "vectors",
-        (json_int_t)s.n_vector_bytes, "passage_kv", (json_int_t)s.n_passage_kv_bytes, "prefix_kv",
-        (json_int_t)s.n_prefix_kv_bytes, "kv_budget", (json_int_t)s.kv_budget);
+    json_t *record =
+        json_pack("{so so so so so sI sI sI sI sI sI sI s{sI sI sI sI sI sI} so}", "store",
+                  engram_json_path(s.store), "model", json_model(s.model), "search_model",
+                  json_model(s.search_model), "embedder", json_model(s.embedder), "codec",
+                  json_model(s.codec), "documents", (json_int_t)s.n_documents, "passages",
+                  (json_int_t)s.n_passages, "unread", (json_int_t)s.n_unread, "partly_read",
+                  (json_int_t)s.n_partly_read, "tokens", (json_int_t)s.n_tokens, "passages_with_kv",
+                  (json_int_t)s.n_passage_kv, "verdicts", (json_int_t)s.n_verdicts, "bytes", "text",
+                  (json_int_t)s.n_text_bytes, "search_keys", (json_int_t)s.n_key_bytes, "vectors",
+                  (json_int_t)s.n_vector_bytes, "passage_kv", (json_int_t)s.n_passage_kv_bytes,
+                  "prefix_kv", (json_int_t)s.n_prefix_kv_bytes, "kv_budget",
+                  (json_int_t)s.kv_budget, "proxy", json_proxy(&s));
     return engram_emit(call, record, err);
 }
 

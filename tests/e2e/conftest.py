@@ -12,11 +12,13 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cli")
+pytest.register_assert_rewrite("cli", "rig")
 
 import tiny  # noqa: E402
 from cli import Engram  # noqa: E402
 from hub import Hub  # noqa: E402
+from rig import Rig  # noqa: E402
+from server import BUILDS  # noqa: E402
 
 
 def pytest_sessionstart() -> None:
@@ -60,3 +62,10 @@ def engram(tmp_path: Path, private_env: dict[str, str], models: Path) -> Engram:
     (root / "work").mkdir()
     threads = os.environ.get("ENGRAM_TEST_THREADS", "1")
     return Engram(root / "work", root / "store", dict(private_env), threads, models / "llama.gguf")
+
+
+@pytest.fixture(params=BUILDS)
+def rig(engram: Engram, request: pytest.FixtureRequest) -> Iterator[Rig]:
+    """For a proxy, with each build of llama-server."""
+    with Rig(engram, request.param) as made:
+        yield made

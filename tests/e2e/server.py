@@ -1,23 +1,25 @@
-"""A real llama-server, of the second llama.cpp, for as long as a `with` block lasts.
+"""A real llama-server, for as long as a `with` block lasts.
 
-Tests that use it are slow ones: the first of them installs it.
+Tests that use one are slow ones: the first of them installs or builds it.
 """
 
 import json
 import os
 import re
+import signal
 import subprocess
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-INSTALLER = Path(__file__).parents[2] / "scripts" / "second-llama.sh"
+SCRIPTS = Path(__file__).parents[2] / "scripts"
+BUILDS = ("b9222", "pinned")
 PATIENCE = 120  # seconds, for starting and for each request
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -26,6 +28,7 @@ class Refusal(Exception):
     def __init__(self, status: int, body: str) -> None:
         super().__init__(f"llama-server answered {status}: {body}")
         self.status = status
+        self.body = body
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,15 @@ class Server:
     url: str
     slots: Path  # where it saves slot files, and the only place it restores them from
 
-    def request(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(
-            self.url + path, data, {"Content-Type": "application/json"}
-        )
+    def request(self, path: str, body: Any = None) -> Any:
+        return json.loads(self.fetch(path, None if body is None else json.dumps(body).encode()))
+
+    def fetch(self, path: str, data: bytes | None = None, **headers: str) -> bytes:
+        headers = {"Content-Type": "application/json"} | headers
+        request = urllib.request.Request(self.url + path, data, headers)
         try:
             with DIRECT.open(request, timeout=PATIENCE) as reply:
-                return json.load(reply)
+                return reply.read()
         except urllib.error.HTTPError as error:
             with error:
                 raise Refusal(error.code, error.read().decode()) from None
@@ -62,9 +66,13 @@ class Server:
 
 
 @cache
-def program() -> Path:
-    prefix = subprocess.run([INSTALLER], check=True, stdout=subprocess.PIPE, text=True).stdout
-    return Path(prefix.strip()) / "bin" / "llama-server"
+def program(build: str = BUILDS[0]) -> Path:
+    def ask(*command: str | Path) -> Path:
+        return Path(subprocess.check_output(command, text=True).strip())
+
+    if build == "pinned":
+        return ask(SCRIPTS / "build-llama.sh", "--server")
+    return ask(SCRIPTS / "second-llama.sh") / "bin" / "llama-server"
 
 
 def wait_until_healthy(process: subprocess.Popen[bytes], log: Path, slots: Path) -> Server:
@@ -73,30 +81,39 @@ def wait_until_healthy(process: subprocess.Popen[bytes], log: Path, slots: Path)
     while process.poll() is None and time.monotonic() < deadline:
         if found := re.search(rb"listening on (http://127\.0\.0\.1:\d+)\s", log.read_bytes()):
             server = Server(found[1].decode(), slots)
-            assert server.request("/health") == {"status": "ok"}
-            return server
+            with suppress(Refusal):  # until the model is loaded
+                assert server.request("/health") == {"status": "ok"}
+                return server
         time.sleep(0.02)
     raise RuntimeError(f"llama-server did not start:\n{log.read_text(errors='replace')[-2000:]}")
 
 
 @contextmanager
-def llama_server(model: Path, slots: Path, *flags: object) -> Iterator[Server]:
-    """Flags override the few given here. The log is kept beside the folder of slots.
-
-    Without --no-cache-idle-slots, a restored slot is emptied as soon as any request arrives.
-    """
+def plain_server(build: str, slots: Path, *flags: object, port: int = 0) -> Iterator[Server]:
+    """It has the defaults that matter to a cache. Its log is kept beside the folder of slots."""
     slots.mkdir(parents=True, exist_ok=True)
     log = slots.with_name(slots.name + ".log")
-    command = [program(), "--model", model, "--slot-save-path", slots, "--threads", 1]
-    command += ["--no-cache-idle-slots", "--no-warmup", "--fit", "off", "--offline", *flags]
-    command += ["--host", "127.0.0.1", "--port", 0]
+    command = [program(build), "--threads", 1, "--no-warmup", "--fit", "off", "--offline", *flags]
+    command += ["--host", "127.0.0.1", "--port", port]
     env = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
     with log.open("wb") as output:
         process = subprocess.Popen(
-            list(map(str, command)), stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env
+            list(map(str, command)),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=env | {"LLAMA_CACHE": str(slots.with_name("llama-cache"))},
+            start_new_session=True,
         )
     try:
         yield wait_until_healthy(process, log, slots)
     finally:
-        process.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # a router has children
         process.wait()
+
+
+def llama_server(model: Path, slots: Path, *flags: object) -> AbstractContextManager[Server]:
+    """The second llama.cpp's. Without the last flag here, any request empties a restored slot."""
+    usual = ["--model", model, "--slot-save-path", slots, "--no-cache-idle-slots"]
+    return plain_server(BUILDS[0], slots, *usual, *flags)

@@ -17,7 +17,7 @@ from gguf import PoolingType
 from families.embedders import bert, qwen2_embedder
 from families.gemma import gemma2, gemma3, gemma4
 from families.hybrids import hybrid, hybrid_mamba, hybrid_window
-from families.llama import gpt2, llama, llama3, mistral, mla, phi3, smollm3
+from families.llama import gpt2, llama, llama3, llama_lora, mistral, mla, phi3, smollm3
 from families.qwen import moe, mrope, qwen2, qwen2_yarn, qwen3
 from families.recurrent import mamba, rwkv
 from families.upstream import read_metadata, read_tokenizer
@@ -63,6 +63,7 @@ ARCHITECTURES: dict[str, Callable[[Path], None]] = {
 
 MODELS = ARCHITECTURES | {
     "llama-other": lambda path: llama(path, seed=2),
+    "llama-lora": llama_lora,
     "bert": bert,
     "bert-other": lambda path: bert(path, seed=9, width=96),
     "bert-reranker": lambda path: bert(path, width=32, pooling=PoolingType.RANK),

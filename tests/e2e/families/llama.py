@@ -13,13 +13,36 @@ from .vocabularies import (
     phi_vocabulary,
     qwen_vocabulary,
 )
-from .weights import BLOCKS, CHATML, CONTEXT, HEAD, HEADS, HIDDEN, SHARPNESS, WIDTH, Heads, Model
+from .weights import (
+    BLOCKS,
+    CHATML,
+    CONTEXT,
+    HEAD,
+    HEADS,
+    HIDDEN,
+    KV_WIDTH,
+    SHARPNESS,
+    WIDTH,
+    Heads,
+    Model,
+    Weights,
+)
 
 
 def llama(path: Path, seed: int = 1, template: str = CHATML) -> None:
     model = Model(path, "llama", llama_vocabulary(), template, seed)
     model.transformer()
     model.finish()
+
+
+def llama_lora(path: Path) -> None:
+    """An adapter for the first, which changes its last layer's values."""
+    adapter = Weights(path, "llama", 5)
+    adapter.writer.add_type(gguf.GGUFType.ADAPTER)
+    adapter.writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
+    adapter.put(f"{BLOCKS[-1]}.attn_v.weight.lora_a", adapter.noise(4, WIDTH) / WIDTH**0.5)
+    adapter.put(f"{BLOCKS[-1]}.attn_v.weight.lora_b", adapter.noise(KV_WIDTH, 4))
+    adapter.finish()
 
 
 def llama3(path: Path) -> None:

@@ -1,0 +1,61 @@
+/* Learning from what the server says it reused, which is the only proof that anything worked. */
+#include "proxy/desk.h"
+
+/* Older measurements count for half once this many more tokens have been evaluated. */
+enum { MEMORY_TOKENS = 4096 };
+
+/* A shorter prompt may rightly have no checkpoint in its second half. */
+enum { CHECKPOINTED = 256 };
+
+void engram_learn_speed(engram_desk *desk, const engram_counts *counts)
+{
+    if (counts->n_evaluated == 0 || counts->evaluating_ms <= 0) return;
+    double kept = MEMORY_TOKENS / (double)(MEMORY_TOKENS + counts->n_evaluated);
+    desk->evaluating_ms = kept * desk->evaluating_ms + counts->evaluating_ms;
+    desk->n_evaluated = kept * desk->n_evaluated + (double)counts->n_evaluated;
+}
+
+static bool falls_short(const engram_counts *counts, size_t n_expected)
+{
+    return counts->has_reused && counts->n_reused < n_expected / 2;
+}
+
+static void give_up(const engram_turn *t, const engram_booking *booking)
+{
+    engram_desk *desk = t->desk;
+    const engram_route *route = booking->visit->route;
+    bool went_astray = !booking->is_pinned && desk->n_slots > 1;
+    const char *cause = "it has --no-cache-prompt; start it without";
+    if (!desk->form.is_known || engram_form_has(&desk->form, ENGRAM_WINDOW))
+        cause = "it drops a sliding window, or has --no-cache-prompt; start it with --swa-full";
+    if (went_astray) cause = "it chose another slot; start it with --parallel 1";
+    engram_ledger_warn(&t->office->ledger, ENGRAM_ON_REUSE,
+                       "the server did not reuse the KV in its slot, so %s is not cached until it "
+                       "restarts. Most likely %s",
+                       route->path, cause);
+    desk->shut |= 1U << route->kind;
+}
+
+bool engram_learn_from(const engram_turn *t, engram_booking *booking)
+{
+    engram_desk *desk = t->desk;
+    const engram_visit *visit = booking->visit;
+    if (booking->was_judged || !visit->is_finished) return true;
+    booking->was_judged = true;
+    engram_learn_speed(desk, &visit->reply);
+
+    const engram_counts *first = engram_visit_counts(visit);
+    bool is_fair = !booking->was_disturbed && booking == &desk->slots[booking->slot].unsaved;
+    if (!booking->was_disturbed &&
+        (falls_short(first, visit->n_restored) || falls_short(&visit->reply, visit->n_prefilled))) {
+        give_up(t, booking);
+    } else if (is_fair && booking->counts_on_rewind && visit->n_held > CHECKPOINTED &&
+               falls_short(first, visit->n_held)) {
+        desk->rewinds = false;
+        engram_ledger_warn(&t->office->ledger, ENGRAM_ON_REWINDING,
+                           "the server could not go back to before a reply, so each turn is now "
+                           "restored; --ctx-checkpoints would spare that");
+    }
+    /* The server does not tell apart the KV of different adapters. */
+    return !desk->has_adapters || (first->has_reused && first->n_reused <= booking->n_explained);
+}

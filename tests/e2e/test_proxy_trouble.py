@@ -1,0 +1,177 @@
+"""The proxy among clients that crowd in or leave, and servers that change."""
+
+import json
+import random
+import socket
+import sqlite3
+import struct
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import openai
+import pytest
+
+from cli import wait_until
+from rig import (
+    LETTERS,
+    Rig,
+    assert_same_odds,
+    chat,
+    client_of,
+    conversation,
+    evaluated,
+    go_on,
+    prose,
+)
+from server import Refusal
+
+pytestmark = pytest.mark.slow
+
+
+def is_working(rig: Rig) -> bool:
+    return any(slot["is_processing"] for slot in rig.server.request("/slots"))
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_hanging_up_cancels_and_what_was_read_is_kept(rig: Rig, models: Path, stream: bool) -> None:
+    proxy = rig.start(models / "llama.gguf", "--parallel", 1, "--ctx-size", 200_000)
+    prompt = prose("long", 500)
+    body = json.dumps({"prompt": prompt, "ignore_eos": True, "stream": stream}).encode()
+    head = f"POST /completion HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n\r\n".encode()
+    address = ("127.0.0.1", int(proxy.url.rpartition(":")[2]))
+    with socket.create_connection(address) as running, socket.create_connection(address) as waiting:
+        running.sendall(head + body)
+        wait_until(lambda: is_working(rig))
+        waiting.sendall(head + body)
+        if stream:
+            assert running.recv(12) == b"HTTP/1.1 200"
+    assert [proxy.line(n)["status"] for n in (1, 2)] == [None, None] and not is_working(rig)
+    assert rig.server.request("/slots")[0]["next_token"][0]["n_decoded"] < 3000
+
+    reply = rig.crash().http.request("/completion", {"prompt": prompt, "n_predict": 0} | LETTERS)
+    assert reply["timings"]["prompt_n"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"), [("llama", ""), ("gemma3", "--parallel 2"), ("hybrid", "--cache-ram 0")]
+)
+def test_a_crowd_gets_its_own_replies(rig: Rig, models: Path, name: str, flags: str) -> None:
+    proxy = rig.start(models / f"{name}.gguf", *flags.split())
+    system = prose("shared", 150)
+
+    def talk(number: int) -> list:
+        chance, said = random.Random(number), []
+        messages = conversation(number, 1, system)
+        for _ in range(6):
+            if chance.random() < 0.3:
+                with client_of(proxy.url) as client:
+                    client.chat.completions.create(
+                        model="any", messages=messages, stream=True, max_tokens=30
+                    ).close()
+            said.append((messages, rig.ask(messages)))
+            messages = go_on(messages[:-2] if chance.random() < 0.2 and said[1:] else messages)
+        return said
+
+    with ThreadPoolExecutor(8) as pool:
+        talks = list(pool.map(talk, range(8)))
+    assert proxy.metric("reused_tokens") > 0.75 * proxy.metric("prompt_tokens")
+    assert not [warning for warning in proxy.warnings if "--ctx-checkpoints" not in warning]
+    proxy.stop()
+    for messages, reply in (turn for said in talks for turn in said[1::2]):
+        rig.check(reply, messages)
+
+
+def test_a_restored_slot_is_not_rewound_to_another_conversation(rig: Rig, models: Path) -> None:
+    """b9222 keeps a slot's checkpoints through a restore, and would use them for a rewind."""
+    rig.start(models / "hybrid-mamba.gguf", "--parallel", 1, "--cache-ram", 0)
+    ours = conversation("ours", 5)
+    for messages in (ours, conversation("theirs", 0), go_on(ours)):
+        rig.ask(messages)
+    edited = [*ours[:3], ours[-1]]
+    rig.check(chat(rig.server.url, edited), edited)
+
+
+def test_an_unreachable_upstream_and_its_return(rig: Rig, models: Path) -> None:
+    proxy = rig.start_proxy()
+    messages = conversation("a")
+    with pytest.raises(openai.InternalServerError, match="is unreachable") as caught:
+        rig.ask(messages)
+    assert (caught.value.status_code, caught.value.type) == (502, "upstream_unreachable")
+    assert "cannot be checked yet" in proxy.warnings[0] and proxy.line(1)["status"] == 502
+
+    rig.serve("--model", models / "llama.gguf", "--ctx-size", 200_000)
+    assert rig.tell(messages)[1]["bytes_written"] > 0
+    with client_of(proxy.url) as client:
+        fields = {"extra_body": {"ignore_eos": True}, "max_tokens": 100_000, "stream": True}
+        stream = client.chat.completions.create(model="any", messages=messages[-1:], **fields)
+        rig.serve()
+        with pytest.raises(Exception, match=r"incomplete|Connection"):
+            list(stream)
+    assert proxy.line(3)["status"] == 502 and evaluated(rig.tell(messages)[1]) == 1
+
+
+def test_a_store_that_another_process_holds_delays_no_reply(rig: Rig, models: Path) -> None:
+    proxy = rig.start(models / "llama.gguf", "--parallel", 1)
+    with closing(sqlite3.connect(rig.engram.store / "engram.db")) as db:
+        db.execute("BEGIN IMMEDIATE")
+        for i in range(10):
+            rig.ask(conversation(i, 0))
+        assert not rig.engram.kv_files()
+    proxy.line(10)
+    assert rig.engram.kv_files() and any("still waiting" in line for line in proxy.warnings)
+
+
+@contextmanager
+def from_the_future(rig: Rig) -> Iterator[str]:
+    """The real server, except that its slot files claim a version that does not exist yet."""
+
+    def shift_version(name: str, by: int) -> None:
+        with (rig.slots / name).open("r+b") as file:
+            magic, version = struct.unpack("<4sI", file.read(8))
+            file.seek(0)
+            file.write(struct.pack("<4sI", magic, version + by))
+
+    class Handler(BaseHTTPRequestHandler):
+        def relay(self) -> None:
+            data = self.rfile.read(int(self.headers.get("Content-Length", 0))) or None
+            if "action=restore" in self.path:
+                shift_version(json.loads(data)["filename"], -100)
+            try:
+                status, body = 200, rig.server.fetch(self.path, data)
+            except Refusal as refusal:
+                status, body = refusal.status, refusal.body.encode()
+            if "action=save" in self.path:
+                shift_version(json.loads(data)["filename"], 100)
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_GET = do_POST = relay
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_an_unknown_dialect_is_stored_whole(rig: Rig, models: Path) -> None:
+    rig.serve("--model", models / "llama.gguf")
+    proxy = rig.start_proxy(upstream=rig.enter_context(from_the_future(rig)))
+    messages = conversation("a", 4)
+    rig.tell(messages)
+    assert {path.read_bytes()[:4] for path in rig.engram.kv_files()} == {b"ESLT"}
+
+    rig.serve()
+    reply, line = rig.tell(go_on(messages))
+    assert line["restored_tokens"] > 700 and evaluated(line) <= 60
+    assert_same_odds(reply, chat(rig.server.url, go_on(messages), cache_prompt=False))
+    (warning,) = proxy.warnings
+    assert "stored whole" in warning
