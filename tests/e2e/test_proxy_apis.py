@@ -8,7 +8,7 @@ from pathlib import Path
 import openai
 import pytest
 
-from cli import Record
+from cli import Record, with_real_model
 from rig import OPENER, Rig, client_of, conversation, evaluated, prose, say
 from server import Refusal, Server
 
@@ -99,25 +99,33 @@ def without_what_varies(body: bytes) -> str:
     return re.sub(varying, "", body.decode())
 
 
-@pytest.mark.parametrize("stream", [False, True])
-def test_a_tool_call_comes_through_unchanged(rig: Rig, models: Path, stream: bool) -> None:
-    rig.start(models / "gemma4.gguf")
-    (opener,) = rig.server.tokenize("<|tool_call>")
+@pytest.mark.real
+def test_a_tool_call_comes_through_unchanged(tmp_path: Path) -> None:
+    """The model knows no tools, but follows an example."""
+    engram = with_real_model(tmp_path)
+    function = {"name": "tides", "arguments": json.dumps(CALL)}
+    example = [
+        say("user", "Tides, north."),
+        say("assistant", "") | {"tool_calls": [{"type": "function", "function": function}]},
+    ]
     body = {
-        "messages": conversation("a", 1),
+        "messages": [*example, *example, example[0]],
         "tools": [{"type": "function", "function": TOOL}],
         "tool_choice": "required",
         "parallel_tool_calls": False,
-        "logit_bias": {str(opener): 100},
-        "max_tokens": 120,
+        "max_tokens": 60,
         "temperature": 0,
-        "stream": stream,
     }
-    theirs, ours = (
-        way.fetch("/v1/chat/completions", json.dumps(body).encode())
-        for way in (rig.server, rig.proxy.http)
-    )
-    assert b'"name":"tides"' in ours and without_what_varies(ours) == without_what_varies(theirs)
+    with Rig(engram, "pinned") as rig:
+        flags = ["--chat-template-file", template("Qwen-Qwen2.5-7B-Instruct"), "--ctx-size", 1024]
+        rig.start(engram.json("pull")["path"], *flags)
+        for stream in (False, True):
+            data = json.dumps(body | {"stream": stream}).encode()
+            ours, theirs = (
+                way.fetch("/v1/chat/completions", data) for way in (rig.proxy.http, rig.server)
+            )
+            assert b'"name":"tides"' in ours
+            assert without_what_varies(ours) == without_what_varies(theirs)
 
 
 def refusal(way: Server, path: str, data: bytes | None, **headers: str) -> tuple[int, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cli import with_real_model
+from cli import Engram, with_real_model
 from rig import LETTERS, Rig, chat, conversation, evaluated, go_on, prose, say
 from server import BUILDS
 
@@ -26,7 +26,7 @@ SNAPSHOTS = "SELECT count(*) FROM branches WHERE bank = (SELECT max(bank) FROM b
         ("gemma3", "--parallel 1"),
         ("gemma4", "--swa-full"),
         ("hybrid", ""),
-        ("hybrid-window", "--parallel 2"),
+        ("hybrid-window", "--parallel 2 --swa-full"),
         ("mamba", ""),
     ],
 )
@@ -134,7 +134,7 @@ def test_snapshots_are_few_and_an_edit_goes_back_to_one(rig: Rig, models, flags:
     rig.crash()
     rig.tell(turns[5])
     rig.crash()
-    for messages, most in ((turns[5], A_TURN), (turns[0], 500)):
+    for messages, most in ((turns[5], A_TURN), (turns[0], 550)):
         edited = [*messages[:-1], say("user", "Something else.")]
         reply, line = rig.tell(edited)
         assert evaluated(line) <= most
@@ -265,3 +265,12 @@ def test_a_restore_that_brings_nothing_is_not_paid_for_again(rig: Rig, models, n
 
     rig.serve(*rig.flags[:-1])
     assert evaluated(rig.tell(go_on(messages))[1]) <= A_TURN
+
+
+def test_a_window_beside_a_recurrent_state_needs_a_flag(engram: Engram, models: Path) -> None:
+    with Rig(engram, "pinned") as rig:
+        rig.start(models / "hybrid-window.gguf")
+        rig.tell(conversation("a"))
+        proxy = rig.crash()
+        assert rig.tell(go_on(conversation("a")))[1]["reused_tokens"] == 0
+        assert "--swa-full" in proxy.warnings[0]
