@@ -89,7 +89,8 @@ class Service:
                     raise Refused(500, line)
                 for choice in event["choices"]:
                     first = first or time.perf_counter()
-                    text += choice["delta"].get("content") or ""
+                    delta = choice["delta"]
+                    text += delta.get("content") or delta.get("reasoning_content") or ""
                     if not odds and choice.get("logprobs"):
                         top = choice["logprobs"]["content"][0]["top_logprobs"]
                         odds = {token["id"]: token["logprob"] for token in top}

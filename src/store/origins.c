@@ -132,7 +132,8 @@ engram_status engram_store_trust(engram_store *store, const engram_digest *passa
     " (SELECT passage FROM trusted t WHERE origin = ?1 AND NOT EXISTS (SELECT 1 FROM passages"     \
     " JOIN origins USING(document) WHERE digest = t.passage AND path = ?1))"
 
-/* What was made from foreign KV is no better than it, so every reading goes. */
+/* What was made from foreign KV is no better than it, so every reading goes, and the whole prefix
+ * of any document that shared a chunk. */
 static engram_status distrust(engram_store *store, const char *path, uint64_t *n_freed,
                               int64_t *n_unread, engram_error *err)
 {
@@ -146,9 +147,12 @@ static engram_status distrust(engram_store *store, const char *path, uint64_t *n
         store, "SELECT count(DISTINCT digest) FROM passages WHERE digest IN" DISOWNED, args,
         n_unread, err);
     if (st == ENGRAM_OK)
-        st = engram_kv_delete(
-            store, "DELETE FROM kv WHERE passage IN" DISOWNED " OR key IN" DISOWNED RETURNING_KV,
-            args, n_freed, err);
+        st = engram_kv_delete(store,
+                              "DELETE FROM kv WHERE passage IN" DISOWNED " OR key IN" DISOWNED
+                              " OR key IN (SELECT key FROM sources WHERE document IN"
+                              "   (SELECT document FROM sources WHERE key IN" DISOWNED
+                              "))" RETURNING_KV,
+                              args, n_freed, err);
     return st == ENGRAM_OK ? engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), args, err) : st;
 }
 

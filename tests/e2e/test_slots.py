@@ -74,6 +74,14 @@ def test_trusted_kv_goes_with_its_origin_though_a_document_shares_it(engram, slo
     assert engram.ask(QUESTION, "--in", "a")["tokens"]["restored"] == 0
 
 
+def test_what_was_computed_from_trusted_kv_goes_with_it(engram: Engram, slot: Path) -> None:
+    engram.keep("-", "--id", "longer", stdin=TEXT + sections("delta", "epsilon"))
+    engram.run("import", slot, "--trust-kv", "--no-read")
+    assert engram.ask(QUESTION, "--in", "longer")["tokens"]["restored"] >= 256
+    engram.run("forget", "--origin", slot)
+    assert engram.kv_bytes() < 20_000  # the opening's
+
+
 def test_kv_that_says_something_else(engram: Engram, slot: Path) -> None:
     tokens = tokens_of(slot)
     one_word = [*tokens[:100], tokens[100] + 1, *tokens[101:]]
