@@ -85,30 +85,37 @@ def restart(bench: Bench) -> None:
     with both(bench, fresh(bench, "restart"), *flags) as ours:
         ours.chat(first, REPLY_TOKENS)
         ours.lines(1)
-    restored = []
+    preloaded, restored = [], []
     for _ in range(ROUNDS):  # each is killed before it can save the second turn
         with both(bench, "restart", *flags) as ours:
+            preloaded.append(ours.chat(second, REPLY_TOKENS))
+        with both(bench, "restart", *flags) as ours:
+            ours.chat(first[-1:], 1)
             restored.append(ours.chat(second, REPLY_TOKENS))
-    restored.sort(key=lambda reply: reply.first_ms)
 
     middle = len(first) // 2
     edited = [*first[:middle], say(first[middle]["role"], "Never mind."), *first[middle + 1 :]]
     with both(bench, "restart", *flags) as ours:
         after_edit = ours.chat(edited, 1)
 
-    ways = {"Never stopped": unstopped, "Bare": reread, "Proxy": restored[ROUNDS // 2]}
+    ways = {
+        "Never stopped": [unstopped],
+        "Bare": [reread],
+        "Proxy": preloaded,
+        "Proxy, after another request": restored,
+    }
     print_table(
         f"A turn at {unstopped.n_prompt} tokens, after a kill",
         ["Server", "Evaluated", "First token", "Sooner", "The same reply"],
         [
             [
                 name,
-                reply.n_evaluated,
-                f"{reply.first_ms:.0f} ms",
-                f"{reread.first_ms / reply.first_ms:.0f}x",
-                "Yes" if reply.text == unstopped.text else "No",
+                max(reply.n_evaluated for reply in replies),
+                f"{median(reply.first_ms for reply in replies):.0f} ms",
+                f"{reread.first_ms / median(reply.first_ms for reply in replies):.0f}x",
+                "Yes" if all(reply.text == unstopped.text for reply in replies) else "No",
             ]
-            for name, reply in ways.items()
+            for name, replies in ways.items()
         ],
     )
     print(
@@ -124,7 +131,7 @@ def swap(bench: Bench) -> None:
     for name, path in (tiny | {"real": real_model(bench)}).items():
         (folder / f"{name}.gguf").symlink_to(path.resolve())
     rows = []
-    for name, n_turns in (("real", 11), ("hybrid", 9), ("gemma3", 9)):
+    for name, n_turns in (("real", 11), ("hybrid", 7), ("gemma3", 7)):
         first, cells = Book(bench).conversation(n_turns), []
         grammar = "" if name == "real" else LETTERS
         for store in ("", fresh(bench, "swap")):

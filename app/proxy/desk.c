@@ -35,13 +35,22 @@ engram_status engram_sign(const engram_upstream *up, engram_signature *out, json
     return st;
 }
 
+static engram_desk *new_desk(const engram_digest *name)
+{
+    engram_desk *desk = calloc(1, sizeof *desk);
+    if (!desk) return NULL;
+    desk->name = *name;
+    engram_tokeniser_init(&desk->tokeniser);
+    return desk;
+}
+
 engram_status engram_desk_named(engram_office *office, const engram_digest *name, engram_desk **out,
                                 engram_error *err)
 {
     engram_monitor_enter(&office->monitor);
     engram_desk **place = &office->desks;
     while (*place && !engram_digest_equal(&(*place)->name, name)) place = &(*place)->next;
-    if (!*place && (*place = calloc(1, sizeof **place))) (*place)->name = *name;
+    if (!*place) *place = new_desk(name);
     *out = *place;
     engram_monitor_leave(&office->monitor);
     return *out ? ENGRAM_OK : engram_fail_nomem(err);
@@ -72,6 +81,7 @@ void engram_desks_free(engram_office *office)
         engram_desk *desk = office->desks;
         office->desks = desk->next;
         engram_desk_reset(desk);
+        engram_tokeniser_free(&desk->tokeniser);
         engram_buffer_free(&desk->model);
         engram_buffer_free(&desk->credentials);
         free(desk);

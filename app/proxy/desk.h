@@ -19,7 +19,8 @@ typedef struct {
     size_t slot;
     size_t mark;        /* the tokens that its conversation's next prompt should share */
     size_t n_stored;    /* of its tokens, as far as is known */
-    size_t n_explained; /* the most that it could reuse from KV of known origin */
+    size_t n_common;    /* with what the slot had */
+    size_t n_explained; /* the most that it could reuse from KV that is known to be exact */
     bool counts_on_rewind, is_pinned, was_disturbed, was_judged;
 } engram_booking;
 
@@ -29,9 +30,12 @@ typedef struct {
     engram_buffer tokens; /* that it starts with; none if that is not known */
     bool is_complete;     /* whether those are all, without a reply after them */
     size_t mark;          /* of its latest request */
-    size_t floor;         /* the first mark since it was filled; it cannot be rewound to before */
+    size_t floor;         /* the first mark since it was filled, from which it has checkpoints */
     bool was_restored;
+    bool is_suspect; /* whether its KV may not be what evaluating its tokens would make ... */
+    size_t n_exact;  /* ... after this many */
     double used_ms;
+    double preloaded_ms_per_token; /* 0 unless it was filled ahead of any request */
     engram_booking unsaved;
 } engram_slot_view;
 
@@ -43,6 +47,7 @@ typedef struct engram_desk {
     engram_digest name;
     engram_waiter *queue; /* the first has the turn */
 
+    engram_tokeniser tokeniser;
     atomic_uint shut; /* a bit for each kind of route on which the cache is known to be no use */
 
     /* The rest belong to whoever has the turn. */
@@ -147,9 +152,12 @@ size_t engram_slot_offer(const engram_desk *desk, const engram_slot_view *slot, 
 
 void engram_learn_speed(engram_desk *desk, const engram_counts *counts);
 
-/* Draws the lessons from a booking whose visit is finished, once. Returns whether its slot's KV is
- * of known origin. */
-bool engram_learn_from(const engram_turn *t, engram_booking *booking);
+/* Whether all that the server says it reused is known to be exact. */
+bool engram_is_explained(const engram_desk *desk, const engram_booking *booking,
+                         const engram_counts *counts);
+
+/* Draws the lessons from a slot's last request, once, when that is finished. */
+void engram_learn_from(const engram_turn *t, engram_slot_view *slot);
 
 /* ---- survey.c ---- */
 
@@ -188,11 +196,13 @@ engram_status engram_save_before_loss(const engram_turn *t, size_t slot, size_t 
 typedef enum {
     ENGRAM_WHILE_IDLE,  /* and only for as long as that lasts */
     ENGRAM_BEFORE_SWAP, /* a router may be about to unload any model */
-    ENGRAM_BEFORE_EDIT, /* the slots are about to change, unseen */
+    ENGRAM_BEFORE_EDIT, /* a client is about to change a slot or the adapters, unseen */
+    ENGRAM_BEFORE_LOAD, /* ... or to restore a file of its own */
     ENGRAM_BEFORE_EXIT
 } engram_occasion;
 
-/* Saves every desk's unsaved slots. */
-void engram_save_all(engram_office *office, engram_occasion occasion, engram_patron patron);
+/* Saves every desk's unsaved slots. `slot` is the one that is to be edited or loaded, if any. */
+void engram_save_all(engram_office *office, engram_occasion occasion, size_t slot,
+                     engram_patron patron);
 
 #endif

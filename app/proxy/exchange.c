@@ -158,17 +158,30 @@ static bool send_metrics(engram_exchange *x, bool was_reached)
 
 /* ---- Requests ---- */
 
+static bool asks(const engram_exchange *x, const char *key, const char *value)
+{
+    const char *given = MHD_lookup_connection_value(x->connection, MHD_GET_ARGUMENT_KIND, key);
+    return given && strcmp(given, value) == 0;
+}
+
+static void before_change(const engram_exchange *x, engram_patron patron)
+{
+    bool is_load = asks(x, "action", "restore");
+    size_t slot = SIZE_MAX;
+    if (is_load || asks(x, "action", "erase"))
+        slot = strtoul(x->target + strlen(x->route->path), NULL, 10);
+    engram_save_all(x->office, is_load ? ENGRAM_BEFORE_LOAD : ENGRAM_BEFORE_EDIT, slot, patron);
+}
+
 static void make_ready(engram_exchange *x, engram_patron patron)
 {
     engram_office *office = x->office;
-    if (x->route->kind == ENGRAM_ROUTE_CHANGES_SLOTS)
-        engram_save_all(office, ENGRAM_BEFORE_EDIT, patron);
+    if (x->route->kind == ENGRAM_ROUTE_CHANGES_SLOTS) before_change(x, patron);
     if (x->route->kind <= ENGRAM_ROUTE_TAKES_SLOT)
         x->visit = engram_visit_start(&office->ledger, x->route);
-    /* Our own calls might load a model that the client has told a router not to. */
-    if (!x->visit || strstr(x->target, "autoload=")) return;
-    engram_upstream up = {office->url, "", engram_buffer_text(&x->credentials), false, patron};
-    engram_usher(office, up, &x->body, x->visit);
+    bool may_load = !asks(x, "autoload", "false") && !asks(x, "autoload", "0");
+    engram_upstream up = {office->url, "", engram_buffer_text(&x->credentials), may_load, patron};
+    if (x->visit) engram_usher(office, up, &x->body, x->visit);
 }
 
 static engram_status forward(engram_exchange *x, engram_error *err)

@@ -36,16 +36,39 @@ static void give_up(const engram_turn *t, const engram_booking *booking)
     desk->shut |= 1U << route->kind;
 }
 
-bool engram_learn_from(const engram_turn *t, engram_booking *booking)
+bool engram_is_explained(const engram_desk *desk, const engram_booking *booking,
+                         const engram_counts *counts)
+{
+    if (counts->has_reused) return counts->n_reused <= booking->n_explained;
+    return !desk->has_adapters && !desk->slots[booking->slot].is_suspect;
+}
+
+/* The server does not tell apart the KV of different adapters, and --cache-reuse shifts KV. */
+static void judge_origin(const engram_turn *t, engram_slot_view *slot)
+{
+    engram_booking *booking = &slot->unsaved;
+    bool is_exact = engram_is_explained(t->desk, booking, engram_visit_counts(booking->visit));
+    if (!is_exact && (!slot->is_suspect || booking->n_common < slot->n_exact))
+        slot->n_exact = booking->n_common;
+    slot->is_suspect = !is_exact;
+    if (is_exact) return;
+    engram_error_set(&booking->visit->remark, ENGRAM_ERR_UNSUPPORTED,
+                     "not stored, since the server may have shifted its KV, or got it elsewhere");
+    engram_visit_release(&booking->visit);
+    if (t->desk->has_adapters) engram_slot_forget(slot);
+}
+
+void engram_learn_from(const engram_turn *t, engram_slot_view *slot)
 {
     engram_desk *desk = t->desk;
+    engram_booking *booking = &slot->unsaved;
     const engram_visit *visit = booking->visit;
-    if (booking->was_judged || !visit->is_finished) return true;
+    if (!visit || booking->was_judged || !visit->is_finished) return;
     booking->was_judged = true;
     engram_learn_speed(desk, &visit->reply);
 
     const engram_counts *first = engram_visit_counts(visit);
-    bool is_fair = !booking->was_disturbed && booking == &desk->slots[booking->slot].unsaved;
+    bool is_fair = !booking->was_disturbed && slot == &desk->slots[booking->slot];
     if (!booking->was_disturbed &&
         (falls_short(first, visit->n_restored) || falls_short(&visit->reply, visit->n_prefilled))) {
         give_up(t, booking);
@@ -56,6 +79,5 @@ bool engram_learn_from(const engram_turn *t, engram_booking *booking)
                            "the server could not go back to before a reply, so each turn is now "
                            "restored; --ctx-checkpoints would spare that");
     }
-    /* The server does not tell apart the KV of different adapters. */
-    return !desk->has_adapters || (first->has_reused && first->n_reused <= booking->n_explained);
+    judge_origin(t, slot);
 }

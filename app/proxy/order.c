@@ -5,13 +5,6 @@
 
 #include <stdlib.h>
 
-size_t engram_run_common(engram_run a, engram_run b)
-{
-    size_t n = 0, most = engram_min(a.n_tokens, b.n_tokens);
-    while (n < most && a.tokens[n] == b.tokens[n]) n++;
-    return n;
-}
-
 static bool is_text(const json_t *chat)
 {
     const json_t *messages = json_object_get(chat, "messages");
@@ -89,22 +82,26 @@ engram_status engram_order_pin(engram_order *order, size_t slot, engram_error *e
     return st;
 }
 
-static engram_status tokenise_chat(const json_t *chat, const engram_upstream *up,
-                                   engram_buffer *tokens, engram_error *err)
+static engram_status tokenise_chat(const engram_order *order, const json_t *chat,
+                                   const engram_upstream *up, engram_buffer *tokens,
+                                   engram_error *err)
 {
-    char *body = json_dumps(chat, JSON_COMPACT);
-    engram_status st = body ? engram_upstream_tokenise_chat(up, body, strlen(body), tokens, err)
+    json_t *prompt = NULL;
+    char *written = chat == order->json ? NULL : json_dumps(chat, JSON_COMPACT);
+    const char *body = chat == order->json ? order->body->data : written;
+    engram_status st = body ? engram_upstream_render(up, body, strlen(body), &prompt, err)
                             : engram_fail_nomem(err);
-    free(body);
+    if (st == ENGRAM_OK) st = engram_tokeniser_run(order->tokeniser, up, prompt, tokens, err);
+    json_decref(prompt);
+    free(written);
     return st;
 }
 
 engram_status engram_order_tokens(const engram_order *order, const engram_upstream *up,
                                   engram_buffer *tokens, engram_error *err)
 {
-    if (!order->chat) return engram_upstream_tokenise(up, sole_prompt(order->json), tokens, err);
-    if (order->chat != order->json) return tokenise_chat(order->chat, up, tokens, err);
-    return engram_upstream_tokenise_chat(up, order->body->data, order->body->size, tokens, err);
+    if (order->chat) return tokenise_chat(order, order->chat, up, tokens, err);
+    return engram_tokeniser_run(order->tokeniser, up, sole_prompt(order->json), tokens, err);
 }
 
 /* How many of the tokens the chat would still have, with one field changed. Takes the value. */
@@ -114,7 +111,7 @@ static engram_status count_shared(const engram_order *order, const engram_upstre
 {
     engram_buffer others = {0};
     json_t *chat = json_copy(order->chat);
-    engram_status st = engram_set(chat, key, value) ? tokenise_chat(chat, up, &others, err)
+    engram_status st = engram_set(chat, key, value) ? tokenise_chat(order, chat, up, &others, err)
                                                     : engram_fail_nomem(err);
     *n = engram_min(engram_run_common(tokens, engram_run_of(&others)), tokens.n_tokens - 1);
     engram_buffer_free(&others);
@@ -133,19 +130,35 @@ engram_status engram_order_turn(const engram_order *order, const engram_upstream
     return st;
 }
 
+/* How many tokens it shares with a chat that has its first messages, and then another question. */
+static engram_status count_until(const engram_order *order, const engram_upstream *up,
+                                 engram_run tokens, size_t n_messages, size_t *n, engram_error *err)
+{
+    json_t *messages = json_object_get(order->chat, "messages"), *stranger = json_array();
+    for (size_t i = 0; i < n_messages; i++)
+        json_array_append(stranger, json_array_get(messages, i));
+    engram_append(stranger, json_pack("{ss ss}", "role", "user", "content", "\u00A4"));
+    return count_shared(order, up, tokens, "messages", stranger, n, err);
+}
+
 engram_status engram_order_preamble(const engram_order *order, const engram_upstream *up,
                                     engram_run tokens, size_t *n, engram_error *err)
 {
+    const json_t *messages = json_object_get(order->chat, "messages");
+    size_t n_messages = 0;
+    while (engram_field_is(json_array_get(messages, n_messages), "role", "system") ||
+           engram_field_is(json_array_get(messages, n_messages), "role", "developer"))
+        n_messages++;
     *n = 0;
-    if (!order->chat) return ENGRAM_OK;
-    json_t *messages = json_object_get(order->chat, "messages"), *stranger = json_array();
-    for (size_t i = 0; i < json_array_size(messages); i++) {
-        json_t *message = json_array_get(messages, i);
-        if (!engram_field_is(message, "role", "system") &&
-            !engram_field_is(message, "role", "developer"))
-            break;
-        engram_append(stranger, json_incref(message));
-    }
-    engram_append(stranger, json_pack("{ss ss}", "role", "user", "content", "\u00A4"));
-    return count_shared(order, up, tokens, "messages", stranger, n, err);
+    return order->chat ? count_until(order, up, tokens, n_messages, n, err) : ENGRAM_OK;
+}
+
+engram_status engram_order_history(const engram_order *order, const engram_upstream *up,
+                                   engram_run tokens, size_t *n, engram_error *err)
+{
+    const json_t *messages = json_object_get(order->chat, "messages");
+    size_t last = json_array_size(messages) - 1;
+    *n = 0;
+    if (!engram_field_is(json_array_get(messages, last), "role", "user")) return ENGRAM_OK;
+    return count_until(order, up, tokens, last, n, err);
 }

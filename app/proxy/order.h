@@ -3,16 +3,17 @@
 #define ENGRAM_PROXY_ORDER_H
 
 #include "proxy/route.h"
-#include "proxy/upstream.h"
+#include "proxy/tokeniser.h"
 
 typedef struct {
     const engram_route *route;
-    engram_buffer *body; /* borrowed */
-    json_t *json;        /* NULL unless the body is an object */
-    json_t *chat;        /* the same as a chat completion, if it is any kind of chat */
-    const char *model;   /* borrowed from `json`; may be "" */
-    int slot;            /* that the client chose, or -1 */
-    const char *refusal; /* why it cannot be cached, or NULL */
+    engram_buffer *body;         /* borrowed */
+    json_t *json;                /* NULL unless the body is an object */
+    json_t *chat;                /* the same as a chat completion, if it is any kind of chat */
+    const char *model;           /* borrowed from `json`; may be "" */
+    int slot;                    /* that the client chose, or -1 */
+    engram_tokeniser *tokeniser; /* the model's; set it before asking for tokens */
+    const char *refusal;         /* why it cannot be cached, or NULL */
 } engram_order;
 
 /* Free it afterwards. */
@@ -27,7 +28,8 @@ static inline bool engram_order_takes_slot_number(const engram_order *order)
 /* Changes the body to ask for a slot. */
 engram_status engram_order_pin(engram_order *order, size_t slot, engram_error *err);
 
-/* Appends the tokens that the server will make of an order with no refusal. */
+/* Fills `tokens`, which is empty, with those that the server will make of an order with no refusal.
+ */
 engram_status engram_order_tokens(const engram_order *order, const engram_upstream *up,
                                   engram_buffer *tokens, engram_error *err);
 
@@ -39,7 +41,8 @@ engram_status engram_order_turn(const engram_order *order, const engram_upstream
 engram_status engram_order_preamble(const engram_order *order, const engram_upstream *up,
                                     engram_run tokens, size_t *n, engram_error *err);
 
-/* The length of the longest start that two runs share. */
-size_t engram_run_common(engram_run a, engram_run b);
+/* How many come before the text of its last message, if that is the user's. */
+engram_status engram_order_history(const engram_order *order, const engram_upstream *up,
+                                   engram_run tokens, size_t *n, engram_error *err);
 
 #endif

@@ -121,7 +121,8 @@ static void *keep(void *user)
         poll(NULL, 0, TICK_MS);
         if (!is_greeted) is_greeted = greet(p, p->options->command != NULL);
         if (engram_ledger_idle_ms(&office->ledger) >= IDLE_MS)
-            engram_save_all(office, ENGRAM_WHILE_IDLE, (engram_patron){&office->observer, -1});
+            engram_save_all(office, ENGRAM_WHILE_IDLE, SIZE_MAX,
+                            (engram_patron){&office->observer, -1});
     }
     return NULL;
 }
@@ -167,7 +168,7 @@ static void stop(proxy *p)
     engram_office *office = &p->office;
     office->observer.cancelled = true;
     engram_front_stop(p->front);
-    engram_save_all(office, ENGRAM_BEFORE_EXIT,
+    engram_save_all(office, ENGRAM_BEFORE_EXIT, SIZE_MAX,
                     (engram_patron){NULL, -1, engram_now_ms() + LAST_SAVE_MS});
     engram_child_stop(p->child);
     engram_desks_free(office);

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 enum { MAX_TRIES = 4, FIXED_MS = 1, TIMED_BYTES = 8 << 20 };
@@ -42,6 +43,9 @@ static engram_status write_file(const engram_turn *t, const engram_visit *visit,
     int fd = -1;
     engram_status st = engram_spool_create(&office->spool, name, &fd, err);
     if (st != ENGRAM_OK) return st;
+#ifdef FALLOC_FL_KEEP_SIZE
+    fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)found->n_bytes); /* it only speeds the writing */
+#endif
     st = engram_depot_fetch(office->depot, &t->desk->form, visit->tokens.data, found, fd,
                             office->spool.path, err);
     if (close(fd) != 0 && st == ENGRAM_OK) st = engram_fail_errno(err, office->spool.path);
@@ -141,4 +145,24 @@ engram_status engram_restore(const engram_turn *t, size_t slot, engram_visit *vi
         if (st != ENGRAM_OK) return st;
     }
     return ENGRAM_OK;
+}
+
+engram_status engram_preload(const engram_turn *t, engram_error *err)
+{
+    engram_desk *desk = t->desk;
+    if (engram_form_has_snapshots(&desk->form)) return ENGRAM_OK;
+    engram_visit ahead = {0};
+    engram_find found = {0};
+    engram_status st = engram_depot_latest(t->office->depot, &desk->form, &ahead.tokens, err);
+    engram_run tokens = engram_run_of(&ahead.tokens);
+    if (st == ENGRAM_OK && tokens.n_tokens < desk->n_context)
+        st = engram_depot_find(t->office->depot, &desk->form, tokens, &found, err);
+    if (st == ENGRAM_OK) st = engram_restore(t, 0, &ahead, &found, err);
+    if (ahead.n_restored > 0) {
+        desk->slots[0].mark = 1; /* all of it is stored, so any prompt may take it over */
+        desk->slots[0].preloaded_ms_per_token = ahead.ms_per_token;
+    }
+    engram_buffer_free(&found.parts);
+    engram_buffer_free(&ahead.tokens);
+    return st;
 }

@@ -5,6 +5,9 @@
 
 enum { MANY_TOKENS = 256, NEGLIGIBLE_MS = 20 };
 
+/* A desk that is held for longer has requests waiting, and so no idle slot to save. */
+enum { TURN_PATIENCE_MS = 1000 };
+
 bool engram_is_worth_saving(const engram_desk *desk, size_t n, size_t n_new)
 {
     double ms = (double)n * desk->saving_ms_per_token;
@@ -100,7 +103,7 @@ engram_status engram_save_reply(const engram_turn *t, size_t slot, engram_error 
     /* A file that cannot be read does not say which tokens the reply added. */
     bool is_wanted = desk->form.is_known && count_tokens(booking) >= ENGRAM_FEW_TOKENS &&
                      !(desk->shut & 1U << booking->visit->route->kind) &&
-                     (booking->was_judged || !desk->has_adapters);
+                     (booking->was_judged || !(desk->has_adapters || desk->slots[slot].is_suspect));
     engram_visit *visit = engram_visit_hold(booking->visit);
     engram_status st = is_wanted ? engram_save(t, slot, ENGRAM_REPLY, visit, err) : ENGRAM_OK;
     if (st == ENGRAM_OK) engram_visit_release(&booking->visit);
@@ -134,26 +137,48 @@ static bool may_save(const engram_turn *t, size_t slot, engram_occasion occasion
     return engram_ledger_idle_ms(&t->office->ledger) >= 0;
 }
 
-static void save_desk(engram_turn *t, engram_occasion occasion)
+static void save_desk(const engram_turn *t, engram_occasion occasion)
 {
     engram_desk *desk = t->desk;
-    t->up.model = engram_buffer_text(&desk->model);
-    t->up.credentials = engram_buffer_text(&desk->credentials);
     engram_status st = has_unsaved(desk) ? engram_desk_verify(t, NULL) : ENGRAM_OK;
     if (st == ENGRAM_OK && has_unsaved(desk)) st = engram_slots_settle(t, NULL);
     for (size_t i = 0; st == ENGRAM_OK && i < desk->n_slots; i++)
         if (may_save(t, i, occasion)) st = engram_save_reply(t, i, NULL);
     if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED) engram_desk_reset(desk);
-    for (size_t i = 0; occasion == ENGRAM_BEFORE_EDIT && i < desk->n_slots; i++)
-        if (!desk->slots[i].is_busy) engram_slot_forget(&desk->slots[i]);
 }
 
-void engram_save_all(engram_office *office, engram_occasion occasion, engram_patron patron)
+/* Only the proxy knows how far back a restored snapshot may be rewound. */
+static void clean_up(const engram_turn *t)
+{
+    for (size_t i = 0; i < t->desk->n_slots; i++)
+        if (t->desk->slots[i].was_restored && engram_form_has_snapshots(&t->desk->form))
+            engram_slot_erase(t, i, NULL);
+}
+
+static void give_over(engram_slot_view *view, engram_occasion occasion)
+{
+    engram_slot_forget(view);
+    if (occasion != ENGRAM_BEFORE_LOAD) return;
+    view->was_restored = false;
+    view->is_suspect = true;
+    view->n_exact = 0;
+}
+
+void engram_save_all(engram_office *office, engram_occasion occasion, size_t slot,
+                     engram_patron patron)
 {
     for (engram_desk *desk = NULL; (desk = engram_desk_after(office, desk));) {
         engram_turn t = {office, desk, {.url = office->url, .patron = patron}};
         engram_waiter waiter;
-        if (engram_turn_begin(&t, &waiter, NULL) == ENGRAM_OK) save_desk(&t, occasion);
+        if (occasion != ENGRAM_BEFORE_LOAD)
+            t.up.patron.deadline_ms = engram_now_ms() + TURN_PATIENCE_MS;
+        if (engram_turn_begin(&t, &waiter, NULL) == ENGRAM_OK) {
+            t.up = (engram_upstream){office->url, engram_buffer_text(&desk->model),
+                                     engram_buffer_text(&desk->credentials), false, patron};
+            save_desk(&t, occasion);
+            if (slot < desk->n_slots) give_over(&desk->slots[slot], occasion);
+            if (occasion == ENGRAM_BEFORE_EXIT) clean_up(&t);
+        }
         engram_turn_end(&t, &waiter);
     }
 }

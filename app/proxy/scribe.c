@@ -1,7 +1,7 @@
 #include "proxy/scribe.h"
 
 #include "proxy/monitor.h"
-#include "proxy/order.h"
+#include "proxy/tokeniser.h"
 
 #include <stdlib.h>
 

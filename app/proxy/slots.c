@@ -15,6 +15,7 @@ void engram_slot_forget(engram_slot_view *slot)
     engram_buffer_free(&slot->tokens);
     slot->is_complete = false;
     slot->mark = slot->floor = 0;
+    slot->preloaded_ms_per_token = 0;
 }
 
 void engram_slot_fill(engram_slot_view *slot, engram_run tokens)
@@ -29,7 +30,7 @@ engram_status engram_slot_erase(const engram_turn *t, size_t slot, engram_error 
     engram_slot_view *view = &t->desk->slots[slot];
     engram_slot_forget(view);
     engram_status st = engram_upstream_act(&t->up, slot, "erase", NULL, &(size_t){0}, err);
-    if (st == ENGRAM_OK) view->was_restored = false;
+    if (st == ENGRAM_OK) view->was_restored = view->is_suspect = false;
     return st;
 }
 
@@ -40,7 +41,9 @@ size_t engram_slot_offer(const engram_desk *desk, const engram_slot_view *slot, 
     size_t n = engram_run_common(known, prompt);
     if (!engram_form_has_snapshots(&desk->form) || (slot->is_complete && n == known.n_tokens))
         return n;
-    if (!desk->rewinds || slot->floor == 0 || n < slot->floor) return 0;
+    if (!desk->rewinds) return 0;
+    /* Before that, a restored slot has nothing, and another may or may not. */
+    if (slot->floor == 0 || n < slot->floor) return slot->was_restored ? 0 : n / 2;
     return slot->is_complete ? n - engram_min(n - 1, CHECKPOINT_SLACK) : n;
 }
 
@@ -106,6 +109,7 @@ static void update(engram_desk *desk, const json_t *states, size_t own)
 
         bool emptied = n_tokens ? !slot->is_busy && json_integer_value(n_tokens) == 0
                                 : desk->empties_idle_slots && n_changed > 0 && !was_busy;
+        if (emptied && !changed) slot->was_restored = slot->is_suspect = false;
         if (i == taken)
             seat_pending(desk, i);
         else if (i != own && (changed || emptied))
@@ -127,11 +131,8 @@ engram_status engram_slots_look(const engram_turn *t, size_t own, engram_error *
     if (st == ENGRAM_OK && is_over) engram_visit_release(&desk->pending.visit);
     json_decref(states);
 
-    for (size_t i = 0; st == ENGRAM_OK && i < desk->n_slots; i++) {
-        engram_booking *booking = &desk->slots[i].unsaved;
-        if (booking->visit && !desk->slots[i].is_busy && !engram_learn_from(t, booking))
-            engram_slot_forget(&desk->slots[i]);
-    }
+    for (size_t i = 0; st == ENGRAM_OK && i < desk->n_slots; i++)
+        if (!desk->slots[i].is_busy) engram_learn_from(t, &desk->slots[i]);
     return st;
 }
 

@@ -98,18 +98,16 @@ engram_status engram_upstream_tokenise(const engram_upstream *up, json_t *prompt
     return st == ENGRAM_OK ? engram_buffer_status(tokens, err) : st;
 }
 
-engram_status engram_upstream_tokenise_chat(const engram_upstream *up, const char *body,
-                                            size_t size, engram_buffer *tokens, engram_error *err)
+engram_status engram_upstream_render(const engram_upstream *up, const char *body, size_t size,
+                                     json_t **out, engram_error *err)
 {
     static const char path[] = "/apply-template";
     engram_buffer reply = {0};
     json_t *answer = NULL;
     engram_status st = parse(call(up, path, body, size, &reply, err), path, &reply, &answer, err);
-    json_t *prompt = json_object_get(answer, "prompt");
-    if (st == ENGRAM_OK)
-        st = prompt ? engram_upstream_tokenise(up, prompt, tokens, err) : fail_strange(path, err);
+    *out = json_incref(json_object_get(answer, "prompt"));
     json_decref(answer);
-    return st;
+    return st != ENGRAM_OK || *out ? st : fail_strange(path, err);
 }
 
 engram_status engram_upstream_prefill(const engram_upstream *up, int slot, engram_run tokens,

@@ -28,9 +28,9 @@ engram_status engram_upstream_get(const engram_upstream *up, const char *path, j
 engram_status engram_upstream_tokenise(const engram_upstream *up, json_t *prompt,
                                        engram_buffer *tokens, engram_error *err);
 
-/* The same for the body of a chat completion. */
-engram_status engram_upstream_tokenise_chat(const engram_upstream *up, const char *body,
-                                            size_t size, engram_buffer *tokens, engram_error *err);
+/* The prompt that the body of a chat completion makes. Release *out as above. */
+engram_status engram_upstream_render(const engram_upstream *up, const char *body, size_t size,
+                                     json_t **out, engram_error *err);
 
 /* Has a slot evaluate some tokens, and generate nothing. With `afresh`, it reuses none. A slot of
  * -1 leaves the choice to the server. */

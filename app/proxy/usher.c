@@ -1,18 +1,19 @@
 /* Finding a request's desk, and bringing that up to date. */
 #include "proxy/usher.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
-enum { RETRY_MS = 60000 };
+enum { RETRY_MS = 60000, PAUSE_MS = 20 };
 
-/* A router that lacks the model may unload another to make room. */
+/* Only this may have a router load the model, for which that may unload another. */
 static engram_status find_desk(engram_turn *t, engram_signature *signature, engram_error *err)
 {
+    engram_upstream loader = t->up;
+    t->up.may_load = false;
     engram_status st = engram_sign(&t->up, signature, NULL, err);
-    if (st == ENGRAM_ERR_MODEL) {
-        engram_upstream loader = t->up;
-        loader.may_load = true;
-        engram_save_all(t->office, ENGRAM_BEFORE_SWAP, t->up.patron);
+    if (st == ENGRAM_ERR_MODEL && loader.may_load) {
+        engram_save_all(t->office, ENGRAM_BEFORE_SWAP, SIZE_MAX, t->up.patron);
         st = engram_sign(&loader, signature, NULL, err);
     }
     return st == ENGRAM_OK ? engram_desk_named(t->office, &signature->name, &t->desk, err) : st;
@@ -75,8 +76,16 @@ static engram_status tokenise(const engram_turn *t, const engram_order *order, e
     return st;
 }
 
+/* One that waits for a slot of its own choosing must not keep others from theirs. */
+static bool is_in_the_way(const engram_desk *desk, const engram_order *order)
+{
+    return order->slot >= 0 && (size_t)order->slot < desk->n_slots && desk->n_slots > 1 &&
+           desk->slots[order->slot].is_busy;
+}
+
 static engram_status take_turn(const engram_turn *t, const engram_digest *instance,
-                               engram_order *order, engram_visit *visit, engram_error *err)
+                               engram_order *order, engram_visit *visit, bool *must_wait,
+                               engram_error *err)
 {
     engram_desk *desk = t->desk;
     engram_status st = catch_up(t, instance, !order->refusal, err);
@@ -91,10 +100,11 @@ static engram_status take_turn(const engram_turn *t, const engram_digest *instan
     if (st != ENGRAM_OK) return st;
     if (!order->refusal && is_shut(t, order)) order->refusal = "the server does not reuse KV";
     if (engram_n_tokens(&visit->tokens) >= desk->n_context)
-        return engram_fail(err, ENGRAM_ERR_LIMIT, "the prompt is longer than the context");
+        order->refusal = "the prompt is longer than the context";
     if (order->slot >= 0 && (size_t)order->slot >= desk->n_slots) order->refusal = "no such slot";
     if (order->refusal) engram_buffer_free(&visit->tokens);
-    return engram_prepare(t, order, visit, err);
+    *must_wait = is_in_the_way(desk, order);
+    return *must_wait ? ENGRAM_OK : engram_prepare(t, order, visit, err);
 }
 
 static engram_status admit(engram_turn *t, engram_order *order, engram_visit *visit,
@@ -103,11 +113,17 @@ static engram_status admit(engram_turn *t, engram_order *order, engram_visit *vi
     engram_signature signature;
     engram_waiter waiter;
     engram_status st = find_desk(t, &signature, err);
-    if (st == ENGRAM_OK) st = tokenise(t, order, visit, err);
     if (st != ENGRAM_OK) return st;
-    st = engram_turn_begin(t, &waiter, err);
-    if (st == ENGRAM_OK) st = take_turn(t, &signature.instance, order, visit, err);
-    engram_turn_end(t, &waiter);
+    order->tokeniser = &t->desk->tokeniser;
+    st = tokenise(t, order, visit, err);
+    for (bool must_wait = true; st == ENGRAM_OK && must_wait;) {
+        must_wait = false;
+        st = engram_turn_begin(t, &waiter, err);
+        if (st == ENGRAM_OK) st = take_turn(t, &signature.instance, order, visit, &must_wait, err);
+        engram_turn_end(t, &waiter);
+        if (must_wait)
+            poll(NULL, 0, PAUSE_MS); /* two that waited on the monitor would wake each other */
+    }
     return st;
 }
 
@@ -155,7 +171,10 @@ engram_status engram_greet(engram_office *office, const char *credentials, engra
     }
     if (st != ENGRAM_OK) return st;
     st = engram_turn_begin(&t, &waiter, err);
+    bool is_first = st == ENGRAM_OK && !t.desk->is_surveyed;
     if (st == ENGRAM_OK) st = catch_up(&t, &signature.instance, true, err);
+    if (st == ENGRAM_OK && is_first && engram_ledger_idle_ms(&office->ledger) >= 0)
+        st = engram_preload(&t, err);
     engram_turn_end(&t, &waiter);
     return will_pass(st) && st != ENGRAM_ERR_CANCELLED ? ENGRAM_ERR_NETWORK : st;
 }

@@ -31,4 +31,8 @@ engram_status engram_find_stored(const engram_turn *t, engram_run prompt, size_t
 engram_status engram_restore(const engram_turn *t, size_t slot, engram_visit *visit,
                              engram_find *found, engram_error *err);
 
+/* Puts the conversation that was used last into an empty server's first slot, since it is the
+ * likeliest to go on. Of a snapshot, there is no telling whether the next prompt will extend it. */
+engram_status engram_preload(const engram_turn *t, engram_error *err);
+
 #endif

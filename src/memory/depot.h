@@ -66,6 +66,10 @@ typedef struct {
 engram_status engram_depot_find(engram_depot *depot, const engram_form *form, engram_run tokens,
                                 engram_find *found, engram_error *err);
 
+/* Fills `tokens`, which is empty, with those whose chunks were last put or fetched, if any. */
+engram_status engram_depot_latest(engram_depot *depot, const engram_form *form,
+                                  engram_buffer *tokens, engram_error *err);
+
 /* ---- depot_fetch.c ---- */
 
 /* Writes what was found as a slot file. If a part is damaged or gone, this is ENGRAM_ERR_CORRUPT or

@@ -155,3 +155,19 @@ engram_status engram_depot_find(engram_depot *depot, const engram_form *form, en
     free(trail.parents);
     return st;
 }
+
+engram_status engram_depot_latest(engram_depot *depot, const engram_form *form,
+                                  engram_buffer *tokens, engram_error *err)
+{
+    engram_digest parent = form->maker;
+    engram_status st = ENGRAM_OK;
+    pthread_mutex_lock(&depot->lock);
+    for (size_t first = 0;; first += ENGRAM_CHUNK_TOKENS) {
+        st = engram_store_latest_branch(depot->reader, &parent, ENGRAM_FULL, tokens, err);
+        if (st != ENGRAM_OK || engram_n_tokens(tokens) != first + ENGRAM_CHUNK_TOKENS) break;
+        parent = engram_fork_key(&(engram_fork){
+            parent, ENGRAM_FULL, (engram_token *)tokens->data + first, ENGRAM_CHUNK_TOKENS});
+    }
+    pthread_mutex_unlock(&depot->lock);
+    return st;
+}

@@ -73,6 +73,19 @@ engram_status engram_store_branch_within(engram_store *store, const engram_fork 
     return ENGRAM_OK;
 }
 
+engram_status engram_store_latest_branch(engram_store *store, const engram_digest *parent, int bank,
+                                         engram_buffer *tokens, engram_error *err)
+{
+    sql_rows rows =
+        engram_sql_query(store, AT_FORK " ORDER BY worth + first DESC, first DESC LIMIT 1",
+                         SQL_ARGS(sql_digest(parent), sql_int(bank)));
+    if (engram_sql_next(&rows)) {
+        sql_value found = sql_column_blob(&rows, 4);
+        engram_buffer_put(tokens, found.bytes, found.size - found.size % sizeof(int32_t));
+    }
+    return engram_sql_end(&rows, engram_buffer_status(tokens, err), err);
+}
+
 engram_status engram_store_get_branch(engram_store *store, const engram_digest *key,
                                       engram_branch *out, engram_error *err)
 {

@@ -34,6 +34,11 @@ engram_status engram_store_nearest_branch(engram_store *store, const engram_fork
 engram_status engram_store_branch_within(engram_store *store, const engram_fork *fork,
                                          engram_branch *out, engram_error *err);
 
+/* Appends the tokens of the branch after `parent` that was used last, given that each is dated as
+ * much earlier as it starts later. */
+engram_status engram_store_latest_branch(engram_store *store, const engram_digest *parent, int bank,
+                                         engram_buffer *tokens, engram_error *err);
+
 engram_status engram_store_get_branch(engram_store *store, const engram_digest *key,
                                       engram_branch *out, engram_error *err);
 

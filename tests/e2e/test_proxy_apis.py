@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import openai
 import pytest
 
 from cli import Record, with_real_model
-from rig import OPENER, Rig, client_of, conversation, evaluated, prose, say
+from rig import LETTERS, OPENER, Rig, client_of, conversation, evaluated, prose, say
 from server import Refusal, Server
 
 pytestmark = pytest.mark.slow
@@ -183,3 +184,28 @@ def test_the_log_the_metrics_and_the_stats_agree(rig: Rig, models: Path) -> None
     assert totals.pop("requests") == 2
     assert totals == pytest.approx({k: lines[0][k] + lines[1][k] for k in totals}, abs=0.002)
     assert f"2 requests: reused {totals['reused_tokens']} of" in rig.engram.run("stats").out
+
+
+@pytest.mark.parametrize("name", ["llama", "qwen3"])
+def test_a_growing_prompt_keeps_the_servers_tokens(rig: Rig, models: Path, name: str) -> None:
+    """Only its end is tokenised again. Runs of one character are cut by where they began."""
+    proxy = rig.start(models / f"{name}.gguf", "--ctx-size", 4096)
+    pieces = [
+        "é日本",
+        " " * 401,
+        "7" * 350,
+        "=" * 333,
+        "\n\n",
+        "<|im_end|>",
+        " un",
+        "der",
+        "a" * 300,
+    ]
+    chance, prompt, counts = random.Random(1), prose("start", 450), []
+    for _ in range(12):
+        prompt = prompt[: -chance.randint(1, 200)] + chance.choice(pieces) + prose(counts, 20)
+        proxy.http.request("/completion", {"prompt": prompt, "n_predict": 0} | LETTERS)
+        counts.append(len(rig.server.tokenize(prompt, add_special=True)))
+    proxy.line(12)
+    assert sorted(line["prompt_tokens"] for line in proxy.lines) == sorted(counts)
+    assert not proxy.warnings  # a saved slot had the same ones

@@ -3,6 +3,7 @@
 import signal
 from pathlib import Path
 
+import openai
 import pytest
 
 from cli import Engram, with_real_model
@@ -189,6 +190,7 @@ def test_adapters(rig: Rig, models: Path) -> None:
     longer = go_on(messages)
     _, line = rig.tell(longer, lora=[{"id": 0, "scale": 0.5}])
     assert line["bytes_written"] == 0 and "adapters" in line["remark"]
+    assert rig.tell(longer, lora=[{"id": 0, "scale": 0.5}])[0].timings["prompt_n"] == 1
     rig.check(rig.tell(longer)[0], longer)
 
     for flags in ((), ("--model", models / "llama.gguf")):
@@ -274,3 +276,49 @@ def test_a_window_beside_a_recurrent_state_needs_a_flag(engram: Engram, models: 
         proxy = rig.crash()
         assert rig.tell(go_on(conversation("a")))[1]["reused_tokens"] == 0
         assert "--swa-full" in proxy.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["gemma3", "hybrid"])
+def test_the_last_message_can_be_edited_at_first_sight(rig: Rig, models: Path, name: str) -> None:
+    rig.start(models / f"{name}.gguf")
+    messages = conversation("a", 8)
+    rig.tell(messages)
+    edited = [*messages[:-1], say("user", "Something else.")]
+    reply, line = rig.tell(edited)
+    assert evaluated(line) <= A_TURN
+    rig.check(reply, edited)
+
+
+def test_a_prompt_that_is_too_long_loses_nothing(rig: Rig, models: Path) -> None:
+    proxy = rig.start(models / "llama.gguf", "--parallel", 1, "--ctx-size", 1024)
+    rig.ask(conversation("a", 2))
+    with pytest.raises(openai.BadRequestError, match="exceeds the available context"):
+        rig.ask(conversation("a", 9))
+    proxy.line(2)
+    rig.crash()
+    assert evaluated(rig.tell(conversation("a", 2))[1]) == 1
+
+
+def test_kv_that_was_shifted_is_not_stored(rig: Rig, models: Path) -> None:
+    rig.start(models / "llama.gguf", "--parallel", 1, "--cache-reuse", 16)
+    whole = conversation("a", 5)
+    shortened = [whole[0], *whole[3:]]
+    rig.tell(whole)
+    for messages in (shortened, go_on(shortened)):
+        _, line = rig.tell(messages)
+        assert evaluated(line) <= 200 and line["bytes_written"] == 0 and "shifted" in line["remark"]
+    assert rig.tell(conversation("b"))[1]["bytes_written"] > 0
+    rig.crash("--model", models / "llama.gguf")
+    rig.check(rig.ask(shortened), shortened)
+
+
+def test_kv_that_a_client_restores_is_used_and_not_stored(rig: Rig, models: Path) -> None:
+    messages = conversation("a", 4)
+    rig.serve("--model", models / "llama-other.gguf", "--parallel", 1)
+    chat(rig.server.url, messages)
+    rig.server.save("theirs.bin")
+    proxy = rig.start(models / "llama.gguf", "--parallel", 1)
+    rig.tell(conversation("a", 0))
+    proxy.http.restore("theirs.bin")
+    _, line = rig.tell(messages)
+    assert evaluated(line) == 1 and line["bytes_written"] == 0

@@ -15,9 +15,9 @@ from pathlib import Path
 import openai
 import pytest
 
-from cli import wait_until
+from cli import Record, wait_until
 from rig import (
-    LETTERS,
+    Proxy,
     Rig,
     assert_same_odds,
     chat,
@@ -26,33 +26,39 @@ from rig import (
     evaluated,
     go_on,
     prose,
+    say,
 )
 from server import Refusal
 
 pytestmark = pytest.mark.slow
+
+ENDLESS = {"prompt": prose("long", 500), "ignore_eos": True, "logit_bias": [["a", 100]]}
 
 
 def is_working(rig: Rig) -> bool:
     return any(slot["is_processing"] for slot in rig.server.request("/slots"))
 
 
+def sent(proxy: Proxy, request: Record) -> socket.socket:
+    body = json.dumps(request).encode()
+    head = f"POST /completion HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n\r\n"
+    client = socket.create_connection(("127.0.0.1", int(proxy.url.rpartition(":")[2])))
+    client.sendall(head.encode() + body)
+    return client
+
+
 @pytest.mark.parametrize("stream", [False, True])
 def test_hanging_up_cancels_and_what_was_read_is_kept(rig: Rig, models: Path, stream: bool) -> None:
     proxy = rig.start(models / "llama.gguf", "--parallel", 1, "--ctx-size", 200_000)
-    prompt = prose("long", 500)
-    body = json.dumps({"prompt": prompt, "ignore_eos": True, "stream": stream}).encode()
-    head = f"POST /completion HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n\r\n".encode()
-    address = ("127.0.0.1", int(proxy.url.rpartition(":")[2]))
-    with socket.create_connection(address) as running, socket.create_connection(address) as waiting:
-        running.sendall(head + body)
+    with sent(proxy, ENDLESS | {"stream": stream}) as running:
         wait_until(lambda: is_working(rig))
-        waiting.sendall(head + body)
+        sent(proxy, ENDLESS).close()  # while it waits for the slot
         if stream:
             assert running.recv(12) == b"HTTP/1.1 200"
     assert [proxy.line(n)["status"] for n in (1, 2)] == [None, None] and not is_working(rig)
     assert rig.server.request("/slots")[0]["next_token"][0]["n_decoded"] < 3000
 
-    reply = rig.crash().http.request("/completion", {"prompt": prompt, "n_predict": 0} | LETTERS)
+    reply = rig.crash().http.request("/completion", ENDLESS | {"n_predict": 0})
     assert reply["timings"]["prompt_n"] == 1
 
 
@@ -93,6 +99,29 @@ def test_a_restored_slot_is_not_rewound_to_another_conversation(rig: Rig, models
         rig.ask(messages)
     edited = [*ours[:3], ours[-1]]
     rig.check(chat(rig.server.url, edited), edited)
+
+
+@pytest.mark.parametrize("is_direct", [False, True])
+def test_a_restored_window_is_not_rewound(rig: Rig, models: Path, is_direct: bool) -> None:
+    rig.start(models / "gemma3.gguf", "--swa-full", "--parallel", 1, "--cache-ram", 0)
+    messages = conversation("a")
+    rig.tell(messages)
+    proxy = rig.crash()
+    assert rig.tell(messages)[1]["restored_tokens"] > 0
+    edited = [*messages[:-1], say("user", messages[-1]["content"][:-20])]
+    if is_direct:
+        proxy.stop()
+    rig.check(chat(rig.server.url if is_direct else proxy.url, edited), edited)
+
+
+def test_waiting_for_one_slot_keeps_no_one_from_another(rig: Rig, models: Path) -> None:
+    proxy = rig.start(models / "llama.gguf", "--parallel", 2, "--ctx-size", 200_000)
+    with sent(proxy, ENDLESS | {"id_slot": 0}):
+        wait_until(lambda: is_working(rig))
+        with sent(proxy, ENDLESS | {"id_slot": 0}):
+            for name in "ab":
+                rig.ask(conversation(name))
+            assert proxy.metric("requests") == 2
 
 
 def test_an_unreachable_upstream_and_its_return(rig: Rig, models: Path) -> None:

@@ -163,6 +163,27 @@ static void the_longest_stored_start_comes_back(void **state)
     }
 }
 
+static void the_latest_is_the_last_that_was_put(void **state)
+{
+    rig r;
+    uint64_t seed = 1;
+    prompt first = {0}, second;
+    open_rig(&r, *state, ATTENDS);
+    while (first.n < 300) first = branch_from(&first, &seed);
+    second = first;
+    second.tokens[280]++;
+    for (size_t i = 0; i < 3; i++) {
+        const prompt *p = i == 1 ? &second : &first;
+        engram_buffer latest = {0};
+        put(&r, p, p->n, ENGRAM_REPLY);
+        assert_ok(engram_depot_latest(r.depot, &r.form, &latest, &test_error));
+        require(engram_n_tokens(&latest) == p->n &&
+                memcmp(latest.data, p->tokens, latest.size) == 0);
+        engram_buffer_free(&latest);
+    }
+    close_rig(&r);
+}
+
 static prompt counting(void)
 {
     prompt p = {.n = MAX_TOKENS};
@@ -236,6 +257,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         test_in_folder(the_longest_stored_start_comes_back),
+        test_in_folder(the_latest_is_the_last_that_was_put),
         test_in_folder(a_conversation_keeps_its_landmark_and_two_turns),
         test_in_folder(any_lost_slice_is_left_out_and_then_stored_again),
         test_in_folder(a_golden_store_is_restored),
