@@ -35,11 +35,13 @@ install: $(if $(SUDO_USER),,all) ## install under PREFIX
 test: develop ## run the tests
 	@scripts/test.sh $(BUILD)
 
-test-full: develop second sanitized ## the slow tests (a second llama.cpp, sanitizers, fuzzers, Arm)
+test-full: develop second sanitized ## the slow tests (servers, sanitizers, fuzzers, Arm)
 	@scripts/install-packages.sh arm
 	@scripts/test.sh $(BUILD) --slow
+	@scripts/test.sh $(BUILD) --proxy
 	@scripts/test.sh $(BUILD) --state $(SECOND)
 	@scripts/test.sh $(SANITIZED) --tiny
+	@scripts/test.sh $(SANITIZED) --proxy "pinned and (trouble or apis or damage or router)"
 	@scripts/fuzz.sh $(SANITIZED)
 
 lint: develop ## check format, layers, types and static analysis

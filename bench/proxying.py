@@ -76,17 +76,17 @@ def n_evaluated(line: Record) -> int:
 
 def restart(bench: Bench) -> None:
     flags = ("--model", real_model(bench), *CONTEXT)
-    first = Book(bench).conversation(11)
+    first = Book(bench).conversation(12)
     with server(bench, *flags) as bare:
         second = go_on(first, bare.chat(first, REPLY_TOKENS))
         unstopped = bare.chat(second, REPLY_TOKENS)
-    with server(bench, *flags) as bare:
-        reread = bare.chat(second, REPLY_TOKENS)
     with both(bench, fresh(bench, "restart"), *flags) as ours:
         ours.chat(first, REPLY_TOKENS)
         ours.lines(1)
-    preloaded, restored = [], []
+    reread, preloaded, restored = [], [], []
     for _ in range(ROUNDS):  # each is killed before it can save the second turn
+        with server(bench, *flags) as bare:
+            reread.append(bare.chat(second, REPLY_TOKENS))
         with both(bench, "restart", *flags) as ours:
             preloaded.append(ours.chat(second, REPLY_TOKENS))
         with both(bench, "restart", *flags) as ours:
@@ -98,9 +98,12 @@ def restart(bench: Bench) -> None:
     with both(bench, "restart", *flags) as ours:
         after_edit = ours.chat(edited, 1)
 
+    def first_ms(replies: list[Reply]) -> float:
+        return median(reply.first_ms for reply in replies)
+
     ways = {
         "Never stopped": [unstopped],
-        "Bare": [reread],
+        "Bare": reread,
         "Proxy": preloaded,
         "Proxy, after another request": restored,
     }
@@ -111,8 +114,8 @@ def restart(bench: Bench) -> None:
             [
                 name,
                 max(reply.n_evaluated for reply in replies),
-                f"{median(reply.first_ms for reply in replies):.0f} ms",
-                f"{reread.first_ms / median(reply.first_ms for reply in replies):.0f}x",
+                f"{first_ms(replies):.0f} ms",
+                f"{first_ms(reread) / first_ms(replies):.0f}x",
                 "Yes" if all(reply.text == unstopped.text for reply in replies) else "No",
             ]
             for name, replies in ways.items()
@@ -131,7 +134,7 @@ def swap(bench: Bench) -> None:
     for name, path in (tiny | {"real": real_model(bench)}).items():
         (folder / f"{name}.gguf").symlink_to(path.resolve())
     rows = []
-    for name, n_turns in (("real", 11), ("hybrid", 7), ("gemma3", 7)):
+    for name, n_turns in (("real", 12), ("hybrid", 7), ("gemma3", 7)):
         first, cells = Book(bench).conversation(n_turns), []
         grammar = "" if name == "real" else LETTERS
         for store in ("", fresh(bench, "swap")):
@@ -154,7 +157,7 @@ def agents(bench: Bench) -> None:
     rows = []
     for store in ("", fresh(bench, "agents")):
         book, replies = Book(bench), []
-        system = say("system", book.take(2200))
+        system = say("system", book.take(2350))
         chats = [[system, say("user", book.take(90))] for _ in range(N_AGENTS)]
         with either(bench, store, *flags) as way:
             for i in [*range(N_AGENTS)] * N_TURNS:
@@ -172,13 +175,13 @@ def agents(bench: Bench) -> None:
         rows,
     )
     written = [line["bytes_written"] / 2**20 for line in lines]
-    print(f"\nStored: {written[0]:.1f} MiB at first, then {median(written):.1f} MiB a request.")
+    print(f"\nStored: {written[0]:.1f} MiB at first, then at most {max(written[1:]):.1f} MiB.")
 
 
 def overhead(bench: Bench) -> None:
     flags = ("--model", real_model(bench), *CONTEXT)
     book = Book(bench)
-    start = book.conversation(11)
+    start = book.conversation(12)
     cases: dict[str, dict[str, list[Reply]]] = {}
     with server(bench, *flags) as bare, both(bench, fresh(bench, "overhead"), *flags) as ours:
         ways, n_sent = {"bare": bare, "ours": ours}, 0

@@ -2,7 +2,8 @@
 # Runs the tests of a finished build.
 #
 #   test.sh BUILD                 the C tests, and the end-to-end tests that are not slow
-#   test.sh BUILD --slow          the slow end-to-end tests
+#   test.sh BUILD --slow          the slow end-to-end tests, but for the proxy's
+#   test.sh BUILD --proxy [WHICH] those, or the ones that a pytest expression picks
 #   test.sh BUILD --tiny          the first, less the end-to-end tests that need the real model
 #   test.sh BUILD --state OTHER   the C tests of llama.cpp's states, as built in OTHER
 set -euo pipefail
@@ -17,7 +18,13 @@ for model in smollm2-135m all-minilm-l6-v2 all-minilm-l6-v2:f16; do
     "$ENGRAM_BIN" pull "$model" >/dev/null
 done
 if [ "${2:-}" = --slow ]; then
-    exec "$tools/pytest" -q -rsfE -m slow
+    exec "$tools/pytest" -q -rsfE -m slow -k "not test_proxy"
+fi
+if [ "${2:-}" = --proxy ]; then
+    scripts/second-llama.sh >/dev/null
+    scripts/build-llama.sh --server >/dev/null
+    # They spend much of their time waiting for the proxy to go idle.
+    exec "$tools/pytest" -q -rsfE -m slow -k "test_proxy${3:+ and ($3)}" --numprocesses 3
 fi
 
 "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"

@@ -30,15 +30,17 @@ static engram_status await_slot(engram_plan *p, engram_error *err)
     return st;
 }
 
-/* The most reuse that needs no more explaining than what the slot, or the server's RAM, was given.
- */
+/* The most that the server could reuse without having shifted KV, or found it elsewhere. */
 static size_t explain(const engram_plan *p, const engram_slot_view *view, size_t n_common)
 {
-    bool is_open_ended = n_common == engram_n_tokens(&view->tokens) && !view->is_complete;
+    bool is_unknown = view->tokens.size == 0 && !p->desk->empties_idle_slots;
+    bool may_share_reply =
+        n_common > 0 && n_common == engram_n_tokens(&view->tokens) && !view->is_complete;
     if (view->is_suspect) return engram_min(n_common, view->n_exact);
-    if (p->desk->has_adapters) return is_open_ended && n_common > 0 ? SIZE_MAX : n_common;
-    if (p->has_snapshots || (is_open_ended && (n_common > 0 || !p->desk->empties_idle_slots)))
-        return SIZE_MAX;
+    if (may_share_reply) return SIZE_MAX;
+    if (p->desk->has_adapters) return n_common;
+    if (is_unknown || p->has_snapshots) return SIZE_MAX; /* a snapshot cannot be shifted */
+    /* Its cache in RAM holds earlier requests, and so little that the store does not. */
     return engram_max(n_common, p->found.n_shared) + UNSAVED_TOKENS;
 }
 
@@ -77,13 +79,16 @@ static engram_status fill(engram_plan *p, engram_error *err)
 
     size_t n_common = engram_plan_common(p, slot);
     bool is_extended = view->is_complete && n_common == engram_n_tokens(&view->tokens);
+    const engram_visit *last = view->unsaved.visit;
+    bool was_cancelled = last && last->is_finished && last->status == 0;
     if (p->visit->n_restored == 0) p->visit->n_held = engram_plan_offer(p, slot);
     credit_preloading(p, view);
     if (n_common < view->floor) view->floor = 0;
     p->booking.n_stored = p->found.n_tokens;
     p->booking.n_common = n_common;
     p->booking.n_explained = explain(p, view, n_common);
-    p->booking.counts_on_rewind = p->has_snapshots && view->floor > 0 && !is_extended;
+    p->booking.counts_on_rewind =
+        p->has_snapshots && view->floor > 0 && !is_extended && !was_cancelled;
     return ENGRAM_OK;
 }
 
@@ -131,8 +136,8 @@ engram_status engram_prepare(const engram_turn *t, engram_order *order, engram_v
     p.booking.mark = prompt.n_tokens - engram_min(prompt.n_tokens / 2, OPENER_TOKENS);
     engram_status st = carry_out(&p, err);
     engram_buffer_free(&p.found.parts);
-    if (st != ENGRAM_OK) return st;
+    if (st != ENGRAM_OK && !p.was_cut_short) return st;
     p.booking.visit = engram_visit_hold(visit);
     t->desk->pending = p.booking;
-    return ENGRAM_OK;
+    return st;
 }

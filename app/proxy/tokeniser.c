@@ -4,9 +4,10 @@
 #include "base/utf8.h"
 
 enum {
-    RUN_UP = 256,     /* bytes before the texts part */
-    IN_STEP = 16,     /* tokens that must agree */
-    SHORT_TEXT = 2048 /* bytes that are quicker to send than to spare */
+    RUN_UP = 256,      /* bytes before the texts part */
+    IN_STEP = 16,      /* tokens that must agree */
+    SHORT_TEXT = 1024, /* bytes that are quicker to send than to spare */
+    DIVIDER = -1
 };
 
 size_t engram_run_common(engram_run a, engram_run b)
@@ -82,7 +83,7 @@ static void remember(engram_tokeniser *tokeniser, const char *text, size_t size,
     pthread_mutex_lock(&tokeniser->lock);
     engram_recent_text *r = nearest(tokeniser, text, size, &n_common);
     bool is_new = n_common == 0 || n_common + RUN_UP < r->text.size;
-    if (n_common + RUN_UP < size) {
+    if (n_common + RUN_UP / 2 < size) {
         for (size_t i = 0; is_new && i < ENGRAM_N_RECENT_TEXTS; i++)
             if (tokeniser->recent[i].used < r->used) r = &tokeniser->recent[i];
         free_recent(r);
@@ -94,24 +95,32 @@ static void remember(engram_tokeniser *tokeniser, const char *text, size_t size,
     pthread_mutex_unlock(&tokeniser->lock);
 }
 
-static engram_status tokenise_end(const engram_upstream *up, const char *text, size_t size,
-                                  engram_buffer *tokens, engram_error *err)
+/* Moves `rest` past the divider. */
+static engram_run take_until_divider(engram_run *rest)
 {
-    json_t *string = json_stringn(text, size);
-    engram_status st = engram_upstream_tokenise(up, string, tokens, err);
-    json_decref(string);
-    return st;
+    engram_run taken = {rest->tokens, 0};
+    while (rest->n_tokens > 0) {
+        rest->n_tokens--;
+        if (*rest->tokens++ == DIVIDER) break;
+        taken.n_tokens++;
+    }
+    return taken;
 }
 
 /* Leaves `tokens` empty unless the ends fall into step. */
 static engram_status graft(const engram_upstream *up, const engram_recent_text *old,
                            const char *end, size_t size, engram_buffer *tokens, engram_error *err)
 {
-    engram_buffer old_end = {0}, new_end = {0};
-    engram_status st = tokenise_end(up, old->text.data, old->text.size, &old_end, err);
-    if (st == ENGRAM_OK) st = tokenise_end(up, end, size, &new_end, err);
-    engram_run whole = engram_run_of(&old->tokens), was = engram_run_of(&old_end),
-               is = engram_run_of(&new_end);
+    /* The server tokenises each string of a list apart, and passes a number through. */
+    engram_buffer ends = {0};
+    json_t *list =
+        json_pack("[i s% i s%]", DIVIDER, old->text.data, old->text.size, DIVIDER, end, size);
+    engram_status st = engram_upstream_tokenise(up, list, &ends, err);
+    json_decref(list);
+    engram_run whole = engram_run_of(&old->tokens), is = engram_run_of(&ends);
+    take_until_divider(&is);
+    engram_run was = take_until_divider(&is);
+
     size_t n_in_step = count_common_end(whole, was), n_astray = was.n_tokens - n_in_step;
     if (st == ENGRAM_OK && engram_run_common(was, is) >= n_astray + IN_STEP) {
         engram_buffer_put(tokens, whole.tokens,
@@ -120,8 +129,7 @@ static engram_status graft(const engram_upstream *up, const engram_recent_text *
                           (is.n_tokens - n_astray) * sizeof(engram_token));
         st = engram_buffer_status(tokens, err);
     }
-    engram_buffer_free(&old_end);
-    engram_buffer_free(&new_end);
+    engram_buffer_free(&ends);
     return st;
 }
 

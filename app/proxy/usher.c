@@ -121,8 +121,8 @@ static engram_status admit(engram_turn *t, engram_order *order, engram_visit *vi
         st = engram_turn_begin(t, &waiter, err);
         if (st == ENGRAM_OK) st = take_turn(t, &signature.instance, order, visit, &must_wait, err);
         engram_turn_end(t, &waiter);
-        if (must_wait)
-            poll(NULL, 0, PAUSE_MS); /* two that waited on the monitor would wake each other */
+        /* Two that waited on the monitor would keep waking each other. */
+        if (must_wait) poll(NULL, 0, PAUSE_MS);
     }
     return st;
 }

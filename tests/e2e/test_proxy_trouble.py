@@ -62,6 +62,17 @@ def test_hanging_up_cancels_and_what_was_read_is_kept(rig: Rig, models: Path, st
     assert reply["timings"]["prompt_n"] == 1
 
 
+def test_a_prefill_that_is_cancelled_is_kept(rig: Rig, models: Path) -> None:
+    proxy = rig.start(models / "hybrid-mamba.gguf", "--parallel", 1, "--batch-size", 32)
+    request = ENDLESS | {"prompt": prose("longer", 3000), "n_predict": 0}
+    before = rig.server.request("/slots")[0]["id_task"]
+    with sent(proxy, request):
+        wait_until(lambda: rig.server.request("/slots")[0]["id_task"] != before)
+    assert proxy.line(1)["bytes_written"] > 0
+    rig.crash().http.request("/completion", request)
+    assert rig.proxy.line(1)["restored_tokens"] >= 32
+
+
 @pytest.mark.parametrize(
     ("name", "flags"), [("llama", ""), ("gemma3", "--parallel 2"), ("hybrid", "--cache-ram 0")]
 )
