@@ -17,6 +17,8 @@ engram_status engram_depot_open(const engram *memory, const engram_observer *obs
     engram_status st = engram_connect(memory, true, observer, &depot->writer, err);
     if (st == ENGRAM_OK) st = engram_store_check_writable(depot->writer, err);
     if (st == ENGRAM_OK) st = engram_connect(memory, false, observer, &depot->reader, err);
+    if (st == ENGRAM_OK) st = engram_store_spare_memory(depot->writer, err);
+    if (st == ENGRAM_OK) st = engram_store_spare_memory(depot->reader, err);
     if (st == ENGRAM_OK)
         *out = depot;
     else

@@ -84,7 +84,7 @@ engram_status engram_depot_fetch(engram_depot *depot, const engram_form *form,
 typedef enum {
     ENGRAM_LANDMARK, /* conversations share it, so only the budget removes it */
     ENGRAM_TURN,     /* before a reply; a conversation keeps its last two */
-    ENGRAM_REPLY     /* after one, and goes with the turn before it */
+    ENGRAM_REPLY     /* after one; a turn keeps its last two, and they go with it */
 } engram_role;
 
 typedef struct {

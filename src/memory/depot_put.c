@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { N_TURNS_KEPT = 2 };
+enum { N_TURNS_KEPT = 2, N_REPLIES_KEPT = 2 /* to each turn */ };
 
 typedef struct {
     const engram_form *form;
@@ -127,7 +127,10 @@ static engram_status put_snapshot(putting *p, int bank, engram_error *err)
 
     if (role == ENGRAM_REPLY) snapshot.stem = turn;
     st = put_part(p, bank, 0, end, snapshot, err);
-    return st == ENGRAM_OK && role == ENGRAM_TURN ? walk_back(p, bank, true, &turn, err) : st;
+    if (st != ENGRAM_OK) return st;
+    if (role == ENGRAM_TURN) return walk_back(p, bank, true, &turn, err);
+    if (engram_digest_equal(&snapshot.stem, &(engram_digest){0})) return ENGRAM_OK;
+    return engram_store_prune_branch(p->trail.store, &turn, N_REPLIES_KEPT, err);
 }
 
 static engram_status put_all(putting *p, engram_error *err)

@@ -115,3 +115,12 @@ engram_status engram_store_cut_branch(engram_store *store, const engram_digest *
         " (SELECT ?1 UNION SELECT key FROM branches WHERE stem = ?1)" RETURNING_KV,
         SQL_ARGS(sql_digest(key)), NULL, err);
 }
+
+engram_status engram_store_prune_branch(engram_store *store, const engram_digest *key,
+                                        size_t n_kept, engram_error *err)
+{
+    return engram_kv_delete(store,
+                            "DELETE FROM kv WHERE key IN (SELECT key FROM branches WHERE stem = ?1"
+                            " ORDER BY rowid DESC LIMIT -1 OFFSET ?2)" RETURNING_KV,
+                            SQL_ARGS(sql_digest(key), sql_size(n_kept)), NULL, err);
+}

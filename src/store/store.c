@@ -96,6 +96,11 @@ void engram_store_close(engram_store *store)
     free(store);
 }
 
+engram_status engram_store_spare_memory(engram_store *store, engram_error *err)
+{
+    return engram_sql_script(store, "PRAGMA cache_size = -512", err);
+}
+
 engram_status engram_store_check_writable(engram_store *store, engram_error *err)
 {
     if (sqlite3_db_readonly(store->db, "main") == 1)

@@ -23,6 +23,9 @@ engram_status engram_store_open(const char *folder, bool create, engram_lexicon 
                                 engram_error *err);
 void engram_store_close(engram_store *store);
 
+/* Keeps a smaller cache of pages, for a connection that lasts long and never scans. */
+engram_status engram_store_spare_memory(engram_store *store, engram_error *err);
+
 /* Fails if the store can only be read. */
 engram_status engram_store_check_writable(engram_store *store, engram_error *err);
 

@@ -211,6 +211,12 @@ static void a_conversation_keeps_its_landmark_and_two_turns(void **state)
     rewritten = p;
     rewritten.tokens[205] = 0;
     assert_int_equal(restore(&r, &rewritten, 700), 50);
+
+    rewritten = p;
+    rewritten.tokens[406] = 0;
+    put(&r, &rewritten, 410, ENGRAM_REPLY); /* a third to the last turn */
+    assert_int_equal(restore(&r, &rewritten, 700), 410);
+    assert_int_equal(restore(&r, &p, 700), 400);
     close_rig(&r);
 }
 

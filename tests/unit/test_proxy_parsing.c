@@ -39,7 +39,7 @@ static void only_one_prompt_of_text_is_cached(void **state)
         const char *path, *body;
         bool is_cached;
     } cases[] = {
-        {"/completion", "{\"prompt\": [\"a\", 1]}", true},
+        {"/completion", "\xEF\xBB\xBF{\"prompt\": [\"a\", 1]}\r\n", true},
         {"/completion", "{\"prompt\": [[1, 2]], \"n\": 1, \"lora\": []}", true},
         {"/completion", "{\"prompt\": [\"a\", \"b\"]}", false},
         {"/completion", "{\"prompt\": {\"prompt_string\": \"a\", \"multimodal_data\": []}}", false},
