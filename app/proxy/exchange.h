@@ -3,8 +3,12 @@
 #define ENGRAM_PROXY_EXCHANGE_H
 
 #include "proxy/desk.h"
+#include "proxy/errand.h"
 
 #include <microhttpd.h>
+
+/* The longest that a stream stays silent while the proxy has the server at work on it. */
+enum { ENGRAM_PING_MS = 5000 };
 
 typedef struct {
     engram_office *office;
@@ -16,8 +20,13 @@ typedef struct {
 
     const engram_route *route;
     engram_buffer url, headers, credentials;
+    engram_patron patron;
+    bool may_load;
     engram_visit *visit; /* NULL unless it takes a slot */
+
+    engram_errand forwarding; /* which has the body and these two until it is over */
     engram_relay *relay;
+    engram_error outcome;
     int64_t n_left; /* of the reply's body; negative if that is not known */
 } engram_exchange;
 
@@ -28,5 +37,24 @@ void engram_exchange_free(engram_exchange *x);
 
 /* Queues a reply, once the request is whole. False if the connection is to be closed instead. */
 bool engram_exchange_answer(engram_exchange *x);
+
+/* Ends its visit, if that has not been done. */
+void engram_exchange_finish(engram_exchange *x, unsigned status);
+
+/* Whether a header is one that a proxy does not pass on. */
+bool engram_is_about_connection(const char *name);
+
+/* ---- respond.c. Each tells whether it has queued a reply. ---- */
+
+bool engram_send_theirs(engram_exchange *x);
+
+/* In the form of the server's own errors. */
+bool engram_send_error(engram_exchange *x, unsigned status, engram_error *err);
+
+/* The server's own metrics come first, if it has any, and its key guards both. */
+bool engram_send_metrics(engram_exchange *x, bool was_reached);
+
+/* Begins a stream of events with comments, while the request is still on its way to the server. */
+bool engram_send_early(engram_exchange *x);
 
 #endif

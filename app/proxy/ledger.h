@@ -55,6 +55,7 @@ typedef struct {
     const engram_route *route;
     atomic_uint n_holders;
     _Atomic uint64_t n_written;
+    _Atomic double silent_since_ms; /* when a stream's first prefill began, or 0 */
 
     /* The request's own thread sets these before it is forwarded. */
     engram_buffer tokens; /* empty unless it is to be cached */

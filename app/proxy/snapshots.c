@@ -28,6 +28,8 @@ static engram_status snap(engram_plan *p, size_t end, size_t n_least, engram_rol
     if (st != ENGRAM_OK) return st;
     engram_slot_view *view = &p->desk->slots[slot];
     engram_visit_release(&view->unsaved.visit);
+    if (visit->silent_since_ms == 0 && json_is_true(json_object_get(p->order->json, "stream")))
+        visit->silent_since_ms = engram_now_ms();
     st = engram_upstream_prefill(&p->t->up, p->desk->n_slots > 1 ? (int)slot : -1, start, false,
                                  &counts, err);
     p->was_cut_short = p->booking.is_pinned = st == ENGRAM_ERR_CANCELLED;

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
+INSTALLER = SCRIPTS / "second-llama.sh"
 BUILDS = ("b9222", "pinned")
 PATIENCE = 120  # seconds, for starting and for each request
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -72,7 +73,7 @@ def program(build: str = BUILDS[0]) -> Path:
 
     if build == "pinned":
         return ask(SCRIPTS / "build-llama.sh", "--server")
-    return ask(SCRIPTS / "second-llama.sh") / "bin" / "llama-server"
+    return ask(INSTALLER) / "bin" / "llama-server"
 
 
 def wait_until_healthy(process: subprocess.Popen[bytes], log: Path, slots: Path) -> Server:

@@ -230,6 +230,14 @@ def test_work_from_before_the_proxy_and_just_before_its_end_is_kept(rig: Rig, mo
     assert [evaluated(rig.tell(messages)[1]) for messages in (early, late)] == [1, 1]
 
 
+def test_the_last_conversation_is_back_before_it_is_asked_for(rig: Rig, models: Path) -> None:
+    rig.start(models / "llama.gguf")
+    rig.tell(conversation("earlier", 4))
+    _, last = rig.tell(conversation("last", 2))
+    rig.crash()
+    assert 0 <= rig.server.save("seen.bin")["n_saved"] - last["prompt_tokens"] < 6
+
+
 def test_damage_and_a_small_budget_cost_only_time(rig: Rig, models: Path) -> None:
     rig.start(models / "llama.gguf")
     messages = conversation("a", 7)

@@ -6,17 +6,18 @@ import socket
 import sqlite3
 import struct
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import openai
 import pytest
 
-from cli import Record, wait_until
+from cli import PATIENCE, Record, wait_until
 from rig import (
+    LETTERS,
     Proxy,
     Rig,
     assert_same_odds,
@@ -31,6 +32,8 @@ from rig import (
 from server import Refusal
 
 pytestmark = pytest.mark.slow
+
+Hook = Callable[[str, bytes], None]
 
 ENDLESS = {"prompt": prose("long", 500), "ignore_eos": True, "logit_bias": [["a", 100]]}
 
@@ -166,32 +169,30 @@ def test_a_store_that_another_process_holds_delays_no_reply(rig: Rig, models: Pa
 
 
 @contextmanager
-def from_the_future(rig: Rig) -> Iterator[str]:
-    """The real server, except that its slot files claim a version that does not exist yet."""
-
-    def shift_version(name: str, by: int) -> None:
-        with (rig.slots / name).open("r+b") as file:
-            magic, version = struct.unpack("<4sI", file.read(8))
-            file.seek(0)
-            file.write(struct.pack("<4sI", magic, version + by))
+def meddled_with(rig: Rig, before: Hook, after: Hook = lambda *_: None) -> Iterator[str]:
+    """The real server, with something done around each request."""
 
     class Handler(BaseHTTPRequestHandler):
         def relay(self) -> None:
             data = self.rfile.read(int(self.headers.get("Content-Length", 0))) or None
-            if "action=restore" in self.path:
-                shift_version(json.loads(data)["filename"], -100)
+            before(self.path, data)
             try:
                 status, body = 200, rig.server.fetch(self.path, data)
             except Refusal as refusal:
                 status, body = refusal.status, refusal.body.encode()
-            if "action=save" in self.path:
-                shift_version(json.loads(data)["filename"], 100)
+            after(self.path, data)
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
-            self.wfile.write(body)
+            with suppress(ConnectionError):
+                self.wfile.write(body)
 
         do_GET = do_POST = relay
+
+        def do_HEAD(self) -> None:
+            self.send_response(200)
+            self.send_header("Access-Control-Allow-Origin", self.headers["Origin"])
+            self.end_headers()
 
         def log_message(self, *_: object) -> None:
             pass
@@ -203,8 +204,21 @@ def from_the_future(rig: Rig) -> Iterator[str]:
 
 
 def test_an_unknown_dialect_is_stored_whole(rig: Rig, models: Path) -> None:
+    """The server's slot files are made to claim a version that does not exist yet."""
+
+    def shifter(action: str, by: int) -> Hook:
+        def shift(path: str, data: bytes) -> None:
+            if f"action={action}" in path:
+                with (rig.slots / json.loads(data)["filename"]).open("r+b") as file:
+                    magic, version = struct.unpack("<4sI", file.read(8))
+                    file.seek(0)
+                    file.write(struct.pack("<4sI", magic, version + by))
+
+        return shift
+
     rig.serve("--model", models / "llama.gguf")
-    proxy = rig.start_proxy(upstream=rig.enter_context(from_the_future(rig)))
+    future = meddled_with(rig, shifter("restore", -100), shifter("save", 100))
+    proxy = rig.start_proxy(upstream=rig.enter_context(future))
     messages = conversation("a", 4)
     rig.tell(messages)
     assert {path.read_bytes()[:4] for path in rig.engram.kv_files()} == {b"ESLT"}
@@ -215,3 +229,36 @@ def test_an_unknown_dialect_is_stored_whole(rig: Rig, models: Path) -> None:
     assert_same_odds(reply, chat(rig.server.url, go_on(messages), cache_prompt=False))
     (warning,) = proxy.warnings
     assert "stored whole" in warning
+
+
+@pytest.mark.parametrize("ending", ["reply", "refusal", "hanging up"])
+def test_a_stream_is_kept_alive_during_a_long_prefill(rig: Rig, models: Path, ending: str) -> None:
+    may_go_on = threading.Event()
+    may_go_on.set()
+
+    def hold(path: str, _: bytes) -> None:
+        if path.startswith("/completion"):
+            may_go_on.wait(PATIENCE)
+
+    rig.serve("--model", models / "gemma3.gguf")
+    proxy = rig.start_proxy(upstream=rig.enter_context(meddled_with(rig, hold)))
+    rig.callback(may_go_on.set)
+    may_go_on.clear()
+    fields = {"repeat_last_n": -5} if ending == "refusal" else LETTERS
+    with client_of(proxy.url) as client:
+        stream = client.chat.completions.create(
+            **{"model": "any", "messages": conversation("a"), "max_tokens": 3, "stream": True},
+            extra_body=fields,
+            extra_headers={"Origin": "http://localhost"},
+        )
+        assert stream.response.headers["Access-Control-Allow-Origin"] == "http://localhost"
+        if ending == "hanging up":
+            stream.close()
+            wait_until(lambda: proxy.metric("requests") == 1)
+        may_go_on.set()
+        if ending == "reply":
+            assert list(stream)[-1].timings["predicted_n"] == 3
+        if ending == "refusal":
+            with pytest.raises(openai.APIError, match="repeat_last_n"):
+                list(stream)
+    assert proxy.line(1)["status"] == {"reply": 200, "refusal": 400}.get(ending)
