@@ -156,6 +156,12 @@ engram_status engram_order_preamble(const engram_order *order, const engram_upst
     return order->chat ? count_until(order, up, tokens, n_messages, n, err) : ENGRAM_OK;
 }
 
+bool engram_order_is_step(const engram_order *order)
+{
+    const json_t *messages = json_object_get(order->chat, "messages");
+    return engram_field_is(json_array_get(messages, json_array_size(messages) - 1), "role", "tool");
+}
+
 engram_status engram_order_history(const engram_order *order, const engram_upstream *up,
                                    engram_run tokens, size_t *n, engram_error *err)
 {

@@ -41,6 +41,9 @@ engram_status engram_order_turn(const engram_order *order, const engram_upstream
 engram_status engram_order_preamble(const engram_order *order, const engram_upstream *up,
                                     engram_run tokens, size_t *n, engram_error *err);
 
+/* Whether its last message is a tool's result. */
+bool engram_order_is_step(const engram_order *order);
+
 /* How many come before the text of its last message, if that is the user's. */
 engram_status engram_order_history(const engram_order *order, const engram_upstream *up,
                                    engram_run tokens, size_t *n, engram_error *err);

@@ -68,5 +68,6 @@ engram_status engram_plan_snapshots(engram_plan *p, engram_error *err)
     engram_status st = engram_order_turn(p->order, &p->t->up, p->prompt, turn, err);
     if (st == ENGRAM_OK && is_new && count_ready(p->visit) + ENGRAM_FEW_TOKENS < *turn)
         st = snap_on_the_way(p, *turn, err);
-    return st == ENGRAM_OK ? snap(p, *turn, 1, ENGRAM_TURN, err) : st;
+    engram_role role = engram_order_is_step(p->order) ? ENGRAM_STEP : ENGRAM_TURN;
+    return st == ENGRAM_OK ? snap(p, *turn, 1, role, err) : st;
 }

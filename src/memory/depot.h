@@ -83,8 +83,9 @@ engram_status engram_depot_fetch(engram_depot *depot, const engram_form *form,
 /* Why a snapshot was taken, which decides how long it is kept. These numbers are stored. */
 typedef enum {
     ENGRAM_LANDMARK, /* conversations share it, so only the budget removes it */
-    ENGRAM_TURN,     /* before a reply; a conversation keeps its last two */
-    ENGRAM_REPLY     /* after one; a turn keeps its last two, and they go with it */
+    ENGRAM_TURN,     /* before the reply to a user; a conversation keeps its last two */
+    ENGRAM_REPLY,    /* after any reply; the snapshot before keeps its last two, which go with it */
+    ENGRAM_STEP      /* before the reply to a tool; it goes once two turns or steps follow it */
 } engram_role;
 
 typedef struct {

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const engram_form *form;
-    const engram_lot *parts; /* those of one bank lie together */
+    const engram_share *parts; /* those of one bank lie together */
     size_t n;
     fetched *items;
     engram_bank *banks;
@@ -24,7 +24,7 @@ typedef struct {
 
 static engram_status open_slice(const haul *h, size_t i, engram_error *err)
 {
-    const engram_lot *part = &h->parts[i];
+    const engram_share *part = &h->parts[i];
     const engram_mapping *stored = &h->items[i].stored;
     engram_bank *bank = &h->banks[i];
     engram_status st = engram_slice_open(&part->key, stored->bytes, stored->size, bank, err);
@@ -90,7 +90,7 @@ engram_status engram_depot_fetch(engram_depot *depot, const engram_form *form,
                                  const engram_token *tokens, engram_find *found, int fd,
                                  const char *name, engram_error *err)
 {
-    size_t n = engram_n_lots(&found->parts);
+    size_t n = engram_n_shares(&found->parts);
     haul h = {form, found->parts.data, n, calloc(n, sizeof *h.items), calloc(n, sizeof *h.banks)};
     engram_status st = h.items && h.banks ? gather(depot, &h, found, err) : engram_fail_nomem(err);
     if (st == ENGRAM_OK) st = write_file(&h, tokens, fd, name, err);

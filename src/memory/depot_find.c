@@ -57,7 +57,7 @@ engram_status engram_trail_cover(const engram_trail *trail, size_t end, engram_f
     while (st == ENGRAM_OK && n_left > 0) {
         if (slice.first < n_left) {
             double share = (double)(n_left - slice.first) / (double)(slice.end - slice.first);
-            engram_lot part = {slice.key, ENGRAM_FULL, start + slice.first, start + n_left};
+            engram_share part = {slice.key, ENGRAM_FULL, start + slice.first, start + n_left};
             engram_buffer_put(&found->parts, &part, sizeof part);
             cost_ms += share * slice.cost_ms;
             n_bytes += (uint64_t)(share * (double)slice.n_bytes);
@@ -134,7 +134,7 @@ static engram_status find(const engram_trail *trail, const engram_form *form, en
     found->n_shared = n_shared;
     for (int bank = 0; end > 0 && bank <= ENGRAM_WHOLE_FILE; bank++) {
         if (!engram_snaps(form, bank)) continue;
-        engram_lot part = {snapshots[bank].key, bank, end - 1, end};
+        engram_share part = {snapshots[bank].key, bank, end - 1, end};
         engram_buffer_put(&found->parts, &part, sizeof part);
         found->n_bytes += snapshots[bank].n_bytes;
         found->cost_ms = snapshots[bank].cost_ms;

@@ -13,7 +13,7 @@ struct engram_depot {
     uint32_t n_threads;
     pthread_mutex_t lock; /* over the rest */
     engram_store *reader;
-    engram_buffer used, damaged; /* engram_lot, awaiting the writer */
+    engram_buffer used, damaged; /* engram_share, awaiting the writer */
 };
 
 /* Beside the banks: a whole file. */
@@ -25,11 +25,11 @@ typedef struct {
     engram_digest key;
     int bank;
     size_t first, end;
-} engram_lot;
+} engram_share;
 
-static inline size_t engram_n_lots(const engram_buffer *parts)
+static inline size_t engram_n_shares(const engram_buffer *parts)
 {
-    return parts->size / sizeof(engram_lot);
+    return parts->size / sizeof(engram_share);
 }
 
 /* Some tokens, with the name of what comes before each of their chunks. */

@@ -23,13 +23,13 @@ typedef struct {
 
 /* A part is no use without those before it, so it is dated a little earlier, and is evicted first.
  */
-static engram_kv_entry entry_of(const engram_lot *part, int64_t now)
+static engram_kv_entry entry_of(const engram_share *part, int64_t now)
 {
     size_t position = part->bank == ENGRAM_FULL ? part->first : part->end;
     return (engram_kv_entry){.key = part->key, .time = now - (int64_t)position};
 }
 
-static engram_status use(engram_store *store, const engram_lot *parts, size_t n, int64_t now,
+static engram_status use(engram_store *store, const engram_share *parts, size_t n, int64_t now,
                          engram_error *err)
 {
     engram_status st = ENGRAM_OK;
@@ -40,7 +40,7 @@ static engram_status use(engram_store *store, const engram_lot *parts, size_t n,
     return st;
 }
 
-static engram_status encode(putting *p, const engram_lot *part, engram_error *err)
+static engram_status encode(putting *p, const engram_share *part, engram_error *err)
 {
     if (part->bank == ENGRAM_WHOLE_FILE) {
         engram_seal_start(&p->bytes, &engram_whole_file_kind, &part->key);
@@ -57,7 +57,7 @@ static engram_status put_part(putting *p, int bank, size_t first, size_t end, en
                               engram_error *err)
 {
     engram_fork fork = engram_trail_fork(&p->trail, bank, end);
-    engram_lot part = {engram_fork_key(&fork), bank, first, end};
+    engram_share part = {engram_fork_key(&fork), bank, first, end};
     engram_kv_entry entry = entry_of(&part, p->now);
     entry.maker = p->form->maker;
     entry.cost_ms = (double)(end - first) * p->deposit->ms_per_token;
@@ -82,8 +82,8 @@ static engram_status put_chunk(putting *p, size_t end, engram_error *err)
         st = engram_store_cut_branch(p->trail.store, &broken.key, err);
         if (st == ENGRAM_OK) st = engram_trail_cover(&p->trail, end, &found, &broken, err);
     }
-    const engram_lot *last_first = found.parts.data;
-    size_t n_parts = engram_n_lots(&found.parts);
+    const engram_share *last_first = found.parts.data;
+    size_t n_parts = engram_n_shares(&found.parts);
     if (n_parts > 0) slice.stem = last_first->key;
     if (st == ENGRAM_OK) st = use(p->trail.store, last_first, n_parts, p->now, err);
     if (st == ENGRAM_OK && found.n_shared < end)
@@ -92,21 +92,29 @@ static engram_status put_chunk(putting *p, size_t end, engram_error *err)
     return st;
 }
 
-/* Goes back through the conversation's snapshots, and leaves the last turn's name in *turn. With
- * `thin`, it removes the turns that are too old. */
-static engram_status walk_back(const putting *p, int bank, bool thin, engram_digest *turn,
+static bool precedes_reply(int role)
+{
+    return role == ENGRAM_TURN || role == ENGRAM_STEP;
+}
+
+/* Goes back through the conversation's snapshots, and leaves in *stem the last that was taken
+ * before a reply. With `thin`, it removes those that are too old. Turns outlast steps, since a
+ * template may rewrite all that follows a user's message once there is another. */
+static engram_status walk_back(const putting *p, int bank, bool thin, engram_digest *stem,
                                engram_error *err)
 {
     engram_store *store = p->trail.store;
-    size_t n_turns = 0, n_kept = N_TURNS_KEPT - (p->deposit->role == ENGRAM_TURN);
+    size_t n_turns = p->deposit->role == ENGRAM_TURN, n_stops = 1;
     for (size_t end = p->trail.run.n_tokens - 1; end > 0; end--) {
         engram_branch older;
         engram_status st = engram_trail_snapshot(&p->trail, bank, &end, &older, err);
         if (st != ENGRAM_OK || end == 0) return st;
-        if (older.role == ENGRAM_TURN && n_turns++ == 0) *turn = older.key;
-        st = thin && older.role != ENGRAM_LANDMARK && n_turns > n_kept
-                 ? engram_store_cut_branch(store, &older.key, err)
-                 : use(store, &(engram_lot){older.key, bank, 0, end}, 1, p->now, err);
+        if (precedes_reply(older.role) && n_stops++ == 1) *stem = older.key;
+        n_turns += older.role == ENGRAM_TURN;
+        bool is_old = older.role != ENGRAM_LANDMARK &&
+                      (older.role == ENGRAM_TURN ? n_turns : n_stops) > N_TURNS_KEPT;
+        st = thin && is_old ? engram_store_cut_branch(store, &older.key, err)
+                            : use(store, &(engram_share){older.key, bank, 0, end}, 1, p->now, err);
         if (st != ENGRAM_OK) return st;
     }
     return ENGRAM_OK;
@@ -117,7 +125,7 @@ static engram_status put_snapshot(putting *p, int bank, engram_error *err)
     size_t end = p->trail.run.n_tokens;
     engram_role role = p->deposit->role;
     engram_fork fork = engram_trail_fork(&p->trail, bank, end);
-    engram_lot part = {engram_fork_key(&fork), bank, 0, end};
+    engram_share part = {engram_fork_key(&fork), bank, 0, end};
     engram_branch known, snapshot = {.role = (int)role};
     engram_digest turn = {0};
     engram_status st = engram_store_get_branch(p->trail.store, &part.key, &known, err);
@@ -128,7 +136,7 @@ static engram_status put_snapshot(putting *p, int bank, engram_error *err)
     if (role == ENGRAM_REPLY) snapshot.stem = turn;
     st = put_part(p, bank, 0, end, snapshot, err);
     if (st != ENGRAM_OK) return st;
-    if (role == ENGRAM_TURN) return walk_back(p, bank, true, &turn, err);
+    if (precedes_reply((int)role)) return walk_back(p, bank, true, &turn, err);
     if (engram_digest_equal(&snapshot.stem, &(engram_digest){0})) return ENGRAM_OK;
     return engram_store_prune_branch(p->trail.store, &turn, N_REPLIES_KEPT, err);
 }
@@ -164,9 +172,9 @@ static engram_status heed_fetches(engram_depot *depot, int64_t now, engram_error
     depot->used = depot->damaged = (engram_buffer){0};
     pthread_mutex_unlock(&depot->lock);
 
-    const engram_lot *parts = damaged.data;
-    engram_status st = use(depot->writer, used.data, engram_n_lots(&used), now, err);
-    for (size_t i = 0; st == ENGRAM_OK && i < engram_n_lots(&damaged); i++)
+    const engram_share *parts = damaged.data;
+    engram_status st = use(depot->writer, used.data, engram_n_shares(&used), now, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < engram_n_shares(&damaged); i++)
         st = engram_store_cut_branch(depot->writer, &parts[i].key, err);
     engram_buffer_free(&used);
     engram_buffer_free(&damaged);

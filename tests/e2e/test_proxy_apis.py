@@ -10,7 +10,7 @@ import openai
 import pytest
 
 from cli import Record, with_real_model
-from rig import LETTERS, OPENER, Rig, client_of, conversation, evaluated, prose, say
+from rig import LETTERS, OPENER, Rig, client_of, conversation, evaluated, go_on, prose, say
 from server import Refusal, Server
 
 pytestmark = pytest.mark.slow
@@ -93,6 +93,19 @@ def test_a_converted_request_has_the_servers_tokens(rig: Rig, models, name, path
         for seed in (1, 2, 1):  # each evicts the one before
             client.responses.create(model="any", input=prose(seed, 600), max_output_tokens=1)
     assert evaluated(proxy.line(4)) <= OPENER
+
+
+def test_a_template_may_drop_the_thoughts_of_many_tool_calls(rig: Rig, models: Path) -> None:
+    rig.start(models / "hybrid.gguf", "--chat-template-file", template("Qwen-Qwen3-0.6B"))
+    messages = conversation("a", 6)
+    _, first = rig.tell(messages)
+    call = {"type": "function", "function": {"name": "tides", "arguments": "{}"}}
+    for i in range(4):
+        thinking = say("assistant", "") | {"reasoning_content": prose(i, 9), "tool_calls": [call]}
+        messages = [*messages, thinking, say("tool", prose(-i, 9))]
+        rig.tell(messages)
+    rig.crash()
+    assert rig.tell(go_on(messages))[1]["reused_tokens"] >= first["prompt_tokens"] - OPENER
 
 
 def without_what_varies(body: bytes) -> str:
