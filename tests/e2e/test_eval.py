@@ -169,7 +169,8 @@ def test_a_model_without_attention_to_search_by(engram: Engram, models: Path) ->
     write_set(engram)
     engram.model = models / "mamba.gguf"
     outcome = engram.run("--json", "eval", "set")
-    assert list(outcome.record["by"]) == ["words"] and "found by their words" in outcome.warnings
+    assert list(outcome.record["by"]) == ["words", "fingerprint"]
+    assert "found by their words" in outcome.warnings
     assert "only by words" in engram.fails("eval", "set", "--by", "auto")
 
 
@@ -188,7 +189,7 @@ def test_an_embedder_helps_a_model_without_attention(engram: Engram, models: Pat
     write_set(engram)
     engram.model = models / "mamba.gguf"
     record = engram.run("--json", "eval", "set", "--embedder", models / "bert.gguf").record
-    assert list(record["by"]) == ["words", "embedding", "auto"]
+    assert list(record["by"]) == ["words", "fingerprint", "embedding", "auto"]
 
 
 def test_a_stage_can_be_left_out(engram: Engram) -> None:

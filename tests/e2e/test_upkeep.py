@@ -106,6 +106,7 @@ def test_stats(engram: Engram) -> None:
     passage_bytes = sum(path.stat().st_size for path in engram.passage_files())
     stats = engram.json("stats", "--kv-budget", "3M")
     assert 0 < stats["bytes"].pop("vectors") < stats["bytes"].pop("search_keys") < passage_bytes
+    assert set(stats.pop("proxy").values()) == {0}
     assert stats == {
         "store": str(engram.store),
         "model": str(engram.model),

@@ -9,7 +9,7 @@ import pytest
 from cli import Engram
 
 COMMANDS = [
-    *("add", "read", "search", "ask", "feedback", "similar", "list", "show", "forget"),
+    *("add", "read", "search", "ask", "proxy", "feedback", "similar", "list", "show", "forget"),
     *("export", "import", "inspect", "stats", "gc", "pull", "eval"),
 ]
 VEC_COMMANDS = ["build", "add", "remove", "optimise", "search", "info"]

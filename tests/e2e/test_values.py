@@ -69,6 +69,7 @@ def test_a_store_that_was_read_before_there_were_values(notes: Engram) -> None:
         "DELETE FROM settings WHERE name NOT IN ('generation', 'lexicon', 'model', 'reader')",
         *(f"DROP TABLE {table}" for table in ("verdicts", "printers", "imports")),
         *("DROP TABLE transcripts", "DROP TABLE trusted", "DROP INDEX documents_by_digest"),
+        *("DROP TRIGGER branch_removed", "DROP TABLE branches"),
         "PRAGMA user_version = 2",
     ):
         notes.sql(statement)
