@@ -1,7 +1,6 @@
 /* Answering a client: with the server's reply, or with one of the proxy's own. */
 #include "proxy/exchange.h"
 
-#include "base/number.h"
 #include "base/utf8.h"
 
 #include <stdlib.h>
@@ -93,10 +92,10 @@ bool engram_send_metrics(engram_exchange *x, bool was_reached)
 
 /* ---- A stream that begins before the server's ---- */
 
-static ssize_t put_block(char *block, size_t capacity, const char *text)
+static ssize_t put_block(char *block, size_t capacity, const void *bytes, size_t n)
 {
-    size_t n = engram_min(strlen(text), capacity);
-    memcpy(block, text, n);
+    if (n > capacity) return MHD_CONTENT_READER_END_WITH_ERROR;
+    memcpy(block, bytes, n);
     return (ssize_t)n;
 }
 
@@ -109,7 +108,7 @@ static ssize_t pass_on_refusal(engram_exchange *x, char *block, size_t capacity)
     engram_status st = engram_relay_read_all(x->relay, capacity / 2, &event, NULL);
     engram_buffer_puts(&event, "\n\n");
     engram_exchange_finish(x, engram_relay_code(x->relay));
-    ssize_t n = st == ENGRAM_OK ? put_block(block, capacity, engram_buffer_text(&event))
+    ssize_t n = st == ENGRAM_OK ? put_block(block, capacity, event.data, event.size)
                                 : MHD_CONTENT_READER_END_WITH_ERROR;
     engram_buffer_free(&event);
     return n;
@@ -117,9 +116,10 @@ static ssize_t pass_on_refusal(engram_exchange *x, char *block, size_t capacity)
 
 static ssize_t ping_then_pass_on(void *user, uint64_t position, char *block, size_t capacity)
 {
+    static const char ping[] = ":\n\n";
     engram_exchange *x = user;
     if (!engram_errand_await(&x->forwarding, position > 0 ? ENGRAM_PING_MS : 0))
-        return put_block(block, capacity, ":\n\n");
+        return put_block(block, capacity, ping, strlen(ping));
     if (x->outcome.code == ENGRAM_ERR_NETWORK) engram_exchange_finish(x, MHD_HTTP_BAD_GATEWAY);
     if (x->outcome.code != ENGRAM_OK) return MHD_CONTENT_READER_END_WITH_ERROR;
     if (x->visit && engram_relay_code(x->relay) != MHD_HTTP_OK)

@@ -35,7 +35,7 @@ def test_help(engram: Engram, command: str) -> None:
     assert max(map(len, text.splitlines())) <= 100
     example = shlex.split(text.split("Example:\n")[1])
     assert " ".join(example).startswith(f"engram {command} ")
-    assert engram.run(*example[1:], "--help").out == text  # so it parses
+    assert engram.run("--help", *example[1:]).out == text  # so it parses
     assert not engram.store.exists()
 
 
