@@ -58,8 +58,8 @@ static engram_status fill_lot(job *j, engram_error *err)
     j->lot.n = j->n_tokens = j->n_bytes = 0;
     for (j->more = true; st == ENGRAM_OK && j->more;) {
         j->more = false;
-        st = engram_store_next_unread(j->memory->store, j->backlog->reader, j->cursor, offer, j,
-                                      err);
+        st = engram_store_next_unread(j->memory->store, j->backlog->reader,
+                                      j->memory->space_to_read, j->cursor, offer, j, err);
     }
     return st;
 }
@@ -91,8 +91,8 @@ static void count_lot(job *j)
 engram_status engram_clear_backlog(engram *memory, const engram_backlog *backlog, engram_error *err)
 {
     job j = {.memory = memory, .backlog = backlog};
-    engram_status st =
-        engram_store_unread_bytes(memory->store, backlog->reader, &j.n_bytes_in_all, err);
+    engram_status st = engram_store_unread_bytes(memory->store, backlog->reader,
+                                                 memory->space_to_read, &j.n_bytes_in_all, err);
     while (st == ENGRAM_OK && (st = fill_lot(&j, err)) == ENGRAM_OK) {
         report(&j);
         if (j.lot.n == 0) break;

@@ -32,6 +32,7 @@ struct engram {
     engram_tally tally;
     double load_ms;
     bool warned_of_unstored;
+    const char *space_to_read; /* NULL for all */
 };
 
 /* Starts a public call. */

@@ -110,8 +110,9 @@ static engram_status prepare_codec(const job *j, engram_error *err)
     uint64_t n_unread = 0;
     const engram_codec *codec = NULL;
     if (!j->keeps_kv) return ENGRAM_OK;
-    engram_status st =
-        engram_store_unread_bytes(j->engine->memory->store, j->readers[KEYS], &n_unread, err);
+    const engram *memory = j->engine->memory;
+    engram_status st = engram_store_unread_bytes(memory->store, j->readers[KEYS],
+                                                 memory->space_to_read, &n_unread, err);
     return st == ENGRAM_OK && n_unread > 0 ? engram_coding_choose(j->engine, &codec, err) : st;
 }
 

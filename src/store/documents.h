@@ -75,9 +75,9 @@ engram_status engram_store_get_passage(engram_store *store, int64_t id,
                                        engram_stored_passage_fn *visit, void *user,
                                        engram_error *err);
 
-/* The first passage past the id `after` that a reader has not read, if there is one. */
-engram_status engram_store_next_unread(engram_store *store, int64_t reader, int64_t after,
-                                       engram_stored_passage_fn *visit, void *user,
+/* The space's first passage past the id `after` that a reader has not read, if there is one. */
+engram_status engram_store_next_unread(engram_store *store, int64_t reader, const char *space,
+                                       int64_t after, engram_stored_passage_fn *visit, void *user,
                                        engram_error *err);
 
 #endif

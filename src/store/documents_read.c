@@ -114,14 +114,15 @@ engram_status engram_store_get_passage(engram_store *store, int64_t id,
     return visit_passages(rows, visit, user, err);
 }
 
-engram_status engram_store_next_unread(engram_store *store, int64_t reader, int64_t after,
-                                       engram_stored_passage_fn *visit, void *user,
+engram_status engram_store_next_unread(engram_store *store, int64_t reader, const char *space,
+                                       int64_t after, engram_stored_passage_fn *visit, void *user,
                                        engram_error *err)
 {
     sql_rows rows = engram_sql_query(store,
                                      SELECT_PASSAGES " WHERE p.id > ?2 AND NOT EXISTS (SELECT 1"
                                                      " FROM readings WHERE passage = p.digest AND"
-                                                     " reader = ?1) ORDER BY p.id LIMIT 1",
-                                     SQL_ARGS(sql_int(reader), sql_int(after)));
+                                                     " reader = ?1) AND (?3 IS NULL OR space = ?3)"
+                                                     " ORDER BY p.id LIMIT 1",
+                                     SQL_ARGS(sql_int(reader), sql_int(after), sql_text(space)));
     return visit_passages(rows, visit, user, err);
 }

@@ -1,5 +1,6 @@
 #include "store/documents.h"
 
+#include "store/conversations.h"
 #include "store/kv.h"
 #include "store/sql.h"
 #include "store/words.h"
@@ -85,6 +86,8 @@ engram_status engram_store_remove_documents(engram_store *store, const engram_bu
     for (size_t i = 0; st == ENGRAM_OK && i < ids->size / sizeof(int64_t); i++) {
         int64_t id = ((const int64_t *)ids->data)[i];
         st = empty_document(store, id, err);
+        if (st == ENGRAM_OK)
+            st = engram_store_withdraw_message(store, id, &tally->n_bytes_freed, err);
         if (st == ENGRAM_OK)
             st = engram_store_unlink_prefixes(store, id, NULL, &tally->n_bytes_freed, err);
         if (st == ENGRAM_OK)

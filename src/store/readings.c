@@ -51,16 +51,18 @@ engram_status engram_store_drop_reading(engram_store *store, int64_t reader,
                           SQL_ARGS(sql_digest(passage), sql_int(reader)), err);
 }
 
-engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, uint64_t *out,
-                                        engram_error *err)
+engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, const char *space,
+                                        uint64_t *out, engram_error *err)
 {
     int64_t n = 0;
     engram_status st =
         engram_sql_scalar(store,
                           "SELECT sum(n) FROM (SELECT length(CAST(text AS BLOB)) n FROM passages"
                           " WHERE NOT EXISTS (SELECT 1 FROM readings"
-                          "   WHERE passage = digest AND reader = ?1) GROUP BY digest)",
-                          SQL_ARGS(sql_int(reader)), &n, err);
+                          "   WHERE passage = digest AND reader = ?1) AND (?2 IS NULL OR"
+                          "   (SELECT space FROM documents WHERE id = document) = ?2)"
+                          " GROUP BY digest)",
+                          SQL_ARGS(sql_int(reader), sql_text(space)), &n, err);
     *out = (uint64_t)n;
     return st;
 }

@@ -24,9 +24,9 @@ engram_status engram_store_put_reading(engram_store *store, int64_t reader,
 engram_status engram_store_drop_reading(engram_store *store, int64_t reader,
                                         const engram_digest *passage, engram_error *err);
 
-/* The bytes of text that a reader has yet to read. */
-engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, uint64_t *out,
-                                        engram_error *err);
+/* The bytes of text that a reader has yet to read, in one space or if that is NULL in all. */
+engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, const char *space,
+                                        uint64_t *out, engram_error *err);
 
 /* Removes the readings and KV of passages that were removed and have not come back, and the
  * anchors of imports that were removed. */

@@ -29,6 +29,16 @@
 #define TRUSTED_TABLE                                                                              \
     "trusted(passage BLOB, origin TEXT, PRIMARY KEY(passage, origin)) WITHOUT ROWID"
 
+/* A conversation's id is never used twice, since a writer may still be holding it. */
+#define CONVERSATIONS_TABLE                                                                        \
+    "conversations(id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"               \
+    "  system TEXT NOT NULL, n_turns INTEGER NOT NULL, modified INTEGER NOT NULL)"
+
+/* The documents that are its messages. Role 0 is the user's, and 1 the reply. */
+#define MESSAGES_TABLE                                                                             \
+    "messages(document INTEGER PRIMARY KEY, conversation INTEGER NOT NULL, turn INTEGER NOT NULL," \
+    "  role INTEGER NOT NULL, time INTEGER NOT NULL, UNIQUE(conversation, turn, role))"
+
 /* Step i takes a catalogue from version i to i + 1. Released steps never change. */
 static const char *const steps[] = {
     "PRAGMA application_id = 0x456E6772;"
@@ -108,6 +118,10 @@ static const char *const steps[] = {
     "CREATE TRIGGER branch_removed AFTER DELETE ON kv BEGIN"
     "  DELETE FROM branches WHERE key = old.key; END;"
     "PRAGMA user_version = 5;",
+
+    "CREATE TABLE " CONVERSATIONS_TABLE ";"
+    "CREATE TABLE " MESSAGES_TABLE ";"
+    "PRAGMA user_version = 6;",
 };
 
 static engram_status read_version(engram_store *store, size_t *version, engram_error *err)
@@ -174,6 +188,10 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
     if (st == ENGRAM_OK && version < 4)
         st = engram_sql_script(
             store, "CREATE TEMP TABLE " TRANSCRIPTS_TABLE "; CREATE TEMP TABLE " TRUSTED_TABLE,
+            err);
+    if (st == ENGRAM_OK && version < 6)
+        st = engram_sql_script(
+            store, "CREATE TEMP TABLE " CONVERSATIONS_TABLE "; CREATE TEMP TABLE " MESSAGES_TABLE,
             err);
     if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
     return st == ENGRAM_OK && !current ? engram_words_set_aside(store, err) : st;
