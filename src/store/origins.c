@@ -139,6 +139,7 @@ static engram_status distrust(engram_store *store, const char *path, uint64_t *n
 {
     static const char *const steps[] = {
         "DELETE FROM readings WHERE passage IN" DISOWNED,
+        "UPDATE cold SET state = 2 WHERE passage IN" DISOWNED,
         "DELETE FROM trusted WHERE passage IN" DISOWNED,
     };
     const sql_value *args = SQL_ARGS(sql_text(path));

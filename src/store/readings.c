@@ -78,6 +78,7 @@ engram_status engram_store_sweep(engram_store *store, uint64_t *n_freed, engram_
     static const char *const steps[] = {
         "DELETE FROM readings WHERE passage IN orphans",
         "DELETE FROM trusted WHERE passage IN orphans",
+        "UPDATE cold SET state = 2 WHERE passage IN (SELECT passage FROM orphans)",
         "DELETE FROM orphans",
         ("DELETE FROM printers WHERE reader = 0 AND NOT EXISTS"
          " (SELECT 1 FROM imports WHERE printer = printers.id)"),

@@ -39,6 +39,11 @@
     "messages(document INTEGER PRIMARY KEY, conversation INTEGER NOT NULL, turn INTEGER NOT NULL," \
     "  role INTEGER NOT NULL, time INTEGER NOT NULL, UNIQUE(conversation, turn, role))"
 
+/* The objects of the cold stores. State 0 is stored, 1 on its way, and 2 is to be removed. */
+#define COLD_TABLE                                                                                 \
+    "cold(name TEXT PRIMARY KEY, place TEXT NOT NULL, state INTEGER NOT NULL, key BLOB,"           \
+    "  passage BLOB, n_bytes INTEGER NOT NULL, cost_us INTEGER NOT NULL, used INTEGER NOT NULL)"
+
 /* Step i takes a catalogue from version i to i + 1. Released steps never change. */
 static const char *const steps[] = {
     "PRAGMA application_id = 0x456E6772;"
@@ -121,6 +126,9 @@ static const char *const steps[] = {
 
     "CREATE TABLE " CONVERSATIONS_TABLE ";"
     "CREATE TABLE " MESSAGES_TABLE ";"
+    "CREATE TABLE " COLD_TABLE ";"
+    "CREATE INDEX cold_by_passage ON cold(passage, key);"
+    "CREATE INDEX cold_by_use ON cold(state, used, place, n_bytes);"
     "PRAGMA user_version = 6;",
 };
 
@@ -190,9 +198,11 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
             store, "CREATE TEMP TABLE " TRANSCRIPTS_TABLE "; CREATE TEMP TABLE " TRUSTED_TABLE,
             err);
     if (st == ENGRAM_OK && version < 6)
-        st = engram_sql_script(
-            store, "CREATE TEMP TABLE " CONVERSATIONS_TABLE "; CREATE TEMP TABLE " MESSAGES_TABLE,
-            err);
+        st = engram_sql_script(store,
+                               "CREATE TEMP TABLE " CONVERSATIONS_TABLE
+                               "; CREATE TEMP TABLE " MESSAGES_TABLE
+                               "; CREATE TEMP TABLE " COLD_TABLE,
+                               err);
     if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
     return st == ENGRAM_OK && !current ? engram_words_set_aside(store, err) : st;
 }
