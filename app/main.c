@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/editor.h"
 #include "cli/events.h"
 #include "cli/help.h"
 #include "cli/json.h"
@@ -33,6 +34,13 @@ static void on_signal(int number)
     errno = saved;
 }
 
+static void on_interruption(int number)
+{
+    (void)number;
+    engram *memory = running;
+    if (memory) engram_cancel(memory);
+}
+
 /* The first signal stops the work cleanly, and a second stops the process. */
 static void catch_signals(void)
 {
@@ -50,7 +58,21 @@ typedef struct {
     const engram_command *command;
     engram_display display;
     bool json;
+    engram_editor *editor;
 } output;
+
+/* From the first prompt on, Ctrl-C stops only what is in hand. */
+static engram_status prompt(engram_buffer *message, bool *ended, void *user, engram_error *err)
+{
+    output *out = user;
+    if (!out->editor) out->editor = engram_editor_create();
+    if (!out->editor) return engram_fail_nomem(err);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interruption}, NULL);
+    out->display.hushed = true;
+    engram_status st = engram_editor_read(out->editor, message, ended, err);
+    out->display.hushed = false;
+    return st;
+}
 
 static void print_record(const json_t *record, void *user)
 {
@@ -93,10 +115,12 @@ static engram_status run(const engram_invocation *invocation, engram_error *err)
                         .args = invocation->args,
                         .input = STDIN_FILENO,
                         .emit = print_record,
-                        .user = &out};
+                        .user = &out,
+                        .prompt = op->converses && engram_editor_can_run() ? prompt : NULL};
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like any other */
     engram_status st = op->storeless ? op->run(&call, err) : run_on_store(op, &call, err);
     engram_display_clear(&out.display);
+    engram_editor_free(out.editor);
     json_decref(out.display.warned);
     observer.user = NULL;
     return st;

@@ -255,6 +255,10 @@ typedef struct {
     double margin;       /* of the best document's score over the next one's */
     uint64_t n_examined; /* passages that the model's signals scored */
     double query_ms;     /* of search_ms, what the models took to read the query */
+
+    /* From engram_conversation_say() only. */
+    uint64_t turn;       /* its number, from 1 */
+    uint32_t n_recalled; /* the hits' tokens */
 } engram_result;
 
 /* Finds passages. Release *out with engram_result_free(); it is NULL on failure. */
@@ -282,6 +286,90 @@ ENGRAM_API engram_status engram_feedback(engram *memory, const char *question, c
 
 /* Accepts NULL. A result does not depend on its handle, and may outlive it. */
 ENGRAM_API void engram_result_free(engram_result *result);
+
+/* ---- Conversations. docs/chat.md describes them. -------------------------------------------- */
+
+/* A conversation's messages are documents, in the space that is this and then its name. */
+#define ENGRAM_CONVERSATION_SPACE "chat:"
+
+/* It borrows its handle, and a call on it counts as a call on that. */
+typedef struct engram_conversation engram_conversation;
+
+typedef struct {
+    size_t size;
+    const char
+        *system;     /* is stored with the next turn; default: the last that was, or the model's */
+    uint64_t window; /* the most tokens in the context, a reply's too; default 4,096 */
+} engram_conversation_options;
+
+typedef struct {
+    const char *name, *system;
+    uint64_t n_turns;
+    int64_t modified; /* in seconds since 1970 */
+} engram_conversation_info;
+
+typedef struct {
+    size_t size;
+    const char *message, *reply; /* either may be empty */
+    int64_t time;                /* in seconds since 1970; default: now */
+    uint64_t number;             /* from 1; ignored when appending */
+} engram_turn;
+
+/* Resumes the conversation with this name, or begins one, which its first turn stores. Release *out
+ * with engram_conversation_close(), before the handle. Once another writer has added a turn, adding
+ * one here is ENGRAM_ERR_CONFLICT. */
+ENGRAM_API engram_status engram_conversation_open(engram *memory, const char *name,
+                                                  const engram_conversation_options *options,
+                                                  engram_conversation **out, engram_error *err);
+
+/* Accepts NULL. */
+ENGRAM_API void engram_conversation_close(engram_conversation *conversation);
+
+/* Borrowed until the next call on the conversation. */
+ENGRAM_API const engram_conversation_info *
+engram_conversation_describe(engram_conversation *conversation);
+
+/* Replies to a message, as engram_ask() answers. The hits are what was recalled, in the order that
+ * the model saw it: passages of documents, if the search options name a space or conditions, and
+ * then older messages. The message is durable before the reply begins, and the reply when this
+ * returns. engram_cancel() during a reply cuts it short, and the call still succeeds. */
+ENGRAM_API engram_status engram_conversation_say(engram_conversation *conversation,
+                                                 const char *message,
+                                                 const engram_ask_options *options,
+                                                 engram_result **out, engram_error *err);
+
+/* Adds turns that were had elsewhere, all or none. No model runs. */
+ENGRAM_API engram_status engram_conversation_append(engram_conversation *conversation,
+                                                    const engram_turn *const *turns, size_t n_turns,
+                                                    engram_error *err);
+
+/* Does the work that can wait for idle time: call it after opening, and after each turn. Until then
+ * new turns are found only by their words. */
+ENGRAM_API engram_status engram_conversation_rest(engram_conversation *conversation,
+                                                  engram_tally *tally, engram_error *err);
+
+/* Both borrow what they are given, and must not use the handle. Return false to stop. */
+typedef bool engram_conversation_fn(const engram_conversation_info *info, void *user);
+typedef bool engram_turn_fn(const engram_turn *turn, void *user);
+
+/* Visits the conversations, in order of name. */
+ENGRAM_API engram_status engram_conversations_list(engram *memory, engram_conversation_fn *visit,
+                                                   void *user, engram_error *err);
+
+/* Visits one, unless `visit` is NULL, and then its turns. */
+ENGRAM_API engram_status engram_conversations_show(engram *memory, const char *name,
+                                                   engram_conversation_fn *visit,
+                                                   engram_turn_fn *visit_turn, void *user,
+                                                   engram_error *err);
+
+/* Makes a new conversation of another's first n_turns, or if that is 0 of all. */
+ENGRAM_API engram_status engram_conversations_fork(engram *memory, const char *name,
+                                                   const char *new_name, uint64_t n_turns,
+                                                   engram_error *err);
+
+/* Removes one, with everything made from it. */
+ENGRAM_API engram_status engram_conversations_forget(engram *memory, const char *name,
+                                                     engram_tally *tally, engram_error *err);
 
 /* ---- Comparing documents -------------------------------------------------------------------- */
 

@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 
+#include "cli/json.h"
 #include "cli/render.h"
+#include "cli/render_chat.h"
 #include "cli/render_eval.h"
 #include "cli/render_prints.h"
 #include "cli/render_proxy.h"
@@ -14,6 +16,7 @@ const engram_command engram_commands[] = {
     {&engram_op_read, engram_render_read},
     {&engram_op_search, engram_render_search},
     {&engram_op_ask, engram_render_answer},
+    {&engram_op_chat, engram_render_turn},
     {&engram_op_proxy, engram_render_proxy},
     {&engram_op_feedback, engram_render_feedback},
     {&engram_op_similar, engram_render_similar},
@@ -27,6 +30,12 @@ const engram_command engram_commands[] = {
     {&engram_op_gc, engram_render_gc},
     {&engram_op_pull, engram_render_pull},
     {&engram_op_eval, engram_render_eval},
+    {&engram_op_session_list, engram_render_session},
+    {&engram_op_session_show, engram_render_message},
+    {&engram_op_session_export, engram_print_json},
+    {&engram_op_session_import, engram_render_session},
+    {&engram_op_session_fork, engram_render_session},
+    {&engram_op_session_forget, engram_render_session_forget},
     {&engram_op_vec_build, engram_render_vec_build},
     {&engram_op_vec_add, engram_render_vec_add},
     {&engram_op_vec_remove, engram_render_vec_remove},
@@ -37,6 +46,9 @@ const engram_command engram_commands[] = {
 };
 
 const engram_group engram_command_groups[] = {
+    {"session", "Look after the conversations of chat",
+     "  engram session list\n"
+     "  engram session show default"},
     {"vec", "Index and search vectors of your own, without a store or a model",
      "  engram vec build vectors.npy vectors.index\n"
      "  engram vec search vectors.index queries.npy"},

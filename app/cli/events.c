@@ -87,7 +87,7 @@ void engram_display_event(const engram_event *event, void *user)
 {
     engram_display *display = user;
     if (event->kind == ENGRAM_EVENT_PROGRESS) {
-        show_progress(display, event);
+        if (!display->hushed) show_progress(display, event);
         return;
     }
     if (event->kind == ENGRAM_EVENT_WARNING && display->warned) {

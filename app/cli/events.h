@@ -5,10 +5,12 @@
 #include "engram.h"
 
 #include <jansson.h>
+#include <stdatomic.h>
 
 /* Start from {.stream_answer = ...}. */
 typedef struct {
     bool stream_answer;
+    atomic_bool hushed; /* someone is typing, so no progress is shown */
     json_t *warned; /* if not NULL, an object that gathers warnings, so that each is shown once */
     bool line_open; /* a progress line is waiting to be overwritten */
     char activity[160];

@@ -42,22 +42,21 @@ static void print_source(const json_t *hit)
     engram_print_line(stdout, text_of(hit, "title"));
 }
 
-/* Prints nothing unless the search was explained. */
-static void print_parts(const json_t *hit)
+void engram_render_parts(FILE *stream, const json_t *hit)
 {
     json_t *parts = json_object_get(hit, "parts"), *attended = json_object_get(hit, "attended");
     const char *joint = "    score: ";
     for (void *at = json_object_iter(parts); at;
          at = json_object_iter_next(parts, at), joint = ", ")
-        printf("%s%s %+.2f", joint, json_object_iter_key(at),
-               json_number_value(json_object_iter_value(at)));
-    if (parts) putchar('\n');
+        fprintf(stream, "%s%s %+.2f", joint, json_object_iter_key(at),
+                json_number_value(json_object_iter_value(at)));
+    if (parts) fputc('\n', stream);
     for (size_t i = 0; i < json_array_size(attended); i++) {
-        fputs(i == 0 ? "    attended: " : ", ", stdout);
-        engram_print_line(stdout, text_of(json_array_get(attended, i), "word"));
-        printf(" %.0f%%", 100 * number_of(json_array_get(attended, i), "share"));
+        fputs(i == 0 ? "    attended: " : ", ", stream);
+        engram_print_line(stream, text_of(json_array_get(attended, i), "word"));
+        fprintf(stream, " %.0f%%", 100 * number_of(json_array_get(attended, i), "share"));
     }
-    if (json_array_size(attended) > 0) putchar('\n');
+    if (json_array_size(attended) > 0) fputc('\n', stream);
 }
 
 static void print_course(const json_t *record)
@@ -90,7 +89,7 @@ void engram_render_search(const json_t *record)
         printf("  (%.2f)\n    ", number_of(hit, "score"));
         engram_print_line(stdout, text_of(hit, "snippet"));
         putchar('\n');
-        print_parts(hit);
+        engram_render_parts(stdout, hit);
     }
     print_course(record);
 }
@@ -120,7 +119,7 @@ void engram_render_answer(const json_t *record)
         fputs("  ", stdout);
         print_source(json_array_get(sources, i));
         putchar('\n');
-        print_parts(json_array_get(sources, i));
+        engram_render_parts(stdout, json_array_get(sources, i));
     }
     print_course(record);
     print_cost(json_object_get(record, "tokens"), json_object_get(record, "ms"));

@@ -16,4 +16,7 @@ void engram_render_stats(const json_t *record);
 void engram_render_gc(const json_t *record);
 void engram_render_pull(const json_t *record);
 
+/* Prints nothing unless the search was explained. */
+void engram_render_parts(FILE *stream, const json_t *hit);
+
 #endif

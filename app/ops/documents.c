@@ -1,6 +1,8 @@
 /* list, show and forget. */
 #include "ops/call.h"
 
+#include <string.h>
+
 typedef struct {
     const engram_call *call;
     engram_error *err;
@@ -27,18 +29,29 @@ static bool send_document(const engram_document *d, void *user)
     return s->status == ENGRAM_OK;
 }
 
+/* A conversation would bury the documents under its messages. */
+static bool send_unless_message(const engram_document *d, void *user)
+{
+    bool is_message =
+        strncmp(d->space, ENGRAM_CONVERSATION_SPACE, strlen(ENGRAM_CONVERSATION_SPACE)) == 0 &&
+        strstr(d->metadata, "\"conversation\":");
+    return is_message || send_document(d, user);
+}
+
 static engram_status run_list(const engram_call *call, engram_error *err)
 {
     sender s = {call, err, ENGRAM_OK};
+    const char *space = engram_arg_text(call, "space");
     engram_status st =
-        engram_list(call->memory, engram_arg_text(call, "space"), send_document, &s, err);
+        engram_list(call->memory, space, space ? send_document : send_unless_message, &s, err);
     return st == ENGRAM_OK ? s.status : st;
 }
 
 const engram_op engram_op_list = {
     .name = "list",
     .summary = "List the stored documents",
-    .details = "Shows each document's space, size, number of passages and id.",
+    .details = "Shows each document's space, size, number of passages and id. The messages of a\n"
+               "conversation are listed only with --space chat:NAME.",
     .example = "list --space work",
     .params =
         (const engram_param[]){{"space", ENGRAM_PARAM_TEXT, "NAME", "list only this space"}, {0}},

@@ -37,6 +37,8 @@ typedef struct {
     int input;                       /* the descriptor that the path "-" stands for */
     void (*emit)(const json_t *record, void *user);
     void *user;
+    /* Replaces `message` with a person's next, or sets *ended; NULL if there is no one to ask. */
+    engram_status (*prompt)(engram_buffer *message, bool *ended, void *user, engram_error *err);
 } engram_call;
 
 typedef struct {
@@ -47,6 +49,7 @@ typedef struct {
     bool storeless;  /* it uses neither a store nor a model, and is safe to kill at any time */
     bool is_watched; /* it runs on, so each record is wanted as soon as it is made */
     bool warns_once; /* it does one thing many times, so a repeated warning says nothing new */
+    bool converses;  /* it prompts a person, who may interrupt a step of it and go on */
     const engram_param *params;
     /* Refuses arguments that make no sense together; may be NULL. Call it before `run`. */
     engram_status (*check)(const json_t *args, engram_error *err);
@@ -68,6 +71,9 @@ extern const engram_op engram_op_add, engram_op_read, engram_op_search, engram_o
     engram_op_list, engram_op_show, engram_op_forget, engram_op_stats, engram_op_gc, engram_op_pull,
     engram_op_eval, engram_op_feedback, engram_op_similar, engram_op_export, engram_op_import,
     engram_op_inspect, engram_op_proxy;
+extern const engram_op engram_op_chat, engram_op_session_list, engram_op_session_show,
+    engram_op_session_export, engram_op_session_import, engram_op_session_fork,
+    engram_op_session_forget;
 extern const engram_op engram_op_vec_build, engram_op_vec_add, engram_op_vec_remove,
     engram_op_vec_optimise, engram_op_vec_search, engram_op_vec_info;
 

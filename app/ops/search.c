@@ -1,45 +1,21 @@
 /* search and ask. */
-#include "ops/choice.h"
+#include "ops/asking.h"
 #include "ops/found.h"
 #include "ops/queries.h"
-#include "ops/tuning.h"
 
 enum { MAX_QUERIES_FILE = 256 << 20 };
 
-// clang-format off
-#define SEARCH_PARAMS                                                                              \
-    {"space", ENGRAM_PARAM_TEXT, "NAME", "look only in this space"},                               \
-    {"where", ENGRAM_PARAM_PAIRS, "KEY=VALUE", "only documents with this metadata", "in"},         \
-    {"by", ENGRAM_PARAM_CHOICE, ENGRAM_SIGNALS, "what to rank by (default: all that help)", "in"},  \
-    {"explain", ENGRAM_PARAM_FLAG, NULL, "show the parts of each score, and the words attended to", \
-     "in"},                                                                                        \
-    ENGRAM_TUNING_PARAMS
-// clang-format on
-
-/* The options borrow from `where`, which gains the call's conditions. */
-static engram_search_options search_options(const engram_call *call, engram_buffer *where)
-{
-    const char *by = engram_arg_text(call, "by");
-    engram_put_strings(where, json_object_get(call->args, "where"));
-    engram_search_options options = {
-        .size = sizeof options,
-        .space = engram_arg_text(call, "space"),
-        .where = where->data,
-        .n_where = engram_n_strings(where),
-        .k = engram_arg_count(call, "k"),
-        .explain = engram_arg_flag(call, "explain"),
-    };
-    engram_take_tuning(call, &options);
-    if (by) options.by = (engram_signal)engram_choice_find(ENGRAM_SIGNALS, by);
-    return options;
-}
+#define SPACE_PARAM                                                                                \
+    {                                                                                              \
+        "space", ENGRAM_PARAM_TEXT, "NAME", "look only in this space"                              \
+    }
 
 static engram_status search_one(const engram_call *call, const char *id, const char *query,
                                 const json_t *own_conditions, engram_error *err)
 {
     engram_buffer where = {0};
     engram_put_strings(&where, own_conditions);
-    engram_search_options options = search_options(call, &where);
+    engram_search_options options = engram_search_args(call, &where);
     engram_result *r = NULL;
     engram_status st = engram_buffer_status(&where, err);
     if (st == ENGRAM_OK) st = engram_search(call->memory, query, &options, &r, err);
@@ -95,7 +71,8 @@ const engram_op engram_op_search = {
     .params =
         (const engram_param[]){
             {"k", ENGRAM_PARAM_COUNT, "N", "the most passages to show (default: 10)"},
-            SEARCH_PARAMS,
+            SPACE_PARAM,
+            ENGRAM_SEARCH_PARAMS,
             {"queries", ENGRAM_PARAM_TEXT, "FILE",
              "run each row {\"_id\", \"text\", \"where\"} of JSON Lines"},
             {0},
@@ -103,37 +80,16 @@ const engram_op engram_op_search = {
     .run = run_search,
 };
 
-static json_t *json_answer(const engram_result *r)
-{
-    return json_pack("{ss sb s{sI sI sI} s{sf sf sf sf sf}}", "answer", r->answer, "truncated",
-                     r->truncated, "tokens", "restored", (json_int_t)r->n_restored, "evaluated",
-                     (json_int_t)r->n_evaluated, "generated", (json_int_t)r->n_generated, "ms",
-                     "load", engram_tidy(r->load_ms), "search", engram_tidy(r->search_ms),
-                     "first_token", engram_tidy(r->first_token_ms), "total",
-                     engram_tidy(r->total_ms), "reading", engram_tidy(r->reading_ms));
-}
-
 static engram_status run_ask(const engram_call *call, engram_error *err)
 {
     const char *question = engram_arg_text(call, "question");
     engram_buffer where = {0};
-    engram_search_options search = search_options(call, &where);
-    engram_ask_options options = {
-        .size = sizeof options,
-        .search = &search,
-        .document = engram_arg_text(call, "in"),
-        .max_tokens = engram_arg_count(call, "max-tokens"),
-        .temperature = (float)json_number_value(json_object_get(call->args, "temperature")),
-        .seed = engram_arg_count(call, "seed"),
-        .reread = engram_arg_flag(call, "reread"),
-        .think = engram_arg_flag(call, "think"),
-    };
+    engram_search_options search = engram_search_args(call, &where);
+    engram_ask_options options = engram_ask_args(call, &search);
     engram_result *result = NULL;
     engram_status st = engram_buffer_status(&where, err);
     if (st == ENGRAM_OK) st = engram_ask(call->memory, question, &options, &result, err);
-    if (st == ENGRAM_OK)
-        st = engram_emit(
-            call, engram_json_found(json_answer(result), "sources", call, result, question), err);
+    if (st == ENGRAM_OK) st = engram_emit(call, engram_json_answer(call, result, question), err);
     engram_result_free(result);
     engram_buffer_free(&where);
     return st;
@@ -151,13 +107,11 @@ const engram_op engram_op_ask = {
     .params =
         (const engram_param[]){
             {"k", ENGRAM_PARAM_COUNT, "N", "the most passages to use (default: 4)", "in"},
-            SEARCH_PARAMS,
+            SPACE_PARAM,
+            ENGRAM_SEARCH_PARAMS,
             {"in", ENGRAM_PARAM_TEXT, "DOCUMENT", "use all of this document, and do not search"},
             {"reread", ENGRAM_PARAM_FLAG, NULL, "evaluate the text instead of restoring its KV"},
-            {"max-tokens", ENGRAM_PARAM_COUNT, "N", "the longest answer (default: 256)"},
-            {"temperature", ENGRAM_PARAM_NUMBER, "T", "0, the default, takes the likeliest words"},
-            {"seed", ENGRAM_PARAM_COUNT, "N", "for sampling (default: random)"},
-            {"think", ENGRAM_PARAM_FLAG, NULL, "let a thinking model think, for up to 2048 tokens"},
+            ENGRAM_ANSWER_PARAMS,
             {0},
         },
     .run = run_ask,

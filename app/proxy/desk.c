@@ -88,7 +88,7 @@ void engram_desks_free(engram_office *office)
     }
 }
 
-engram_status engram_desk_verify(const engram_turn *t, engram_error *err)
+engram_status engram_desk_verify(const engram_desk_turn *t, engram_error *err)
 {
     engram_desk *desk = t->desk;
     engram_signature now;
@@ -104,7 +104,7 @@ engram_status engram_desk_verify(const engram_turn *t, engram_error *err)
     return engram_fail(err, ENGRAM_ERR_CONFLICT, "the server or its adapters changed meanwhile");
 }
 
-engram_status engram_turn_begin(const engram_turn *t, engram_waiter *waiter, engram_error *err)
+engram_status engram_turn_begin(const engram_desk_turn *t, engram_waiter *waiter, engram_error *err)
 {
     engram_monitor *monitor = &t->office->monitor;
     engram_status st = ENGRAM_OK;
@@ -121,7 +121,7 @@ engram_status engram_turn_begin(const engram_turn *t, engram_waiter *waiter, eng
     return st;
 }
 
-void engram_turn_end(const engram_turn *t, engram_waiter *waiter)
+void engram_turn_end(const engram_desk_turn *t, engram_waiter *waiter)
 {
     engram_monitor *monitor = &t->office->monitor;
     engram_monitor_enter(monitor);
@@ -132,7 +132,7 @@ void engram_turn_end(const engram_turn *t, engram_waiter *waiter)
     engram_monitor_leave(monitor);
 }
 
-engram_status engram_turn_pause(const engram_turn *t, int64_t ms, engram_error *err)
+engram_status engram_turn_pause(const engram_desk_turn *t, int64_t ms, engram_error *err)
 {
     engram_monitor_enter(&t->office->monitor);
     engram_monitor_wait(&t->office->monitor, ms);

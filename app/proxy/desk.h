@@ -87,7 +87,7 @@ typedef struct {
     engram_office *office;
     engram_desk *desk;
     engram_upstream up;
-} engram_turn;
+} engram_desk_turn;
 
 struct engram_waiter {
     engram_waiter *next;
@@ -111,17 +111,18 @@ engram_desk *engram_desk_after(engram_office *office, const engram_desk *desk);
 void engram_desks_free(engram_office *office);
 
 /* Waits for the turn. End it, even on failure. */
-engram_status engram_turn_begin(const engram_turn *t, engram_waiter *waiter, engram_error *err);
-void engram_turn_end(const engram_turn *t, engram_waiter *waiter);
+engram_status engram_turn_begin(const engram_desk_turn *t, engram_waiter *waiter,
+                                engram_error *err);
+void engram_turn_end(const engram_desk_turn *t, engram_waiter *waiter);
 
 /* Waits a while, or until some visit ends. */
-engram_status engram_turn_pause(const engram_turn *t, int64_t ms, engram_error *err);
+engram_status engram_turn_pause(const engram_desk_turn *t, int64_t ms, engram_error *err);
 
 /* Forgets the server, so that it will be surveyed again. */
 void engram_desk_reset(engram_desk *desk);
 
 /* ENGRAM_ERR_CONFLICT, and a reset, unless it is still the server that was surveyed. */
-engram_status engram_desk_verify(const engram_turn *t, engram_error *err);
+engram_status engram_desk_verify(const engram_desk_turn *t, engram_error *err);
 
 static inline double engram_desk_ms_per_token(const engram_desk *desk)
 {
@@ -133,17 +134,17 @@ static inline double engram_desk_ms_per_token(const engram_desk *desk)
 /* Asks which task each slot has, and brings the views up to date. `own` is a slot in which the
  * proxy has itself just run a task, or SIZE_MAX. If the server has restarted, this is
  * ENGRAM_ERR_CONFLICT and a reset. */
-engram_status engram_slots_look(const engram_turn *t, size_t own, engram_error *err);
+engram_status engram_slots_look(const engram_desk_turn *t, size_t own, engram_error *err);
 
 /* Looks until the pending request is in a slot, or is over. */
-engram_status engram_slots_settle(const engram_turn *t, engram_error *err);
+engram_status engram_slots_settle(const engram_desk_turn *t, engram_error *err);
 
 void engram_slot_forget(engram_slot_view *slot);
 
 /* The slot holds exactly these. */
 void engram_slot_fill(engram_slot_view *slot, engram_run tokens);
 
-engram_status engram_slot_erase(const engram_turn *t, size_t slot, engram_error *err);
+engram_status engram_slot_erase(const engram_desk_turn *t, size_t slot, engram_error *err);
 
 /* How many of a prompt's tokens the server is expected to reuse from a slot. */
 size_t engram_slot_offer(const engram_desk *desk, const engram_slot_view *slot, engram_run prompt);
@@ -157,13 +158,13 @@ bool engram_is_explained(const engram_desk *desk, const engram_booking *booking,
                          const engram_counts *counts);
 
 /* Draws the lessons from a slot's last request, once, when that is finished. */
-void engram_learn_from(const engram_turn *t, engram_slot_view *slot);
+void engram_learn_from(const engram_desk_turn *t, engram_slot_view *slot);
 
 /* ---- survey.c ---- */
 
 /* Learns whose KV the server makes, and how it treats its slots. What they held is saved, and they
  * are left empty. A set-up that the user must correct is ENGRAM_ERR_INVALID. */
-engram_status engram_survey(const engram_turn *t, engram_error *err);
+engram_status engram_survey(const engram_desk_turn *t, engram_error *err);
 
 /* The digest of the adapters' paths and scales. `list` may be NULL, or takes the server's list. */
 engram_status engram_ask_adapters(const engram_upstream *up, engram_digest *out, json_t **list,
@@ -175,22 +176,23 @@ engram_status engram_ask_adapters(const engram_upstream *up, engram_digest *out,
 bool engram_is_worth_saving(const engram_desk *desk, size_t n, size_t n_new);
 
 /* Has the server write a slot to a new file. On failure, or if *n is 0, there is none. */
-engram_status engram_save_to_file(const engram_turn *t, size_t slot, engram_spool_name *name,
+engram_status engram_save_to_file(const engram_desk_turn *t, size_t slot, engram_spool_name *name,
                                   size_t *n, engram_error *err);
 
 /* Hands such a file to the scribe, and completes the slot's view. `visit` may be NULL. */
-engram_status engram_save_file(const engram_turn *t, size_t slot, const engram_spool_name *name,
-                               size_t n, engram_role role, engram_visit *visit, engram_error *err);
+engram_status engram_save_file(const engram_desk_turn *t, size_t slot,
+                               const engram_spool_name *name, size_t n, engram_role role,
+                               engram_visit *visit, engram_error *err);
 
 /* Does both. A failure that leaves the server usable is only warned of. */
-engram_status engram_save(const engram_turn *t, size_t slot, engram_role role, engram_visit *visit,
-                          engram_error *err);
+engram_status engram_save(const engram_desk_turn *t, size_t slot, engram_role role,
+                          engram_visit *visit, engram_error *err);
 
 /* Saves the work of a slot's last request, if any is unsaved. */
-engram_status engram_save_reply(const engram_turn *t, size_t slot, engram_error *err);
+engram_status engram_save_reply(const engram_desk_turn *t, size_t slot, engram_error *err);
 
 /* The same, if the slot is about to lose enough that lies beyond its first n_kept tokens. */
-engram_status engram_save_before_loss(const engram_turn *t, size_t slot, size_t n_kept,
+engram_status engram_save_before_loss(const engram_desk_turn *t, size_t slot, size_t n_kept,
                                       engram_error *err);
 
 typedef enum {

@@ -20,7 +20,7 @@ static bool falls_short(const engram_counts *counts, size_t n_expected)
     return counts->has_reused && counts->n_reused < n_expected / 2;
 }
 
-static void give_up(const engram_turn *t, const engram_booking *booking)
+static void give_up(const engram_desk_turn *t, const engram_booking *booking)
 {
     engram_desk *desk = t->desk;
     const engram_route *route = booking->visit->route;
@@ -44,7 +44,7 @@ bool engram_is_explained(const engram_desk *desk, const engram_booking *booking,
 }
 
 /* The server does not tell apart the KV of different adapters, and --cache-reuse shifts KV. */
-static void judge_origin(const engram_turn *t, engram_slot_view *slot)
+static void judge_origin(const engram_desk_turn *t, engram_slot_view *slot)
 {
     engram_booking *booking = &slot->unsaved;
     bool is_exact = engram_is_explained(t->desk, booking, engram_visit_counts(booking->visit));
@@ -58,7 +58,7 @@ static void judge_origin(const engram_turn *t, engram_slot_view *slot)
     if (t->desk->has_adapters) engram_slot_forget(slot);
 }
 
-void engram_learn_from(const engram_turn *t, engram_slot_view *slot)
+void engram_learn_from(const engram_desk_turn *t, engram_slot_view *slot)
 {
     engram_desk *desk = t->desk;
     engram_booking *booking = &slot->unsaved;

@@ -8,7 +8,7 @@
 enum { ENGRAM_SIMILARITY = 10 };
 
 typedef struct {
-    const engram_turn *t;
+    const engram_desk_turn *t;
     engram_desk *desk;
     engram_order *order;
     engram_visit *visit;

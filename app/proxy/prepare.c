@@ -122,7 +122,7 @@ static engram_status carry_out(engram_plan *p, engram_error *err)
     return needs_number ? engram_order_pin(p->order, p->booking.slot, err) : ENGRAM_OK;
 }
 
-engram_status engram_prepare(const engram_turn *t, engram_order *order, engram_visit *visit,
+engram_status engram_prepare(const engram_desk_turn *t, engram_order *order, engram_visit *visit,
                              engram_error *err)
 {
     engram_run prompt = engram_run_of(&visit->tokens);

@@ -11,7 +11,7 @@ enum { MAX_TRIES = 4, FIXED_MS = 1, TIMED_BYTES = 8 << 20 };
 /* An estimate that stops every restore would never be corrected. */
 #define OPTIMISM 0.95
 
-engram_status engram_find_stored(const engram_turn *t, engram_run prompt, size_t n_had,
+engram_status engram_find_stored(const engram_desk_turn *t, engram_run prompt, size_t n_had,
                                  engram_find *found, engram_error *err)
 {
     engram_office *office = t->office;
@@ -36,8 +36,9 @@ static bool is_quicker(engram_desk *desk, const engram_find *found, size_t n_hel
     return false;
 }
 
-static engram_status write_file(const engram_turn *t, const engram_visit *visit, engram_find *found,
-                                const engram_spool_name *name, engram_error *err)
+static engram_status write_file(const engram_desk_turn *t, const engram_visit *visit,
+                                engram_find *found, const engram_spool_name *name,
+                                engram_error *err)
 {
     engram_office *office = t->office;
     int fd = -1;
@@ -54,7 +55,7 @@ static engram_status write_file(const engram_turn *t, const engram_visit *visit,
 
 /* Older servers keep a slot's checkpoints through a restore, and would later rewind to another
  * conversation's. Only a task that starts from nothing drops them. */
-static engram_status wipe(const engram_turn *t, size_t slot, const engram_visit *visit,
+static engram_status wipe(const engram_desk_turn *t, size_t slot, const engram_visit *visit,
                           engram_error *err)
 {
     engram_status st = ENGRAM_OK;
@@ -66,7 +67,7 @@ static engram_status wipe(const engram_turn *t, size_t slot, const engram_visit 
     return st == ENGRAM_OK ? engram_slot_erase(t, slot, err) : st;
 }
 
-static engram_status try_once(const engram_turn *t, size_t slot, engram_visit *visit,
+static engram_status try_once(const engram_desk_turn *t, size_t slot, engram_visit *visit,
                               engram_find *found, engram_error *err)
 {
     engram_spool_name name = engram_spool_new_name(&t->office->spool);
@@ -80,7 +81,7 @@ static engram_status try_once(const engram_turn *t, size_t slot, engram_visit *v
     return st;
 }
 
-static engram_status try_hard(const engram_turn *t, size_t slot, engram_visit *visit,
+static engram_status try_hard(const engram_desk_turn *t, size_t slot, engram_visit *visit,
                               engram_find *found, engram_error *err)
 {
     engram_form *form = &t->desk->form;
@@ -95,15 +96,15 @@ static engram_status try_hard(const engram_turn *t, size_t slot, engram_visit *v
 }
 
 /* KV that went to a server other than the one it was meant for must not stay there. */
-static engram_status confirm(const engram_turn *t, size_t slot, engram_error *err)
+static engram_status confirm(const engram_desk_turn *t, size_t slot, engram_error *err)
 {
     engram_status st = engram_desk_verify(t, err);
     if (st != ENGRAM_OK) engram_upstream_act(&t->up, slot, "erase", NULL, &(size_t){0}, NULL);
     return st;
 }
 
-static void record(const engram_turn *t, size_t slot, engram_visit *visit, const engram_find *found,
-                   double ms)
+static void record(const engram_desk_turn *t, size_t slot, engram_visit *visit,
+                   const engram_find *found, double ms)
 {
     engram_desk *desk = t->desk;
     visit->n_restored = found->n_tokens;
@@ -115,7 +116,7 @@ static void record(const engram_turn *t, size_t slot, engram_visit *visit, const
             (desk->restoring_ms_per_byte + ms / (double)found->n_bytes) / 2;
 }
 
-engram_status engram_restore(const engram_turn *t, size_t slot, engram_visit *visit,
+engram_status engram_restore(const engram_desk_turn *t, size_t slot, engram_visit *visit,
                              engram_find *found, engram_error *err)
 {
     engram_office *office = t->office;
@@ -147,7 +148,7 @@ engram_status engram_restore(const engram_turn *t, size_t slot, engram_visit *vi
     return ENGRAM_OK;
 }
 
-engram_status engram_preload(const engram_turn *t, engram_error *err)
+engram_status engram_preload(const engram_desk_turn *t, engram_error *err)
 {
     engram_desk *desk = t->desk;
     if (engram_form_has_snapshots(&desk->form)) return ENGRAM_OK;

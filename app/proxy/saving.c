@@ -16,7 +16,7 @@ bool engram_is_worth_saving(const engram_desk *desk, size_t n, size_t n_new)
            ms <= (double)n_new * engram_desk_ms_per_token(desk);
 }
 
-engram_status engram_save_to_file(const engram_turn *t, size_t slot, engram_spool_name *name,
+engram_status engram_save_to_file(const engram_desk_turn *t, size_t slot, engram_spool_name *name,
                                   size_t *n, engram_error *err)
 {
     *name = engram_spool_new_name(&t->office->spool);
@@ -43,8 +43,9 @@ static engram_status complete_view(const engram_form *form, engram_slot_view *vi
     return st == ENGRAM_OK ? engram_buffer_status(&view->tokens, err) : st;
 }
 
-engram_status engram_save_file(const engram_turn *t, size_t slot, const engram_spool_name *name,
-                               size_t n, engram_role role, engram_visit *visit, engram_error *err)
+engram_status engram_save_file(const engram_desk_turn *t, size_t slot,
+                               const engram_spool_name *name, size_t n, engram_role role,
+                               engram_visit *visit, engram_error *err)
 {
     engram_desk *desk = t->desk;
     engram_deposit deposit = {.role = role, .ms_per_token = engram_desk_ms_per_token(desk)};
@@ -58,8 +59,8 @@ engram_status engram_save_file(const engram_turn *t, size_t slot, const engram_s
     return st;
 }
 
-static engram_status save(const engram_turn *t, size_t slot, engram_role role, engram_visit *visit,
-                          engram_error *err)
+static engram_status save(const engram_desk_turn *t, size_t slot, engram_role role,
+                          engram_visit *visit, engram_error *err)
 {
     engram_spool_name name;
     size_t n = 0;
@@ -76,8 +77,8 @@ static engram_status save(const engram_turn *t, size_t slot, engram_role role, e
     return st;
 }
 
-engram_status engram_save(const engram_turn *t, size_t slot, engram_role role, engram_visit *visit,
-                          engram_error *err)
+engram_status engram_save(const engram_desk_turn *t, size_t slot, engram_role role,
+                          engram_visit *visit, engram_error *err)
 {
     engram_error cause;
     engram_status st = save(t, slot, role, visit, &cause);
@@ -95,7 +96,7 @@ static size_t count_tokens(const engram_booking *booking)
     return engram_n_tokens(&visit->tokens) + (visit->is_finished ? visit->reply.n_generated : 0);
 }
 
-engram_status engram_save_reply(const engram_turn *t, size_t slot, engram_error *err)
+engram_status engram_save_reply(const engram_desk_turn *t, size_t slot, engram_error *err)
 {
     engram_desk *desk = t->desk;
     engram_booking *booking = &desk->slots[slot].unsaved;
@@ -111,7 +112,7 @@ engram_status engram_save_reply(const engram_turn *t, size_t slot, engram_error 
     return st;
 }
 
-engram_status engram_save_before_loss(const engram_turn *t, size_t slot, size_t n_kept,
+engram_status engram_save_before_loss(const engram_desk_turn *t, size_t slot, size_t n_kept,
                                       engram_error *err)
 {
     const engram_booking *booking = &t->desk->slots[slot].unsaved;
@@ -128,7 +129,7 @@ static bool has_unsaved(const engram_desk *desk)
     return has;
 }
 
-static bool may_save(const engram_turn *t, size_t slot, engram_occasion occasion)
+static bool may_save(const engram_desk_turn *t, size_t slot, engram_occasion occasion)
 {
     if (occasion == ENGRAM_BEFORE_EXIT) return true; /* a busy slot is about to be cancelled */
     if (occasion != ENGRAM_WHILE_IDLE) return !t->desk->slots[slot].is_busy;
@@ -137,7 +138,7 @@ static bool may_save(const engram_turn *t, size_t slot, engram_occasion occasion
     return engram_ledger_idle_ms(&t->office->ledger) >= 0;
 }
 
-static void save_desk(const engram_turn *t, engram_occasion occasion)
+static void save_desk(const engram_desk_turn *t, engram_occasion occasion)
 {
     engram_desk *desk = t->desk;
     engram_status st = has_unsaved(desk) ? engram_desk_verify(t, NULL) : ENGRAM_OK;
@@ -148,7 +149,7 @@ static void save_desk(const engram_turn *t, engram_occasion occasion)
 }
 
 /* Only the proxy knows how far back a restored snapshot may be rewound. */
-static void clean_up(const engram_turn *t)
+static void clean_up(const engram_desk_turn *t)
 {
     for (size_t i = 0; i < t->desk->n_slots; i++)
         if (t->desk->slots[i].was_restored && engram_form_has_snapshots(&t->desk->form))
@@ -168,7 +169,7 @@ void engram_save_all(engram_office *office, engram_occasion occasion, size_t slo
                      engram_patron patron)
 {
     for (engram_desk *desk = NULL; (desk = engram_desk_after(office, desk));) {
-        engram_turn t = {office, desk, {.url = office->url, .patron = patron}};
+        engram_desk_turn t = {office, desk, {.url = office->url, .patron = patron}};
         engram_waiter waiter;
         if (occasion != ENGRAM_BEFORE_LOAD)
             t.up.patron.deadline_ms = engram_now_ms() + TURN_PATIENCE_MS;

@@ -25,7 +25,7 @@ void engram_slot_fill(engram_slot_view *slot, engram_run tokens)
     slot->is_complete = !slot->tokens.failed;
 }
 
-engram_status engram_slot_erase(const engram_turn *t, size_t slot, engram_error *err)
+engram_status engram_slot_erase(const engram_desk_turn *t, size_t slot, engram_error *err)
 {
     engram_slot_view *view = &t->desk->slots[slot];
     engram_slot_forget(view);
@@ -117,7 +117,7 @@ static void update(engram_desk *desk, const json_t *states, size_t own)
     }
 }
 
-engram_status engram_slots_look(const engram_turn *t, size_t own, engram_error *err)
+engram_status engram_slots_look(const engram_desk_turn *t, size_t own, engram_error *err)
 {
     engram_desk *desk = t->desk;
     bool is_over = desk->pending.visit && desk->pending.visit->is_finished;
@@ -136,7 +136,7 @@ engram_status engram_slots_look(const engram_turn *t, size_t own, engram_error *
     return st;
 }
 
-engram_status engram_slots_settle(const engram_turn *t, engram_error *err)
+engram_status engram_slots_settle(const engram_desk_turn *t, engram_error *err)
 {
     double deadline = engram_now_ms() + MAX_PENDING_MS;
     engram_status st = engram_slots_look(t, SIZE_MAX, err);

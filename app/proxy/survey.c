@@ -30,7 +30,7 @@ engram_status engram_ask_adapters(const engram_upstream *up, engram_digest *out,
     return st;
 }
 
-static engram_status add_file(const engram_turn *t, engram_digest *weights, const char *path,
+static engram_status add_file(const engram_desk_turn *t, engram_digest *weights, const char *path,
                               engram_error *err)
 {
     engram_error cause;
@@ -44,8 +44,8 @@ static engram_status add_file(const engram_turn *t, engram_digest *weights, cons
     return ENGRAM_OK;
 }
 
-static engram_status name_weights(const engram_turn *t, const json_t *props, engram_digest *out,
-                                  engram_error *err)
+static engram_status name_weights(const engram_desk_turn *t, const json_t *props,
+                                  engram_digest *out, engram_error *err)
 {
     json_t *adapters = NULL;
     *out = (engram_digest){0};
@@ -81,7 +81,7 @@ static engram_status make_views(engram_desk *desk, const json_t *props, engram_e
 }
 
 /* An action that does not exist is refused after the check for the flag, and changes nothing. */
-static engram_status check_flag(const engram_turn *t, engram_error *err)
+static engram_status check_flag(const engram_desk_turn *t, engram_error *err)
 {
     engram_error cause;
     engram_status st = engram_upstream_act(&t->up, 0, "check", NULL, &(size_t){0}, &cause);
@@ -94,7 +94,7 @@ static engram_status check_flag(const engram_turn *t, engram_error *err)
 }
 
 /* The probe's bits would change if it shared a batch. */
-static engram_status await_quiet(const engram_turn *t, engram_error *err)
+static engram_status await_quiet(const engram_desk_turn *t, engram_error *err)
 {
     engram_desk *desk = t->desk;
     for (;;) {
@@ -112,7 +112,7 @@ static engram_status await_quiet(const engram_turn *t, engram_error *err)
     }
 }
 
-static engram_status read_probe(const engram_turn *t, const engram_digest *weights,
+static engram_status read_probe(const engram_desk_turn *t, const engram_digest *weights,
                                 engram_error *err)
 {
     engram_office *office = t->office;
@@ -136,7 +136,8 @@ static engram_status read_probe(const engram_turn *t, const engram_digest *weigh
     return st;
 }
 
-static engram_status probe(const engram_turn *t, const engram_digest *weights, engram_error *err)
+static engram_status probe(const engram_desk_turn *t, const engram_digest *weights,
+                           engram_error *err)
 {
     engram_desk *desk = t->desk;
     engram_buffer tokens = {0};
@@ -168,7 +169,7 @@ typedef struct {
 
 /* The server may have been at work before the proxy came. With adapters, there is no telling whose
  * KV that left. */
-static engram_status probe_in_empty_slots(const engram_turn *t, const engram_digest *weights,
+static engram_status probe_in_empty_slots(const engram_desk_turn *t, const engram_digest *weights,
                                           engram_error *err)
 {
     engram_desk *desk = t->desk;
@@ -197,7 +198,7 @@ static engram_status probe_in_empty_slots(const engram_turn *t, const engram_dig
     return st;
 }
 
-engram_status engram_survey(const engram_turn *t, engram_error *err)
+engram_status engram_survey(const engram_desk_turn *t, engram_error *err)
 {
     engram_desk *desk = t->desk;
     engram_signature signature;

@@ -7,7 +7,7 @@
 enum { RETRY_MS = 60000, PAUSE_MS = 20 };
 
 /* Only this may have a router load the model, for which that may unload another. */
-static engram_status find_desk(engram_turn *t, engram_signature *signature, engram_error *err)
+static engram_status find_desk(engram_desk_turn *t, engram_signature *signature, engram_error *err)
 {
     engram_upstream loader = t->up;
     t->up.may_load = false;
@@ -24,7 +24,8 @@ static bool will_pass(engram_status st)
     return st == ENGRAM_ERR_NETWORK || st == ENGRAM_ERR_CANCELLED || st == ENGRAM_ERR_CONFLICT;
 }
 
-static engram_status survey(const engram_turn *t, const engram_digest *instance, engram_error *err)
+static engram_status survey(const engram_desk_turn *t, const engram_digest *instance,
+                            engram_error *err)
 {
     engram_desk *desk = t->desk;
     if (!engram_digest_equal(instance, &desk->instance) || engram_now_ms() >= desk->retry_ms) {
@@ -44,8 +45,8 @@ static void copy_text(engram_buffer *to, const char *text)
 }
 
 /* Only a request that can be cached is made to wait for a survey. */
-static engram_status catch_up(const engram_turn *t, const engram_digest *instance, bool may_survey,
-                              engram_error *err)
+static engram_status catch_up(const engram_desk_turn *t, const engram_digest *instance,
+                              bool may_survey, engram_error *err)
 {
     engram_desk *desk = t->desk;
     engram_status st = ENGRAM_OK;
@@ -60,14 +61,14 @@ static engram_status catch_up(const engram_turn *t, const engram_digest *instanc
     return ENGRAM_OK;
 }
 
-static bool is_shut(const engram_turn *t, const engram_order *order)
+static bool is_shut(const engram_desk_turn *t, const engram_order *order)
 {
     return t->desk->shut & 1U << order->route->kind;
 }
 
 /* A prompt that the server will refuse gets its answer at once. */
-static engram_status tokenise(const engram_turn *t, const engram_order *order, engram_visit *visit,
-                              engram_error *err)
+static engram_status tokenise(const engram_desk_turn *t, const engram_order *order,
+                              engram_visit *visit, engram_error *err)
 {
     if (order->refusal || is_shut(t, order) || visit->tokens.size > 0) return ENGRAM_OK;
     engram_status st = engram_order_tokens(order, &t->up, &visit->tokens, err);
@@ -83,7 +84,7 @@ static bool is_in_the_way(const engram_desk *desk, const engram_order *order)
            desk->slots[order->slot].is_busy;
 }
 
-static engram_status take_turn(const engram_turn *t, const engram_digest *instance,
+static engram_status take_turn(const engram_desk_turn *t, const engram_digest *instance,
                                engram_order *order, engram_visit *visit, bool *must_wait,
                                engram_error *err)
 {
@@ -107,7 +108,7 @@ static engram_status take_turn(const engram_turn *t, const engram_digest *instan
     return *must_wait ? ENGRAM_OK : engram_prepare(t, order, visit, err);
 }
 
-static engram_status admit(engram_turn *t, engram_order *order, engram_visit *visit,
+static engram_status admit(engram_desk_turn *t, engram_order *order, engram_visit *visit,
                            engram_error *err)
 {
     engram_signature signature;
@@ -134,7 +135,7 @@ void engram_usher(engram_office *office, engram_upstream up, engram_buffer *body
     engram_error err;
     engram_order_read(&order, visit->route, body);
     up.model = order.model;
-    engram_status st = admit(&(engram_turn){office, NULL, up}, &order, visit, &err);
+    engram_status st = admit(&(engram_desk_turn){office, NULL, up}, &order, visit, &err);
     if (order.refusal)
         engram_error_set(&visit->remark, ENGRAM_ERR_UNSUPPORTED, "%s", order.refusal);
     else if (st != ENGRAM_OK)
@@ -143,7 +144,7 @@ void engram_usher(engram_office *office, engram_upstream up, engram_buffer *body
 }
 
 /* A router shows each model's arguments without loading it. */
-static engram_status check_router(const engram_turn *t, engram_error *err)
+static engram_status check_router(const engram_desk_turn *t, engram_error *err)
 {
     json_t *models = NULL;
     engram_status st = engram_upstream_get(&t->up, "/models", &models, err);
@@ -160,7 +161,8 @@ static engram_status check_router(const engram_turn *t, engram_error *err)
 
 engram_status engram_greet(engram_office *office, const char *credentials, engram_error *err)
 {
-    engram_turn t = {office, NULL, {office->url, "", credentials, false, {&office->observer, -1}}};
+    engram_desk_turn t = {
+        office, NULL, {office->url, "", credentials, false, {&office->observer, -1}}};
     engram_signature signature;
     engram_waiter waiter;
     engram_status st = find_desk(&t, &signature, err);

@@ -16,23 +16,23 @@ engram_status engram_greet(engram_office *office, const char *credentials, engra
 /* ---- prepare.c ---- */
 
 /* With the turn, at a desk that is up to date. Leaves the visit as the desk's pending one. */
-engram_status engram_prepare(const engram_turn *t, engram_order *order, engram_visit *visit,
+engram_status engram_prepare(const engram_desk_turn *t, engram_order *order, engram_visit *visit,
                              engram_error *err);
 
 /* ---- restore.c ---- */
 
 /* What the store has of a prompt, once the scribe has finished anything that would add to more than
  * the n_had that are to be had anyway. */
-engram_status engram_find_stored(const engram_turn *t, engram_run prompt, size_t n_had,
+engram_status engram_find_stored(const engram_desk_turn *t, engram_run prompt, size_t n_had,
                                  engram_find *found, engram_error *err);
 
 /* Puts that in a slot, unless evaluating it beyond visit->n_held is quicker, and records the
  * outcome in the visit. A failure that leaves the server usable is only warned of. */
-engram_status engram_restore(const engram_turn *t, size_t slot, engram_visit *visit,
+engram_status engram_restore(const engram_desk_turn *t, size_t slot, engram_visit *visit,
                              engram_find *found, engram_error *err);
 
 /* Puts the conversation that was used last into an empty server's first slot, since it is the
  * likeliest to go on. Of a snapshot, there is no telling whether the next prompt will extend it. */
-engram_status engram_preload(const engram_turn *t, engram_error *err);
+engram_status engram_preload(const engram_desk_turn *t, engram_error *err);
 
 #endif

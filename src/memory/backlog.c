@@ -7,6 +7,7 @@
 #include "store/readings.h"
 
 enum { BYTES_PER_TOKEN = 4 }; /* near enough to fill a lot by */
+enum { QUIET_BYTES = 4096 };
 
 /* The lot in hand, and the progress through them all. */
 typedef struct {
@@ -73,7 +74,8 @@ static void report(const job *j)
     uint64_t n_bytes_taken = j->n_bytes_done + j->n_bytes;
     if (j->lot.n > 0 && j->n_bytes_in_all > n_bytes_taken)
         total += (j->n_bytes_in_all - n_bytes_taken) * total / (n_bytes_taken + 1);
-    if (total > 0)
+    /* A turn of a conversation is read in a moment, behind its user's back. */
+    if (total > 0 && (!j->memory->space_to_read || j->n_bytes_in_all > QUIET_BYTES))
         engram_progress(&j->memory->observer, j->backlog->activity, in_tokens ? "tokens" : "bytes",
                         done, total);
 }

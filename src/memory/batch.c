@@ -5,6 +5,8 @@
 #include "memory/handle.h"
 #include "memory/opening.h"
 
+#include <stdlib.h>
+
 bool engram_batch_has_room(size_t n_runs, size_t n_tokens, size_t n_more)
 {
     return n_runs == 0 || (n_runs < ENGRAM_MAX_RUNS && n_tokens + n_more <= ENGRAM_MAX_BATCH);
@@ -41,6 +43,41 @@ engram_status engram_read_alone(engram_engine *engine, const engram_run *runs, s
         if (st == ENGRAM_OK)
             st = engram_context_branch(context, runs + first, end - first, relay, &b, err);
     }
+    return st;
+}
+
+typedef struct {
+    engram_engine *engine;
+    engram_held *next; /* at or before the next that has no KV */
+} gaps;
+
+static engram_status fill_gap(size_t index, const engram_state *state, double cost_ms, void *user,
+                              engram_error *err)
+{
+    (void)index;
+    gaps *g = user;
+    while (g->next->piece.n_tokens > 0) g->next++;
+    g->next->entry.cost_ms = cost_ms;
+    return engram_coding_make(g->engine, state, g->next, err);
+}
+
+engram_status engram_obtain_passages(engram_engine *engine, const engram_digest *digests,
+                                     const engram_run *runs, size_t n, engram_held_list *out,
+                                     engram_error *err)
+{
+    size_t n_missing = 0;
+    engram_run *missing = calloc(n + 1, sizeof *missing);
+    engram_status st = missing ? engram_held_list_init(out, n, err) : engram_fail_nomem(err);
+    for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
+        engram_held *held = &out->items[i];
+        held->entry = engram_passage_entry(engine, &digests[i]);
+        st = engram_coding_fetch(engine, held, err);
+        if (held->piece.n_tokens == 0) missing[n_missing++] = runs[i];
+    }
+    if (st == ENGRAM_OK)
+        st = engram_read_alone(engine, missing, n_missing, fill_gap, &(gaps){engine, out->items},
+                               err);
+    free(missing);
     return st;
 }
 

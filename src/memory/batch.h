@@ -18,6 +18,13 @@ typedef engram_status engram_reading_fn(size_t index, const engram_state *state,
 engram_status engram_read_alone(engram_engine *engine, const engram_run *runs, size_t n,
                                 engram_reading_fn *visit, void *user, engram_error *err);
 
+/* Makes a list of n passages' KV. Those that have none stored are read alone, as engram_read()
+ * would have read them, so but for rounding an answer does not depend on what happens to be stored.
+ */
+engram_status engram_obtain_passages(engram_engine *engine, const engram_digest *digests,
+                                     const engram_run *runs, size_t n, engram_held_list *out,
+                                     engram_error *err);
+
 /* The entry under which a passage's KV is stored. Borrows the passage's digest. */
 engram_kv_entry engram_passage_entry(const engram_engine *engine, const engram_digest *passage);
 

@@ -99,7 +99,6 @@ engram_status engram_enter(engram *memory, engram_error *err)
     memory->tally = (engram_tally){0};
     memory->load_ms = 0;
     memory->warned_of_unstored = false;
-    memory->space_to_read = NULL;
     return engram_poll(&memory->observer, err);
 }
 

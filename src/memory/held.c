@@ -11,12 +11,15 @@ engram_status engram_held_list_init(engram_held_list *list, size_t n, engram_err
     return list->items ? ENGRAM_OK : engram_fail_nomem(err);
 }
 
+void engram_held_free(engram_held *held)
+{
+    engram_file_unmap(&held->stored);
+    engram_buffer_free(&held->made);
+}
+
 void engram_held_list_free(engram_held_list *list)
 {
-    for (size_t i = 0; i < list->n; i++) {
-        engram_file_unmap(&list->items[i].stored);
-        engram_buffer_free(&list->items[i].made);
-    }
+    for (size_t i = 0; i < list->n; i++) engram_held_free(&list->items[i]);
     free(list->items);
     *list = (engram_held_list){0};
 }
@@ -94,6 +97,15 @@ void engram_held_keep(engram_engine *engine, const engram_held *held, size_t n)
         st = engram_store_end(engine->memory->store, st, &err);
     }
     if (st != ENGRAM_OK && st != ENGRAM_ERR_CANCELLED && any_made) warn_unstored(engine, &err);
+}
+
+void engram_count_held(engram_result *result, const engram_held_list *list, bool at_hand)
+{
+    for (const engram_held *held = list->items; held < list->items + list->n; held++) {
+        bool restored = at_hand || held->made.size == 0;
+        *(restored ? &result->n_restored : &result->n_evaluated) += (uint32_t)held->piece.n_tokens;
+        if (restored) result->reading_ms += held->entry.cost_ms;
+    }
 }
 
 engram_status engram_held_splice(engram_engine *engine, const engram_held_list *first,

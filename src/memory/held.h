@@ -22,6 +22,8 @@ typedef struct {
     size_t n;
 } engram_held_list;
 
+void engram_held_free(engram_held *held);
+
 /* Makes n zeroed items. */
 engram_status engram_held_list_init(engram_held_list *list, size_t n, engram_error *err);
 void engram_held_list_free(engram_held_list *list);
@@ -42,6 +44,10 @@ engram_status engram_held_put(engram_engine *engine, const engram_held *held, en
 /* Stores what was made and counts a use of each, in a transaction of its own. This is on the way to
  * an answer, so it does not wait for other writers, and a failure is only a warning. */
 void engram_held_keep(engram_engine *engine, const engram_held *held, size_t n);
+
+/* Counts their tokens as restored or as evaluated. Those `at_hand` are restored, whoever made them.
+ */
+void engram_count_held(engram_result *result, const engram_held_list *list, bool at_hand);
 
 /* Makes a state of the pieces of `first` and then of `second`, which may be NULL. Free it, even on
  * failure. */

@@ -126,34 +126,46 @@ engram_status engram_need_drift(engram_engine *engine, engram_error *err)
     return st;
 }
 
-static size_t *note_origins(const engram_held_list *list, size_t *out)
+static engram_status mend(engram_engine *engine, const engram_piece *pieces, size_t n,
+                          size_t n_exact, const engram_state *state, engram_error *err)
 {
-    for (const engram_held *held = list->items; held < list->items + list->n; held++)
-        for (size_t i = 0; i < held->piece.n_tokens; i++) *out++ = held->piece.first_position + i;
-    return out;
-}
-
-static engram_status mend(engram_engine *engine, const engram_held_list *passages,
-                          const engram_state *state, engram_error *err)
-{
-    engram_status st = engram_need_drift(engine, err);
-    if (st != ENGRAM_OK) return st;
     size_t *origins = calloc(state->n_tokens, sizeof *origins);
     if (!origins) return engram_fail_nomem(err);
-    note_origins(passages, note_origins(&engine->opening_kv, origins));
-    st = engram_drift_apply(&engine->drift, state, origins, engine->memory->n_threads, err);
+    bool moved = false;
+    for (size_t i = 0, at = 0; i < n; i++) {
+        size_t origin = i < n_exact ? at : pieces[i].first_position;
+        moved |= origin != at;
+        for (size_t token = 0; token < pieces[i].n_tokens; token++) origins[at++] = origin + token;
+    }
+    engram_status st = moved ? engram_need_drift(engine, err) : ENGRAM_OK;
+    if (st == ENGRAM_OK && moved)
+        st = engram_drift_apply(&engine->drift, state, origins, engine->memory->n_threads, err);
     free(origins);
+    return st;
+}
+
+engram_status engram_restore_pieces(engram_engine *engine, engram_context *context,
+                                    const engram_piece *pieces, size_t n, size_t n_exact,
+                                    engram_error *err)
+{
+    engram_state state;
+    engram_status st =
+        engram_splice(pieces, n, &engine->geometry, engram_context_transposed(context),
+                      engine->memory->n_threads, &state, err);
+    if (st == ENGRAM_OK) st = mend(engine, pieces, n, n_exact, &state, err);
+    if (st == ENGRAM_OK) st = engram_context_restore(context, &state, err);
+    engram_state_free(&state);
     return st;
 }
 
 engram_status engram_restore_mended(engram_engine *engine, engram_context *context,
                                     const engram_held_list *passages, engram_error *err)
 {
-    engram_state state;
-    engram_status st = engram_held_splice(engine, &engine->opening_kv, passages,
-                                          engram_context_transposed(context), &state, err);
-    if (st == ENGRAM_OK && passages->n > 1) st = mend(engine, passages, &state, err);
-    if (st == ENGRAM_OK) st = engram_context_restore(context, &state, err);
-    engram_state_free(&state);
+    engram_piece *pieces = calloc(passages->n + 1, sizeof *pieces);
+    if (!pieces) return engram_fail_nomem(err);
+    pieces[0] = engine->opening_kv.items[0].piece;
+    for (size_t i = 0; i < passages->n; i++) pieces[i + 1] = passages->items[i].piece;
+    engram_status st = engram_restore_pieces(engine, context, pieces, passages->n + 1, 1, err);
+    free(pieces);
     return st;
 }

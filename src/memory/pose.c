@@ -2,22 +2,12 @@
 #include "memory/question.h"
 
 #include "memory/batch.h"
-#include "memory/coding.h"
 #include "memory/mend.h"
 #include "memory/opening.h"
 #include "memory/reader.h"
 #include "memory/titles.h"
 
 #include <stdlib.h>
-
-static void count_tokens(engram_result *result, const engram_held_list *kv, bool at_hand)
-{
-    for (const engram_held *held = kv->items; held < kv->items + kv->n; held++) {
-        bool restored = at_hand || held->made.size == 0;
-        *(restored ? &result->n_restored : &result->n_evaluated) += (uint32_t)held->piece.n_tokens;
-        if (restored) result->reading_ms += held->entry.cost_ms;
-    }
-}
 
 /* ---- From a document's prefix ---- */
 
@@ -41,42 +31,33 @@ static engram_status restore_prefix(engram_question *q, engram_context **context
 
 /* ---- From passages, spliced ---- */
 
-typedef struct {
-    engram_engine *engine;
-    engram_held *next; /* at or before the next that has no KV */
-} gaps;
-
-static engram_status fill_gap(size_t index, const engram_state *state, double cost_ms, void *user,
-                              engram_error *err)
-{
-    (void)index;
-    gaps *g = user;
-    while (g->next->piece.n_tokens > 0) g->next++;
-    g->next->entry.cost_ms = cost_ms;
-    return engram_coding_make(g->engine, state, g->next, err);
-}
-
-/* Those that have no KV are read alone, as engram_read() would have read them, so but for rounding
- * the answer does not depend on what happens to be stored. */
 static engram_status obtain_passages(engram_question *q, engram_error *err)
 {
-    const engram_digest *digests = q->digests.data;
     const size_t *lengths = q->lengths.data;
     const engram_token *tokens = (const engram_token *)q->prompt.data + q->n_opening;
-    size_t n = q->lengths.size / sizeof *lengths, n_missing = 0;
-    engram_run *missing = calloc(n + 1, sizeof *missing);
+    size_t n = q->lengths.size / sizeof *lengths;
+    engram_run *runs = calloc(n + 1, sizeof *runs);
+    if (!runs) return engram_fail_nomem(err);
+    for (size_t i = 0; i < n; tokens += lengths[i++]) runs[i] = (engram_run){tokens, lengths[i]};
+    engram_status st =
+        engram_obtain_passages(&q->memory->engine, q->digests.data, runs, n, &q->kv, err);
+    free(runs);
+    return st;
+}
 
-    engram_status st = missing ? engram_held_list_init(&q->kv, n, err) : engram_fail_nomem(err);
-    for (size_t i = 0; st == ENGRAM_OK && i < n; tokens += lengths[i++]) {
-        engram_held *held = &q->kv.items[i];
-        held->entry = engram_passage_entry(&q->memory->engine, &digests[i]);
-        st = engram_coding_fetch(&q->memory->engine, held, err);
-        if (held->piece.n_tokens == 0) missing[n_missing++] = (engram_run){tokens, lengths[i]};
+static engram_status hide_repeated_titles(const engram_question *q, engram_context *context,
+                                          engram_error *err)
+{
+    const size_t *lengths = q->lengths.data;
+    const engram_hit *const *hits = q->result->hits; /* the best is last in the prompt */
+    size_t n = q->result->n_hits, first = q->n_opening;
+    engram_status st = ENGRAM_OK;
+    for (size_t i = 1; st == ENGRAM_OK && i < n; i++) {
+        first += lengths[i - 1];
+        engram_run passage = {(const engram_token *)q->prompt.data + first, lengths[i]};
+        st = engram_hide_repeated_title(q->memory->engine.model, hits[n - i], hits[n - 1 - i],
+                                        passage, first, context, err);
     }
-    if (st == ENGRAM_OK)
-        st = engram_read_alone(&q->memory->engine, missing, n_missing, fill_gap,
-                               &(gaps){&q->memory->engine, q->kv.items}, err);
-    free(missing);
     return st;
 }
 
@@ -112,10 +93,10 @@ static engram_status splice_passages(engram_question *q, engram_context **contex
     if (st == ENGRAM_OK) st = engram_need_opening(engine, err);
     if (st == ENGRAM_OK) st = obtain_passages(q, err);
     if (st == ENGRAM_OK) st = engram_restore_mended(engine, *context, &q->kv, err);
-    if (st == ENGRAM_OK) st = engram_hide_repeated_titles(q, *context, err);
+    if (st == ENGRAM_OK) st = hide_repeated_titles(q, *context, err);
     if (st != ENGRAM_OK) return st;
-    count_tokens(q->result, &engine->opening_kv, true);
-    count_tokens(q->result, &q->kv, false);
+    engram_count_held(q->result, &engine->opening_kv, true);
+    engram_count_held(q->result, &q->kv, false);
     return ENGRAM_OK;
 }
 

@@ -10,7 +10,6 @@
 
 enum {
     DEFAULT_K = 4,
-    DEFAULT_MAX_TOKENS = 256,
     THINKING_MAX_TOKENS = 2048,
     MIN_ANSWER = 32 /* tokens that a prompt must leave free */
 };
@@ -34,15 +33,23 @@ static engram_status too_long(const engram_question *q, const char *what, engram
                        q->memory->engine.max_tokens);
 }
 
+engram_status engram_take_ask_options(const engram_ask_options *given, engram_ask_options *out,
+                                      engram_error *err)
+{
+    engram_status st = engram_take_options(out, sizeof *out, given, err);
+    if (out->max_tokens == 0)
+        out->max_tokens = out->think ? THINKING_MAX_TOKENS : ENGRAM_USUAL_ANSWER;
+    if (st == ENGRAM_OK && !(out->temperature >= 0 && out->temperature <= 100))
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the temperature must be from 0 to 100");
+    return st;
+}
+
 engram_status engram_question_start(engram_question *q, const char *text,
                                     const engram_ask_options *options, engram_error *err)
 {
     engram *memory = q->memory;
-    engram_ask_options *o = &q->options;
-    engram_status st = engram_take_options(o, sizeof *o, options, err);
-    if (o->max_tokens == 0) o->max_tokens = o->think ? THINKING_MAX_TOKENS : DEFAULT_MAX_TOKENS;
-    if (st == ENGRAM_OK && !(o->temperature >= 0 && o->temperature <= 100))
-        st = engram_fail(err, ENGRAM_ERR_INVALID, "the temperature must be from 0 to 100");
+    const engram_ask_options *o = &q->options;
+    engram_status st = engram_take_ask_options(options, &q->options, err);
     if (st == ENGRAM_OK) st = engram_clean_query(memory, text, &q->text, err);
     if (st == ENGRAM_OK) st = engram_prepare_search(memory, o->search, DEFAULT_K, &q->search, err);
     if (st == ENGRAM_OK) st = engram_need_model(&memory->engine, err);
@@ -103,15 +110,6 @@ engram_status engram_question_take_document(engram_question *q, engram_error *er
     return engram_store_end(store, st, err);
 }
 
-static bool repeats_earlier(const engram_result *result, size_t index)
-{
-    for (size_t i = 0; i < index; i++)
-        if (engram_digest_equal(engram_hit_digest(result->hits[i]),
-                                engram_hit_digest(result->hits[index])))
-            return true;
-    return false;
-}
-
 /* Tokenises the hits, best first, for as long as they fit. */
 static engram_status fit_hits(engram_question *q, engram_buffer *tokens, engram_buffer *ends,
                               engram_error *err)
@@ -119,7 +117,7 @@ static engram_status fit_hits(engram_question *q, engram_buffer *tokens, engram_
     engram_result *result = q->result;
     for (size_t i = 0; i < result->n_hits;) {
         const engram_hit *hit = result->hits[i];
-        if (repeats_earlier(result, i)) {
+        if (engram_result_repeats(result, i)) {
             engram_result_remove(result, i);
             continue;
         }

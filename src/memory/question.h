@@ -5,6 +5,8 @@
 #include "memory/handle.h"
 #include "memory/prefix.h"
 
+enum { ENGRAM_USUAL_ANSWER = 256 }; /* tokens, unless the options say */
+
 typedef struct {
     engram *memory;
     engram_ask_options options;
@@ -23,6 +25,10 @@ typedef struct {
     engram_prefix prefix; /* of a document */
     engram_held_list kv;  /* of passages */
 } engram_question;
+
+/* Checks a caller's options, and fills in the defaults. */
+engram_status engram_take_ask_options(const engram_ask_options *given, engram_ask_options *out,
+                                      engram_error *err);
 
 /* The cells that the prompt so far, n_more tokens, the closing and the answer need, within the
  * limit. */

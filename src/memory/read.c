@@ -1,5 +1,6 @@
 /* engram_read(): who is to read the store, and in what order. */
-#include "memory/handle.h"
+#include "memory/read.h"
+
 #include "memory/mend.h"
 #include "memory/peruse.h"
 #include "memory/reader.h"
@@ -76,6 +77,28 @@ static engram_status prepare_to_answer(engram_engine *engine, engram_error *err)
     return st == ENGRAM_ERR_UNSUPPORTED ? ENGRAM_OK : st; /* a question will say so, and reread */
 }
 
+/* Sets *out unless the store has another model, which is to stay. */
+static engram_status may_take_over(engram *memory, bool *out, engram_error *err)
+{
+    engram_buffer model = {0};
+    *out = !memory->space_to_read;
+    if (*out) return ENGRAM_OK;
+    engram_status st = engram_get_stored_choice(memory, ENGRAM_CHOICE_MODEL, &model, err);
+    *out = model.size == 0 || strcmp(model.data, engram_buffer_text(&memory->engine.name)) == 0;
+    engram_buffer_free(&model);
+    return st;
+}
+
+static engram_status appoint(engram *memory, engram_engine *searcher, engram_error *err)
+{
+    bool takes_over = false;
+    engram_status st = may_take_over(memory, &takes_over, err);
+    if (st != ENGRAM_OK || !takes_over) return st;
+    st = make_them_the_stores(memory, searcher, err);
+    if (st == ENGRAM_OK) st = engram_keep_codec(memory, err);
+    return st == ENGRAM_OK ? engram_prints_enrol(searcher, err) : st;
+}
+
 static engram_status read_store(engram *memory, engram_error *err)
 {
     engram_engine *searcher = NULL;
@@ -83,9 +106,7 @@ static engram_status read_store(engram *memory, engram_error *err)
     if (st == ENGRAM_OK) st = engram_embed_store(memory, err); /* the quick part first */
     if (st == ENGRAM_OK) st = engram_find_searcher(memory, &searcher, err);
     if (st == ENGRAM_OK) st = enrol(searcher, err);
-    if (st == ENGRAM_OK) st = make_them_the_stores(memory, searcher, err);
-    if (st == ENGRAM_OK) st = engram_keep_codec(memory, err);
-    if (st == ENGRAM_OK) st = engram_prints_enrol(searcher, err);
+    if (st == ENGRAM_OK) st = appoint(memory, searcher, err);
     if (st == ENGRAM_OK) st = prepare_to_answer(searcher, err);
     if (st != ENGRAM_OK) return st;
     if (searcher->reader && engram_profile_searches(&searcher->profile))
@@ -97,6 +118,14 @@ static engram_status read_store(engram *memory, engram_error *err)
         searcher->prints.reader ? "reads ahead only for fingerprints"
                                 : "has nothing to read ahead");
     return engram_prints_catch_up(searcher, err);
+}
+
+engram_status engram_read_space(engram *memory, const char *space, engram_error *err)
+{
+    memory->space_to_read = space;
+    engram_status st = read_store(memory, err);
+    memory->space_to_read = NULL;
+    return st;
 }
 
 engram_status engram_read(engram *memory, engram_tally *tally, engram_error *err)

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     engram_hit public;
     engram_digest digest;
+    engram_hit_order place;
     void *notes;
     char strings[];
 } whole_hit;
@@ -59,6 +60,7 @@ engram_status engram_result_add(engram_result *result, const engram_stored_passa
     *h = (engram_hit){
         .first_line = passage->first_line, .last_line = passage->last_line, .score = score};
     hit->digest = passage->digest;
+    hit->place = (engram_hit_order){passage->document, passage->ordinal};
     hit->notes = NULL;
     const char **to[] = {&h->id, &h->space, &h->title, &h->metadata, &h->text};
     char *next = hit->strings;
@@ -82,6 +84,60 @@ void *engram_result_annotate(engram_result *result, size_t size, engram_hit **hi
 const engram_digest *engram_hit_digest(const engram_hit *hit)
 {
     return &((const whole_hit *)hit)->digest;
+}
+
+engram_hit_order engram_hit_place(const engram_hit *hit)
+{
+    return ((const whole_hit *)hit)->place;
+}
+
+bool engram_result_repeats(const engram_result *result, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (engram_digest_equal(engram_hit_digest(result->hits[i]),
+                                engram_hit_digest(result->hits[index])))
+            return true;
+    return false;
+}
+
+void engram_result_reverse(engram_result *result)
+{
+    engram_hit **hits = ((whole_result *)result)->hits.data;
+    for (size_t i = 0, j = result->n_hits; i + 1 < j--; i++) {
+        engram_hit *held = hits[i];
+        hits[i] = hits[j];
+        hits[j] = held;
+    }
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    engram_hit_order left = engram_hit_place(*(engram_hit *const *)a);
+    engram_hit_order right = engram_hit_place(*(engram_hit *const *)b);
+    if (left.document != right.document) return left.document > right.document ? 1 : -1;
+    return (left.ordinal > right.ordinal) - (left.ordinal < right.ordinal);
+}
+
+void engram_result_sort_by_place(engram_result *result)
+{
+    if (result->n_hits > 1)
+        qsort(((whole_result *)result)->hits.data, result->n_hits, sizeof(engram_hit *),
+              compare_places);
+}
+
+engram_status engram_result_absorb(engram_result *result, engram_result *other, engram_error *err)
+{
+    engram_buffer *hits = &((whole_result *)result)->hits;
+    engram_buffer_put(hits, (const void *)other->hits, other->n_hits * sizeof(engram_hit *));
+    if (hits->failed) return engram_fail_nomem(err);
+    engram_result both = other->probability >= result->probability ? *other : *result;
+    both.hits = hits->data;
+    both.n_hits = result->n_hits + other->n_hits;
+    both.search_ms = result->search_ms + other->search_ms;
+    both.query_ms = result->query_ms + other->query_ms;
+    *result = both;
+    other->n_hits = 0;
+    return ENGRAM_OK;
 }
 
 void engram_result_remove(engram_result *result, size_t index)

@@ -18,6 +18,24 @@ void *engram_result_annotate(engram_result *result, size_t size, engram_hit **hi
 /* The digest of a hit's passage, borrowed from the result. */
 const engram_digest *engram_hit_digest(const engram_hit *hit);
 
+/* Where a hit's passage stands. A document that was first stored later has a higher id. */
+typedef struct {
+    int64_t document;
+    uint64_t ordinal;
+} engram_hit_order;
+
+engram_hit_order engram_hit_place(const engram_hit *hit);
+
+/* Whether a hit has the very passage of one before it. */
+bool engram_result_repeats(const engram_result *result, size_t index);
+
+void engram_result_reverse(engram_result *result);
+void engram_result_sort_by_place(engram_result *result);
+
+/* Moves another search's hits to the end, and adds its time. The surer of the two gives the result
+ * its confidence. */
+engram_status engram_result_absorb(engram_result *result, engram_result *other, engram_error *err);
+
 /* Takes a hit out, and moves up those after it. */
 void engram_result_remove(engram_result *result, size_t index);
 

@@ -39,13 +39,11 @@ static engram_status fail_without_text(engram *memory, engram_error *err)
                        memory->folder);
 }
 
-engram_status engram_prepare_search(engram *memory, const engram_search_options *given,
-                                    uint32_t default_k, engram_search_options *out,
-                                    engram_error *err)
+engram_status engram_take_search_options(const engram_search_options *given,
+                                         engram_search_options *out, engram_error *err)
 {
     engram_status st = engram_take_options(out, sizeof *out, given, err);
     if (st != ENGRAM_OK) return st;
-    if (out->k == 0) out->k = default_k;
     if ((unsigned)out->by > ENGRAM_BY_EMBEDDING)
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "there is no signal %u to search by",
                            out->by);
@@ -57,9 +55,17 @@ engram_status engram_prepare_search(engram *memory, const engram_search_options 
         if (!strchr(out->where[i], '=') || !engram_utf8_valid(out->where[i]))
             return engram_fail(err, ENGRAM_ERR_INVALID, "the condition \"%s\" is not KEY=VALUE",
                                out->where[i]);
+    return ENGRAM_OK;
+}
 
+engram_status engram_prepare_search(engram *memory, const engram_search_options *given,
+                                    uint32_t default_k, engram_search_options *out,
+                                    engram_error *err)
+{
+    engram_status st = engram_take_search_options(given, out, err);
+    if (out->k == 0) out->k = default_k;
     bool empty = false;
-    st = engram_need_store(memory, false, err);
+    if (st == ENGRAM_OK) st = engram_need_store(memory, false, err);
     if (st == ENGRAM_OK)
         st = engram_store_scope_is_empty(memory->store, &(engram_scope){0}, &empty, err);
     return st == ENGRAM_OK && empty ? fail_without_text(memory, err) : st;

@@ -9,7 +9,11 @@
 engram_status engram_clean_query(const engram *memory, const char *query, engram_buffer *out,
                                  engram_error *err);
 
-/* Checks a caller's options, and that the store has something to search. */
+/* Checks a caller's options. */
+engram_status engram_take_search_options(const engram_search_options *given,
+                                         engram_search_options *out, engram_error *err);
+
+/* The same, and that the store has something to search. */
 engram_status engram_prepare_search(engram *memory, const engram_search_options *given,
                                     uint32_t default_k, engram_search_options *out,
                                     engram_error *err);

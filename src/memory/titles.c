@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* How many of a passage's first tokens are its title's line, short of all of them. */
 static engram_status count_title(const engram_model *model, const char *title, engram_run passage,
@@ -22,20 +23,13 @@ static engram_status count_title(const engram_model *model, const char *title, e
     return st;
 }
 
-engram_status engram_hide_repeated_titles(const engram_question *q, engram_context *context,
-                                          engram_error *err)
+engram_status engram_hide_repeated_title(const engram_model *model, const engram_hit *before,
+                                         const engram_hit *hit, engram_run passage, size_t first,
+                                         engram_context *context, engram_error *err)
 {
-    const size_t *lengths = q->lengths.data;
-    size_t n = q->result->n_hits, first = q->n_opening;
-    engram_status st = ENGRAM_OK;
-    for (size_t i = 1; st == ENGRAM_OK && i < n; i++) {
-        first += lengths[i - 1];
-        const char *title = q->result->hits[n - 1 - i]->title; /* the best hit is last */
-        if (*title == '\0' || strcmp(title, q->result->hits[n - i]->title) != 0) continue;
-        engram_run passage = {(const engram_token *)q->prompt.data + first, lengths[i]};
-        size_t n_hidden = 0;
-        st = count_title(q->memory->engine.model, title, passage, &n_hidden, err);
-        engram_context_hide(context, first, n_hidden);
-    }
+    if (*hit->title == '\0' || strcmp(hit->title, before->title) != 0) return ENGRAM_OK;
+    size_t n = 0;
+    engram_status st = count_title(model, hit->title, passage, &n, err);
+    engram_context_hide(context, first, n);
     return st;
 }

@@ -5,10 +5,11 @@
 #ifndef ENGRAM_MEMORY_TITLES_H
 #define ENGRAM_MEMORY_TITLES_H
 
-#include "memory/question.h"
+#include "model/context.h"
 
-/* Takes those tokens out of a context that holds the question's passages. */
-engram_status engram_hide_repeated_titles(const engram_question *q, engram_context *context,
-                                          engram_error *err);
+/* Takes those tokens out of a context that holds the hit's passage from position `first` on. */
+engram_status engram_hide_repeated_title(const engram_model *model, const engram_hit *before,
+                                         const engram_hit *hit, engram_run passage, size_t first,
+                                         engram_context *context, engram_error *err);
 
 #endif

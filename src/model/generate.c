@@ -50,6 +50,7 @@ engram_status engram_generate(engram_context *context, const engram_sampling *sa
         engram_model_spell(context->model, token, &pending);
         publish(context->observer, &pending, reply);
         reply->truncated = ++reply->n_tokens == sampling->max_tokens;
+        reply->last = token;
         if (reply->truncated) break;
         st = engram_context_extend(context, (engram_run){&token, 1}, true, err);
     }

@@ -14,6 +14,7 @@ typedef struct {
     engram_buffer text; /* valid UTF-8, with no white space at its start */
     size_t n_tokens;
     bool truncated;
+    engram_token last;     /* if truncated; it has not been evaluated */
     double first_token_at; /* by engram_now_ms() */
 } engram_reply;
 

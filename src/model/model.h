@@ -67,4 +67,16 @@ bool engram_model_is_end(const engram_model *model, engram_token token);
 engram_status engram_model_frame(const engram_model *model, bool think, engram_buffer *before,
                                  engram_buffer *after, engram_error *err);
 
+/* The tokens that join a conversation's texts: before, message, after, reply, between, message...
+ */
+typedef struct {
+    engram_buffer before, after, between;
+} engram_dialogue;
+
+/* `before` holds the system prompt, or if that is "" the template's own. Free *out, even on
+ * failure. */
+engram_status engram_model_dialogue(const engram_model *model, const char *system, bool think,
+                                    engram_dialogue *out, engram_error *err);
+void engram_dialogue_free(engram_dialogue *dialogue);
+
 #endif

@@ -27,13 +27,22 @@ void set_thinking(jinja::context &context, const engram_chat &chat)
         context.set_val("reasoning_effort", text("high"));
 }
 
+void add_message(const jinja::value_array &messages, const char *role, const char *content)
+{
+    if (content == nullptr) return;
+    auto message = jinja::mk_val<jinja::value_object>();
+    message->insert("role", text(role));
+    message->insert("content", text(content));
+    messages->push_back(message);
+}
+
 std::string render(const engram_chat &chat)
 {
-    auto message = jinja::mk_val<jinja::value_object>();
-    message->insert("role", text("user"));
-    message->insert("content", text(chat.message));
     auto messages = jinja::mk_val<jinja::value_array>();
-    messages->push_back(message);
+    add_message(messages, "system", chat.system);
+    add_message(messages, "user", chat.earlier);
+    add_message(messages, "assistant", chat.reply);
+    add_message(messages, "user", chat.message);
 
     jinja::lexer_result tokens = jinja::lexer().tokenize(chat.source);
     jinja::context context(tokens.source);

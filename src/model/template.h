@@ -11,8 +11,10 @@ extern "C" {
 typedef struct {
     const char *source;
     const char *bos, *eos; /* how the model spells those tokens */
-    const char *message;   /* the user's, and the only one */
+    const char *message;   /* the user's last */
     bool think;
+    const char *system;          /* NULL if there is none */
+    const char *earlier, *reply; /* a turn before the message; both NULL if there is none */
 } engram_chat;
 
 /* Appends the prompt for the model's reply. The template sees a clock that never moves. */
