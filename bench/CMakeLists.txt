@@ -1,5 +1,5 @@
 # The parts of the benchmarks that need Engram's insides, or llama.cpp by itself. run.py drives them.
-foreach(name decoding distortion embed excerpt floor likelihood throughput tile trials)
+foreach(name decoding distortion embed excerpt floor likelihood mean_keys replying throughput tile trials)
     add_executable(${name} ${name}.c tool.c)
     target_link_libraries(${name} PRIVATE engram_memory)
 endforeach()

@@ -31,11 +31,15 @@ class Run:
         return [json.loads(line) for line in self.output.splitlines()]
 
 
-def run(command: Sequence[str | Path], interrupt_at: str = "") -> Run:
-    """Run a command to its successful end, or until a line of its stderr matches a pattern."""
-    with TemporaryFile("w+") as output:
+def run(command: Sequence[str | Path], interrupt_at: str = "", text: str = "") -> Run:
+    """Run a command on a text to its successful end, or until its stderr matches a pattern."""
+    with TemporaryFile("w+") as given, TemporaryFile("w+") as output:
+        given.write(text)
+        given.seek(0)
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            command, stdin=given, stdout=output, stderr=subprocess.PIPE, text=True
+        )
         errors = ""
         for line in process.stderr or ():
             errors += line
@@ -64,10 +68,14 @@ class Bench:
     threads: int
     sets: Sequence[str] = ()  # of those for retrieval
 
-    def engram(self, store: str, *arguments: str | Path, interrupt_at: str = "") -> Run:
+    def engram(
+        self, store: str, *arguments: str | Path, interrupt_at: str = "", text: str = ""
+    ) -> Run:
         options = ["--json", "--model", self.model, "--threads", str(self.threads)]
         program = self.build / "engram"
-        return run([program, "--store", self.work / store, *options, *arguments], interrupt_at)
+        return run(
+            [program, "--store", self.work / store, *options, *arguments], interrupt_at, text
+        )
 
     def tool(self, name: str, store: str, *arguments: str | Path) -> list[Record]:
         """Run one of the C programs beside this file."""

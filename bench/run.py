@@ -8,10 +8,12 @@ from tempfile import TemporaryDirectory
 import answers
 import calibrate
 import compression
+import conversing
 import feedback
 import fingerprints
 import proxying
 import retrieval
+import routing
 import scale
 import scan
 import sets
@@ -30,6 +32,8 @@ PARTS = {
     "fingerprints": fingerprints.main,
     "answers": answers.main,
     "codecs": compression.main,
+    "chat": conversing.main,
+    "routing": routing.main,
     "proxy": proxying.main,
     "soak": soak.main,
 }

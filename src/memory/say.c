@@ -158,7 +158,9 @@ static engram_status say(engram_utterance *u, engram_error *err)
     engram_status st = engram_recollect(u, err);
     double searched = engram_now_ms();
     if (st == ENGRAM_OK) st = record_message(u, err);
-    if (st == ENGRAM_OK) st = engram_stage(u, &context, err);
+    if (st == ENGRAM_OK)
+        st = engram_window_context(&c->window, engram_utterance_purpose(u), &context, err);
+    if (st == ENGRAM_OK) st = engram_stage(u, context, err);
     if (st == ENGRAM_OK) st = reply_to(u, context, searched, err);
     if (st == ENGRAM_OK && u->blocks.n > 0)
         engram_held_keep(&c->memory->engine, u->blocks.items, u->blocks.n);

@@ -29,8 +29,16 @@ engram_status engram_recollect(engram_utterance *u, engram_error *err);
 /* The most turns that it will make hot for a message of the usual length. */
 size_t engram_most_hot(const engram_conversation *c);
 
-/* 3. stage.c: borrows a context that holds all that comes before the message. */
-engram_status engram_stage(engram_utterance *u, engram_context **out, engram_error *err);
+/* 3. stage.c: replaces the contents of the window's context with all that comes before the message.
+ */
+engram_status engram_stage(engram_utterance *u, engram_context *context, engram_error *err);
+
+/* Which context that should be. Flash attention is the quicker way to evaluate blocks. */
+static inline engram_purpose engram_utterance_purpose(const engram_utterance *u)
+{
+    return u->options.reread && u->conversation->window.splices ? ENGRAM_FOR_PREFILL
+                                                                : ENGRAM_FOR_ANSWERING;
+}
 
 /* The tokens that a window keeps free for a reply of up to max_tokens, and the markup after it. */
 size_t engram_reply_room(const engram_window *w, size_t max_tokens);

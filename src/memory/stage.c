@@ -48,7 +48,7 @@ static engram_status hide_repeats(const engram_utterance *u, const script *s,
     return st;
 }
 
-engram_status engram_stage(engram_utterance *u, engram_context **out, engram_error *err)
+engram_status engram_stage(engram_utterance *u, engram_context *context, engram_error *err)
 {
     engram_window *w = &u->conversation->window;
     engram_result *result = u->result;
@@ -57,18 +57,14 @@ engram_status engram_stage(engram_utterance *u, engram_context **out, engram_err
     engram_status st = write_script(u, &s, err);
     if (st == ENGRAM_OK && splices)
         st = engram_obtain_passages(w->engine, u->digests, s.runs, result->n_hits, &u->blocks, err);
-    /* Flash attention is the quicker way to evaluate the blocks. */
-    engram_purpose purpose =
-        u->options.reread && w->splices ? ENGRAM_FOR_PREFILL : ENGRAM_FOR_ANSWERING;
-    if (st == ENGRAM_OK) st = engram_window_context(w, purpose, out, err);
-    if (st == ENGRAM_OK) st = engram_window_restore(w, u->n_hot, &u->blocks, *out, result, err);
+    if (st == ENGRAM_OK) st = engram_window_restore(w, u->n_hot, &u->blocks, context, result, err);
 
     result->n_recalled = (uint32_t)engram_n_tokens(&s.tokens);
     if (st == ENGRAM_OK && splices) {
-        st = hide_repeats(u, &s, *out, err);
+        st = hide_repeats(u, &s, context, err);
         engram_count_held(result, &u->blocks, false);
     } else if (st == ENGRAM_OK) {
-        st = engram_context_extend(*out, engram_run_of(&s.tokens), false, err);
+        st = engram_context_extend(context, engram_run_of(&s.tokens), false, err);
         result->n_evaluated += result->n_recalled;
     }
     engram_buffer_free(&s.tokens);
