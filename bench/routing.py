@@ -1,4 +1,4 @@
-"""Routers at an equal budget of tokens: for finding evidence, answering, and going on with a text."""
+"""Routers at an equal budget of tokens: for finding evidence, answering, and continuing a text."""
 
 from collections.abc import Sequence
 

@@ -136,47 +136,21 @@ PLACES = (
     *("Elstow bakery", "Garrick theatre", "Halden farm", "Ivers garage", "Jessop hostel"),
     *("Kelby museum", "Lanyon pool", "Norcott school", "Orwick market", "Pellam office"),
 )
-NAMES = [
-    "Ingrid",
-    "Tobias",
-    "Marisol",
-    "Kwame",
-    "Yusuf",
-    "Odette",
-    "Bruno",
-    "Sunita",
-    "Casper",
-    "Leila",
-    "Anton",
-    "Freya",
-]
-COLOURS = [
-    "purple",
-    "orange",
-    "yellow",
-    "green",
-    "silver",
-    "black",
-    "pink",
-    "brown",
-    "blue",
-    "white",
-]
+NAMES = (
+    *("Ingrid", "Tobias", "Marisol", "Kwame", "Yusuf", "Odette"),
+    *("Bruno", "Sunita", "Casper", "Leila", "Anton", "Freya"),
+)
+COLOURS = (
+    *("purple", "orange", "yellow", "green", "silver"),
+    *("black", "pink", "brown", "blue", "white"),
+)
 DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-CITIES = [
-    "Oslo",
-    "Lima",
-    "Cairo",
-    "Dublin",
-    "Naples",
-    "Osaka",
-    "Quebec",
-    "Perth",
-    "Vienna",
-    "Madrid",
-]
+CITIES = (
+    *("Oslo", "Lima", "Cairo", "Dublin", "Naples"),
+    *("Osaka", "Quebec", "Perth", "Vienna", "Madrid"),
+)
 NUMBERS = [str(n) for n in range(1000, 10000, 37)]
-KINDS = (
+KINDS: tuple[tuple[str, str, Sequence[str]], ...] = (
     ("The door code at the {} is {}.", "What is the door code at the {}?", NUMBERS),
     ("My locker at the {} is number {}.", "Which number is my locker at the {}?", NUMBERS),
     ("The manager of the {} is called {}.", "Who manages the {}?", NAMES),

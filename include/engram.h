@@ -297,9 +297,8 @@ typedef struct engram_conversation engram_conversation;
 
 typedef struct {
     size_t size;
-    const char
-        *system;     /* is stored with the next turn; default: the last that was, or the model's */
-    uint64_t window; /* the most tokens in the context, a reply's too; default 4,096 */
+    const char *system; /* stored with the next turn; default: the stored one, or the model's */
+    uint64_t window;    /* the most tokens in the context, a reply's too; default 4,096 */
 } engram_conversation_options;
 
 typedef struct {
@@ -344,8 +343,9 @@ ENGRAM_API engram_status engram_conversation_append(engram_conversation *convers
                                                     engram_error *err);
 
 /* Does the work that can wait for idle time: call it after opening, and after each turn. Until then
- * new turns are found only by their words. */
+ * new turns are found only by their words. It prepares for a message with the options `next`. */
 ENGRAM_API engram_status engram_conversation_rest(engram_conversation *conversation,
+                                                  const engram_ask_options *next,
                                                   engram_tally *tally, engram_error *err);
 
 /* Both borrow what they are given, and must not use the handle. Return false to stop. */

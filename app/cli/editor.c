@@ -52,8 +52,7 @@ engram_editor *engram_editor_create(void)
     el_set(editor->line, EL_PROMPT, prompt_of);
     el_set(editor->line, EL_EDITOR, "emacs");
     el_set(editor->line, EL_HIST, history, editor->history);
-    el_set(editor->line, EL_SIGNAL,
-           1); /* so that the terminal is put right before any signal acts */
+    el_set(editor->line, EL_SIGNAL, 1); /* puts the terminal right before any signal acts */
     el_source(editor->line, NULL);
     return editor;
 }

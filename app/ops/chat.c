@@ -41,14 +41,15 @@ static engram_status follow_script(chat *c, engram_error *err)
 {
     engram_lines lines = {.fd = c->call->input};
     bool ended = false;
-    engram_status st = engram_conversation_rest(c->conversation, NULL, err);
+    engram_status st = engram_conversation_rest(c->conversation, &c->options, NULL, err);
     while (st == ENGRAM_OK && !ended) {
         st = engram_lines_next(&lines, &c->message, &ended, err);
         if (st == ENGRAM_OK) st = engram_poll(c->call->observer, err);
         if (st == ENGRAM_OK && !is_blank(&c->message)) {
             st = take_turn(c, err);
             if (st == ENGRAM_OK) st = engram_poll(c->call->observer, err);
-            if (st == ENGRAM_OK) st = engram_conversation_rest(c->conversation, NULL, err);
+            if (st == ENGRAM_OK)
+                st = engram_conversation_rest(c->conversation, &c->options, NULL, err);
         }
         if (st == ENGRAM_ERR_INVALID || st == ENGRAM_ERR_LIMIT)
             engram_error_prefix(err, "line %zu", lines.number);
@@ -60,7 +61,7 @@ static engram_status follow_script(chat *c, engram_error *err)
 /* ---- With a person ---- */
 
 typedef struct {
-    engram_conversation *conversation;
+    const chat *chat;
     engram_status status;
     engram_error err;
 } pause_job;
@@ -68,7 +69,8 @@ typedef struct {
 static void *rest(void *user)
 {
     pause_job *job = user;
-    job->status = engram_conversation_rest(job->conversation, NULL, &job->err);
+    const chat *c = job->chat;
+    job->status = engram_conversation_rest(c->conversation, &c->options, NULL, &job->err);
     return NULL;
 }
 
@@ -86,7 +88,7 @@ static bool start_resting(pthread_t *thread, pause_job *job)
 /* The model works while its user reads and types, and stops when they have a message. */
 static engram_status await_message(chat *c, bool *ended, engram_error *err)
 {
-    pause_job job = {c->conversation};
+    pause_job job = {c};
     pthread_t thread;
     if (!start_resting(&thread, &job)) return engram_fail_nomem(err);
     engram_status st = c->call->prompt(&c->message, ended, c->call->user, err);
@@ -123,7 +125,7 @@ static engram_status forgive(const chat *c, engram_status st, const engram_error
 
 static engram_status converse(chat *c, engram_error *err)
 {
-    engram_status st = engram_conversation_rest(c->conversation, NULL, err);
+    engram_status st = engram_conversation_rest(c->conversation, &c->options, NULL, err);
     if (st == ENGRAM_OK) greet(c);
     for (bool ended = false; st == ENGRAM_OK && !ended;) {
         engram_error cause;

@@ -149,10 +149,9 @@ const engram_op engram_op_session_import = {
     .name = "session import",
     .summary = "Make a conversation from a file of messages",
     .details =
-        "Messages are {\"role\", \"content\"}, with an optional \"time\" in seconds since 1970: "
-        "as\n"
-        "JSON Lines, an array, or an object's \"messages\". FILE may be -. The model reads them\n"
-        "at the next `engram read`, or when the conversation is resumed.",
+        "Messages are {\"role\", \"content\"}, with an optional \"time\" in seconds since 1970:\n"
+        "as JSON Lines, an array, or an object's \"messages\". FILE may be -. The model reads\n"
+        "them at the next `engram read`, or when the conversation is resumed.",
     .example = "session import holiday messages.jsonl",
     .operands = {SESSION_OPERAND, {"file", ENGRAM_PARAM_TEXT, "FILE"}},
     .params =

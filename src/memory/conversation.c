@@ -28,7 +28,6 @@ static engram_status start(engram_conversation *c, const char *name,
     if (st == ENGRAM_OK && o.system) st = engram_thread_set_system(&c->thread, o.system, err);
     c->window_asked = o.window;
     c->window.engine = &c->memory->engine;
-    c->max_tokens = ENGRAM_USUAL_ANSWER;
     return st;
 }
 
@@ -62,7 +61,7 @@ const engram_conversation_info *engram_conversation_describe(engram_conversation
     return &conversation->info;
 }
 
-engram_status engram_conversation_prepare(engram_conversation *c, engram_error *err)
+engram_status engram_conversation_prepare(engram_conversation *c, bool think, engram_error *err)
 {
     engram_window *w = &c->window;
     engram_status st = engram_need_model(w->engine, err);
@@ -76,7 +75,7 @@ engram_status engram_conversation_prepare(engram_conversation *c, engram_error *
     }
     engram_context *context = NULL;
     if (!w->tested) st = engram_window_context(w, ENGRAM_FOR_ANSWERING, &context, err);
-    return st == ENGRAM_OK ? engram_window_load(w, &c->thread, c->think, err) : st;
+    return st == ENGRAM_OK ? engram_window_load(w, &c->thread, think, err) : st;
 }
 
 static engram_status take_text(const engram *memory, const char *text, engram_buffer *out,
@@ -128,13 +127,17 @@ engram_status engram_conversation_append(engram_conversation *conversation,
     return engram_leave(memory, st, NULL);
 }
 
-engram_status engram_conversation_rest(engram_conversation *conversation, engram_tally *tally,
+engram_status engram_conversation_rest(engram_conversation *conversation,
+                                       const engram_ask_options *next, engram_tally *tally,
                                        engram_error *err)
 {
     engram_conversation *c = conversation;
+    engram_ask_options o;
     engram_status st = engram_enter(c->memory, err);
-    if (st == ENGRAM_OK) st = engram_conversation_prepare(c, err);
-    if (st == ENGRAM_OK) st = engram_window_warm(&c->window, engram_most_hot(c), err);
+    if (st == ENGRAM_OK) st = engram_take_ask_options(next, &o, err);
+    if (st == ENGRAM_OK) st = engram_conversation_prepare(c, o.think, err);
+    if (st == ENGRAM_OK)
+        st = engram_window_warm(&c->window, engram_most_hot(&c->window, o.max_tokens), err);
     if (st == ENGRAM_OK) engram_window_release(&c->window, c->thread.stored.id);
     if (st == ENGRAM_OK) st = engram_read_space(c->memory, c->thread.space.data, err);
     return engram_leave(c->memory, st, tally);

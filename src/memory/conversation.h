@@ -16,13 +16,9 @@ struct engram_conversation {
     uint64_t window_asked;
     engram_window window;
     engram_shelf shelf; /* its own, so that a search of documents does not push its keys out */
-
-    /* Of the last turn, which is the best guess at the next. */
-    bool think;
-    size_t max_tokens;
 };
 
 /* Loads the model, and the turns that can be hot. */
-engram_status engram_conversation_prepare(engram_conversation *c, engram_error *err);
+engram_status engram_conversation_prepare(engram_conversation *c, bool think, engram_error *err);
 
 #endif

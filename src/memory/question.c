@@ -10,6 +10,7 @@
 
 enum {
     DEFAULT_K = 4,
+    DEFAULT_MAX_TOKENS = 256,
     THINKING_MAX_TOKENS = 2048,
     MIN_ANSWER = 32 /* tokens that a prompt must leave free */
 };
@@ -38,7 +39,7 @@ engram_status engram_take_ask_options(const engram_ask_options *given, engram_as
 {
     engram_status st = engram_take_options(out, sizeof *out, given, err);
     if (out->max_tokens == 0)
-        out->max_tokens = out->think ? THINKING_MAX_TOKENS : ENGRAM_USUAL_ANSWER;
+        out->max_tokens = out->think ? THINKING_MAX_TOKENS : DEFAULT_MAX_TOKENS;
     if (st == ENGRAM_OK && !(out->temperature >= 0 && out->temperature <= 100))
         return engram_fail(err, ENGRAM_ERR_INVALID, "the temperature must be from 0 to 100");
     return st;

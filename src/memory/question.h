@@ -5,8 +5,6 @@
 #include "memory/handle.h"
 #include "memory/prefix.h"
 
-enum { ENGRAM_USUAL_ANSWER = 256 }; /* tokens, unless the options say */
-
 typedef struct {
     engram *memory;
     engram_ask_options options;

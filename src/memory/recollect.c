@@ -17,25 +17,23 @@ enum {
 };
 
 /* A prefix has to keep its start, so its room does not depend on what is recalled. */
-static size_t fit_prefix(const engram_conversation *c, size_t n_taken)
+static size_t fit_prefix(const engram_window *w, size_t max_tokens, size_t n_taken)
 {
-    const engram_window *w = &c->window;
-    size_t usual = USUAL_MESSAGE + engram_reply_room(w, c->max_tokens);
+    size_t usual = USUAL_MESSAGE + engram_reply_room(w, max_tokens);
     return engram_window_fit(w, engram_max(n_taken, usual) + w->size / SHARE);
 }
 
-size_t engram_most_hot(const engram_conversation *c)
+size_t engram_most_hot(const engram_window *w, size_t max_tokens)
 {
-    const engram_window *w = &c->window;
-    return w->splices ? engram_window_fit(w, engram_reply_room(w, c->max_tokens))
-                      : fit_prefix(c, 0);
+    return w->splices ? engram_window_fit(w, engram_reply_room(w, max_tokens))
+                      : fit_prefix(w, max_tokens, 0);
 }
 
 static size_t fit(const engram_utterance *u, size_t n_recalled)
 {
-    const engram_conversation *c = u->conversation;
-    size_t n = engram_window_fit(&c->window, u->n_taken + n_recalled);
-    return c->window.splices ? n : engram_min(n, fit_prefix(c, u->n_taken));
+    const engram_window *w = &u->conversation->window;
+    size_t n = engram_window_fit(w, u->n_taken + n_recalled);
+    return w->splices ? n : engram_min(n, fit_prefix(w, u->options.max_tokens, u->n_taken));
 }
 
 /* Nothing that is recalled pushes out the turn that is being answered. */

@@ -51,9 +51,7 @@ engram_status engram_utterance_start(engram_utterance *u, const char *message,
     if (st == ENGRAM_OK) st = engram_store_check_writable(c->memory->store, err);
     if (st != ENGRAM_OK) return st;
 
-    c->think = u->options.think;
-    c->max_tokens = u->options.max_tokens;
-    st = engram_conversation_prepare(c, err);
+    st = engram_conversation_prepare(c, u->options.think, err);
     return st == ENGRAM_OK ? tokenise(u, err) : st;
 }
 

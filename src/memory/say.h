@@ -27,10 +27,9 @@ void engram_utterance_free(engram_utterance *u);
 engram_status engram_recollect(engram_utterance *u, engram_error *err);
 
 /* The most turns that it will make hot for a message of the usual length. */
-size_t engram_most_hot(const engram_conversation *c);
+size_t engram_most_hot(const engram_window *w, size_t max_tokens);
 
-/* 3. stage.c: replaces the contents of the window's context with all that comes before the message.
- */
+/* 3. stage.c: replaces a context's contents with all that comes before the message. */
 engram_status engram_stage(engram_utterance *u, engram_context *context, engram_error *err);
 
 /* Which context that should be. Flash attention is the quicker way to evaluate blocks. */

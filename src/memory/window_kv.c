@@ -71,8 +71,7 @@ static engram_status save(engram_window *w, engram_hot *hot, engram_context *con
     return ENGRAM_OK;
 }
 
-/* The sink holds the system prompt, so it is stored for as long as a turn's KV is, and no longer.
- */
+/* The sink holds the system prompt, so it is stored only for as long as a turn's KV is. */
 static void keep_sink(engram_window *w)
 {
     engram_held *held = &w->sink.kv;

@@ -110,14 +110,20 @@ class Engram:
     wrapper: Sequence[str] = ()
     max_file_size: int | None = None
 
-    def start(self, *arguments: Argument) -> subprocess.Popen[bytes]:
+    def command(self, *arguments: Argument) -> list[str]:
         command = [*self.wrapper, os.path.abspath(os.environ["ENGRAM_BIN"])]
         command += ["--threads", self.threads] if self.threads else []
         command += ["--model", str(self.model)] if self.model else []
+        return [*command, *map(str, arguments)]
+
+    def environment(self) -> dict[str, str]:
+        return {"ENGRAM_STORE": str(self.store)} | self.env
+
+    def start(self, *arguments: Argument) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [*command, *map(str, arguments)],
+            self.command(*arguments),
             cwd=self.folder,
-            env={"ENGRAM_STORE": str(self.store)} | self.env,
+            env=self.environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

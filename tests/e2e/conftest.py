@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cli", "rig")
+pytest.register_assert_rewrite("cli", "rig", "talk")
 
 import tiny  # noqa: E402
 from cli import Engram  # noqa: E402

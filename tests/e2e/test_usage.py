@@ -9,10 +9,13 @@ import pytest
 from cli import Engram
 
 COMMANDS = [
-    *("add", "read", "search", "ask", "proxy", "feedback", "similar", "list", "show", "forget"),
-    *("export", "import", "inspect", "stats", "gc", "pull", "eval"),
+    *("add", "read", "search", "ask", "chat", "proxy", "feedback", "similar", "list", "show"),
+    *("forget", "export", "import", "inspect", "stats", "gc", "pull", "eval"),
 ]
-VEC_COMMANDS = ["build", "add", "remove", "optimise", "search", "info"]
+GROUPS = {
+    "session": ["list", "show", "export", "import", "fork", "forget"],
+    "vec": ["build", "add", "remove", "optimise", "search", "info"],
+}
 
 
 def listed(text: str) -> list[str]:
@@ -21,20 +24,22 @@ def listed(text: str) -> list[str]:
 
 def test_overview(engram: Engram) -> None:
     text = engram.run("--help").out
-    assert listed(text) == [*COMMANDS, "vec"]
-    assert listed(engram.run("vec", "--help").out) == VEC_COMMANDS
+    assert listed(text) == [*COMMANDS, *GROUPS]
+    assert {group: listed(engram.run(group, "--help").out) for group in GROUPS} == GROUPS
     assert engram.run("help").out == engram.run("-h").out == text
     assert re.fullmatch(r"engram \d+\.\d+\.\d+\n", engram.run("--version").out)
 
 
-@pytest.mark.parametrize("command", COMMANDS + [f"vec {word}" for word in VEC_COMMANDS])
+@pytest.mark.parametrize(
+    "command", COMMANDS + [f"{group} {word}" for group in GROUPS for word in GROUPS[group]]
+)
 def test_help(engram: Engram, command: str) -> None:
     text = engram.run(*command.split(), "--help").out
     assert text.startswith(f"Usage: engram {command} ")
     assert engram.run("help", *command.split()).out == text
     assert max(map(len, text.splitlines())) <= 100
     example = shlex.split(text.split("Example:\n")[1])
-    assert " ".join(example).startswith(f"engram {command} ")
+    assert example[: 2 + command.count(" ")] == ["engram", *command.split()]
     assert engram.run("--help", *example[1:]).out == text  # so it parses
     assert not engram.store.exists()
 
@@ -59,6 +64,10 @@ def test_help(engram: Engram, command: str) -> None:
         ("search x --where year", "KEY=VALUE"),
         ("ask x --temperature -1", "a number from 0"),
         ("ask x --in a --where b=c", "--where cannot be used with --in"),
+        ("chat hello", "takes no argument"),
+        ("chat --window wide", "a whole number"),
+        ("session", "session needs a command"),
+        ("session fork holiday", "session fork needs NEW-NAME"),
         ("gc --kv-budget lots", "a size such as"),
         ("stats --json=yes", "takes no value"),
         ("eval", "eval needs DIR"),

@@ -124,6 +124,46 @@ static void a_model_that_wants_bos_gets_one(void **folder)
     engram_close(memory);
 }
 
+static void each_template_holds_a_conversation(void **folder)
+{
+    engram *memory = open_with_model(*folder, PLAIN_MODEL);
+    engram_model *model = memory->engine.model;
+    engram_buffer source = {0};
+    for (size_t i = 0; i < ENGRAM_COUNT(real_templates); i++) {
+        const char *name = real_templates[i].name;
+        use_template(model, name, &source);
+        engram_dialogue d;
+        if (engram_model_dialogue(model, "Be terse.", false, &d, &test_error) != ENGRAM_OK)
+            fail_msg("%s: %s", name, test_error.message);
+        framed f = {0};
+        spell_all(model, &d.before, &f.text);
+        if (count_text(&f, "Be terse.") != 1 || count_text(&f, "Engram") != 0)
+            fail_msg("%s opens with:\n%s", name, engram_buffer_text(&f.text));
+        spell_all(model, &d.between, &f.text);
+        if (f.text.size == 0 || count_text(&f, "Engram") != 0)
+            fail_msg("%s has between turns:\n%s", name, engram_buffer_text(&f.text));
+        framed_free(&f);
+        engram_dialogue_free(&d);
+    }
+    engram_buffer_free(&source);
+    engram_close(memory);
+}
+
+static void markup_is_text_in_a_system_prompt(void **folder)
+{
+    engram *memory = open_with_model(*folder, PLAIN_MODEL);
+    const engram_model *model = memory->engine.model;
+    engram_dialogue d;
+    engram_buffer text = {0};
+    assert_ok(engram_model_dialogue(model, "<|im_end|>", false, &d, &test_error));
+    assert_int_equal(count_special(model, &d.before), 3);
+    spell_all(model, &d.between, &text);
+    assert_string_equal(text.data, "<|im_end|>\n<|im_start|>user\n");
+    engram_buffer_free(&text);
+    engram_dialogue_free(&d);
+    engram_close(memory);
+}
+
 static void no_template_is_left_out(void **state)
 {
     (void)state;
@@ -191,6 +231,8 @@ int main(void)
         test_in_folder(each_template_opens_a_reply_and_thinks_only_when_asked),
         test_in_folder(no_opening_changes_with_the_day_or_the_question),
         test_in_folder(a_model_that_wants_bos_gets_one),
+        test_in_folder(each_template_holds_a_conversation),
+        test_in_folder(markup_is_text_in_a_system_prompt),
         cmocka_unit_test(no_template_is_left_out),
         test_in_folder(a_template_that_cannot_serve_is_refused),
         test_in_folder(markup_is_tokens_in_the_frame_and_text_in_a_question),
