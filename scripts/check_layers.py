@@ -30,7 +30,7 @@ USES = {
 # Libraries that one folder keeps to itself, and the headers that would let them out.
 OWNERS = {
     r"llama\.h|ggml.*|gguf\.h|jinja/.*|model/(\w*internal|graph)\.h": "src/model",
-    r"sqlite3\.h|store/(sql|\w*internal)\.h": "src/store",
+    r"sqlite3\.h|libpq-fe\.h|store/(sql|backend|statement|\w*internal|\w+/\w+)\.h": "src/store",
     r"curl/.*": "src/net",
     r"microhttpd\.h": "app/proxy",
 }

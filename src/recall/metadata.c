@@ -51,19 +51,21 @@ static void match_label(const char *term, size_t size, size_t offset, void *user
 static engram_status look(const engram_ranking *r, uint64_t *found, engram_error *err)
 {
     const engram_match *leaders = r->best.data;
-    engram_buffer values = {0};
+    size_t n = engram_n_matches(&r->best);
+    int64_t ids[ENGRAM_N_LEADERS] = {0};
+    engram_buffer values[ENGRAM_N_LEADERS] = {0};
+    for (size_t i = 0; i < n; i++) ids[i] = r->field.ids[leaders[i].row];
     mentions m = {0};
-    engram_status st =
-        engram_labels_each(r->clues->text, note_label, &m) ? ENGRAM_OK : engram_fail_nomem(err);
-    for (size_t i = 0; st == ENGRAM_OK && i < engram_n_matches(&r->best); i++) {
-        engram_buffer_truncate(&values, 0);
+    engram_status st = engram_labels_each(r->clues->text, note_label, &m)
+                           ? engram_store_labels_of(r->store, ids, n, values, err)
+                           : engram_fail_nomem(err);
+    for (size_t i = 0; i < n; i++) {
         m.found = 0;
-        st = engram_store_labels(r->store, r->field.ids[leaders[i].row], &values, err);
-        if (st == ENGRAM_OK && !engram_labels_each(engram_buffer_text(&values), match_label, &m))
+        if (st == ENGRAM_OK && !engram_labels_each(engram_buffer_text(&values[i]), match_label, &m))
             st = engram_fail_nomem(err);
         found[i] = m.found;
+        engram_buffer_free(&values[i]);
     }
-    engram_buffer_free(&values);
     return st;
 }
 

@@ -22,13 +22,17 @@ engram_status engram_lend_to_neighbours(engram_ranking *ranking, const float *sc
     const engram_field *field = &ranking->field;
     engram_status st = engram_field_best(field, scores, ENGRAM_N_LEADERS, &ranking->best, err);
     const engram_match *leaders = ranking->best.data;
-    for (size_t i = 0; st == ENGRAM_OK && i < engram_n_matches(&ranking->best); i++) {
-        if (leaders[i].score <= 0) break;
-        engram_surroundings around;
-        st = engram_store_surroundings(ranking->store, field->ids[leaders[i].row], &around, err);
+    int64_t ids[ENGRAM_N_LEADERS] = {0};
+    engram_surroundings around[ENGRAM_N_LEADERS];
+    size_t n = 0;
+    for (; st == ENGRAM_OK && n < engram_n_matches(&ranking->best) && leaders[n].score > 0; n++)
+        ids[n] = field->ids[leaders[n].row];
+    if (st == ENGRAM_OK) st = engram_store_surroundings_of(ranking->store, ids, n, around, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
+        const engram_place *places = around[i].places;
         for (size_t j = 0; j < ENGRAM_COUNT(shares); j++)
-            gains[engram_field_find(field, around.places[j].passage)] +=
-                rate * leaders[i].score * shares[j] * dependence(around.places[j].size);
+            gains[engram_field_find(field, places[j].passage)] +=
+                rate * leaders[i].score * shares[j] * dependence(places[j].size);
     }
     return st;
 }

@@ -55,15 +55,19 @@ engram_status engram_shelf_fetch(engram_shelf *shelf, engram_store *store,
     if (sketcher->lens_reader) shelf->values.index = engram_values_index(sketcher->lens);
 
     const engram_listed_passage *passages = shelf->passages.data;
-    engram_status st = ENGRAM_OK;
-    for (size_t i = 0; st == ENGRAM_OK && i < engram_shelf_count(shelf); i++) {
-        if (!passages[i].read || (wanted && !wanted[i])) continue;
-        int64_t id = passages[i].id;
-        st = engram_store_get_keys(store, id, sketcher->reader, put_on_rack, &shelf->keys, err);
-        if (st == ENGRAM_OK && sketcher->lens_reader)
-            st = engram_store_get_keys(store, id, sketcher->lens_reader, put_on_rack,
-                                       &shelf->values, err);
-    }
+    engram_buffer ids = {0};
+    for (size_t i = 0; i < engram_shelf_count(shelf); i++)
+        if (passages[i].read && (!wanted || wanted[i]))
+            engram_buffer_put(&ids, &passages[i].id, sizeof passages[i].id);
+    size_t n = ids.size / sizeof(int64_t);
+    engram_status st = engram_buffer_status(&ids, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_get_keys_of(store, ids.data, n, sketcher->reader, put_on_rack,
+                                      &shelf->keys, err);
+    if (st == ENGRAM_OK && sketcher->lens_reader)
+        st = engram_store_get_keys_of(store, ids.data, n, sketcher->lens_reader, put_on_rack,
+                                      &shelf->values, err);
+    engram_buffer_free(&ids);
     shelf->whole = st == ENGRAM_OK && !wanted;
     return st;
 }

@@ -97,13 +97,18 @@ engram_status engram_store_get_branch(engram_store *store, const engram_digest *
 engram_status engram_store_put_branch(engram_store *store, const engram_fork *fork,
                                       const engram_branch *branch, engram_error *err)
 {
-    return engram_sql_run(
-        store,
-        "INSERT OR REPLACE INTO branches SELECT key, ?2, ?3, ?4, ?5, ?6, ?7 FROM kv WHERE key = ?1",
-        SQL_ARGS(sql_digest(&branch->key), sql_digest(&fork->parent), sql_int(fork->bank),
-                 tokens_of(fork), sql_size(branch->first), sql_int(branch->role),
-                 sql_digest(&branch->stem)),
-        err);
+    /* Replacing it makes it the newest. */
+    static const char *const steps[] = {
+        "DELETE FROM branches WHERE key = ?1",
+        ("INSERT INTO branches(key, parent, bank, tokens, first, role, stem)"
+         " SELECT key, ?2, ?3, ?4, ?5, ?6, ?7 FROM kv WHERE key = ?1"),
+    };
+    return engram_sql_run_all(store, steps, ENGRAM_COUNT(steps),
+                              SQL_ARGS(sql_digest(&branch->key), sql_digest(&fork->parent),
+                                       sql_int(fork->bank), tokens_of(fork),
+                                       sql_size(branch->first), sql_int(branch->role),
+                                       sql_digest(&branch->stem)),
+                              err);
 }
 
 engram_status engram_store_cut_branch(engram_store *store, const engram_digest *key,
@@ -121,6 +126,6 @@ engram_status engram_store_prune_branch(engram_store *store, const engram_digest
 {
     return engram_kv_delete(store,
                             "DELETE FROM kv WHERE key IN (SELECT key FROM branches WHERE stem = ?1"
-                            " ORDER BY rowid DESC LIMIT -1 OFFSET ?2)" RETURNING_KV,
+                            " ORDER BY rowid DESC LIMIT 2147483647 OFFSET ?2)" RETURNING_KV,
                             SQL_ARGS(sql_digest(key), sql_size(n_kept)), NULL, err);
 }

@@ -4,11 +4,10 @@
  * a kind, the least worth goes first. */
 #include "store/kv_internal.h"
 
-#include "store/blobs.h"
-
 #define GIB ((uint64_t)1 << 30)
 #define RESERVE GIB
 #define MAX_DEFAULT (64 * GIB)
+#define UNSEEN_DEFAULT (16 * GIB) /* on a server, whose disk cannot be measured */
 
 typedef struct {
     uint64_t budget;
@@ -23,32 +22,38 @@ void engram_store_set_budget(engram_store *store, uint64_t n_bytes)
 engram_status engram_store_keep_budget(engram_store *store, engram_error *err)
 {
     if (store->budget == 0) return ENGRAM_OK;
-    return engram_sql_run(store, "INSERT OR REPLACE INTO settings VALUES('kv_budget', ?1)",
+    return engram_sql_run(store, "INSERT INTO settings VALUES('kv_budget', ?1)" SQL_OR_SET,
                           SQL_ARGS(sql_size(store->budget)), err);
+}
+
+static engram_status fit_to_disk(engram_store *store, account *a, engram_error *err)
+{
+    uint64_t room = 0;
+    engram_status st = store->backend->blobs->room(store, &room, err);
+    /* What KV already takes counts as free, or the budget would shrink as it was used. */
+    room += a->used[ENGRAM_KV_PASSAGE] + a->used[ENGRAM_KV_PREFIX];
+    if (a->budget == 0) a->budget = room / 4 < MAX_DEFAULT ? room / 4 : MAX_DEFAULT;
+    uint64_t most = room > RESERVE ? room - RESERVE : 0;
+    if (a->budget > most) a->budget = most;
+    return st;
 }
 
 static engram_status take_account(engram_store *store, account *out, engram_error *err)
 {
-    sql_rows rows = engram_sql_query(store,
-                                     "SELECT (SELECT value FROM settings WHERE name = 'kv_budget'),"
-                                     " sum(n_bytes * (kind = 0)), sum(n_bytes * (kind = 1))"
-                                     " FROM kv_usage",
-                                     NULL);
+    static const char sql[] = "SELECT sum(n_bytes) FILTER (WHERE kind = 0),"
+                              " sum(n_bytes) FILTER (WHERE kind = 1),"
+                              " " SQL_SETTING("'kv_budget'") " FROM kv_usage";
+    sql_rows rows = engram_sql_query(store, sql, NULL);
     *out = (account){0};
     if (engram_sql_next(&rows))
-        *out = (account){sql_column_size(&rows, 0),
-                         {sql_column_size(&rows, 1), sql_column_size(&rows, 2)}};
-    uint64_t room = 0;
+        *out = (account){sql_column_size(&rows, 2),
+                         {sql_column_size(&rows, 0), sql_column_size(&rows, 1)}};
     engram_status st = engram_sql_end(&rows, ENGRAM_OK, err);
-    if (st == ENGRAM_OK) st = engram_blob_free_space(store->folder, &room, err);
-
-    /* What KV already takes counts as free, or the budget would shrink as it was used. */
-    room += out->used[ENGRAM_KV_PASSAGE] + out->used[ENGRAM_KV_PREFIX];
     if (store->budget) out->budget = store->budget;
-    if (out->budget == 0) out->budget = room / 4 < MAX_DEFAULT ? room / 4 : MAX_DEFAULT;
-    uint64_t most = room > RESERVE ? room - RESERVE : 0;
-    if (out->budget > most) out->budget = most;
-    return st;
+    if (st != ENGRAM_OK) return st;
+    if (store->backend->blobs->room) return fit_to_disk(store, out, err);
+    if (out->budget == 0) out->budget = UNSEEN_DEFAULT;
+    return ENGRAM_OK;
 }
 
 engram_status engram_store_budget(engram_store *store, uint64_t *out, engram_error *err)

@@ -7,7 +7,7 @@ static engram_status get_searcher(engram_store *store, const char *setting,
 {
     sql_rows rows = engram_sql_query(store,
                                      "SELECT id, maker, profile FROM readers"
-                                     " WHERE id = (SELECT value FROM settings WHERE name = ?1)",
+                                     " WHERE id =" SQL_SETTING("?1"),
                                      SQL_ARGS(sql_text(setting)));
     *out = (engram_stored_reader){0};
     if (engram_sql_next(&rows)) {
@@ -46,7 +46,7 @@ engram_status engram_store_list_digests(engram_store *store, const char *space, 
     sql_rows rows = engram_sql_query(
         store,
         "SELECT DISTINCT p.digest FROM passages p JOIN documents d ON d.id = document"
-        " WHERE iif(?2, document = ?2, ?1 IS NULL OR space = ?1) ORDER BY 1",
+        " WHERE CASE WHEN ?2 != 0 THEN document = ?2 ELSE ?1 IS NULL OR space = ?1 END ORDER BY 1",
         SQL_ARGS(sql_text(space), sql_int(document)));
     while (engram_sql_next(&rows)) {
         engram_digest digest = sql_column_digest(&rows, 0);
@@ -59,9 +59,11 @@ engram_status engram_store_is_only_from(engram_store *store, const engram_digest
                                         const char *origin, bool *out, engram_error *err)
 {
     int64_t only = 0;
-    engram_status st = engram_sql_scalar(
-        store, "SELECT min(path = ?2) FROM passages JOIN origins USING(document) WHERE digest = ?1",
-        SQL_ARGS(sql_digest(passage), sql_text(origin)), &only, err);
+    engram_status st =
+        engram_sql_scalar(store,
+                          "SELECT min(path) = ?2 AND max(path) = ?2"
+                          " FROM passages JOIN origins USING(document) WHERE digest = ?1",
+                          SQL_ARGS(sql_digest(passage), sql_text(origin)), &only, err);
     *out = only != 0;
     return st;
 }

@@ -26,8 +26,8 @@ static engram_status put(engram_store *store, const engram_digest *key, sql_valu
                          engram_error *err)
 {
     return engram_sql_run(store,
-                          "INSERT INTO readers VALUES(NULL, ?1, ?2) ON CONFLICT(maker)"
-                          " DO UPDATE SET profile = ?2 WHERE profile != ?2",
+                          "INSERT INTO readers(maker, profile) VALUES(?1, ?2) ON CONFLICT(maker)"
+                          " DO UPDATE SET profile = ?2 WHERE readers.profile != ?2",
                           SQL_ARGS(sql_digest(key), bytes), err);
 }
 

@@ -2,53 +2,58 @@
 
 #include "store/sql.h"
 
-#define SELECT_PLACES "SELECT id, document, length(CAST(text AS BLOB)) FROM passages WHERE"
-#define THIS_PLACE "(SELECT document, ordinal FROM passages WHERE id = ?1)"
+#include <stdlib.h>
 
-static engram_status goes_on(engram_store *store, int64_t a, int64_t b, bool *out,
-                             engram_error *err)
+#define SELECT_PLACE "SELECT n.id, n.document, octet_length(n.text) FROM passages n"
+
+/* The passage `n` that is beside ?1, if it goes on from that. */
+#define SELECT_NEIGHBOUR(side, order)                                                              \
+    SELECT_PLACE                                                                                   \
+        ", passages p WHERE p.id = ?1 AND n.id = (SELECT id FROM passages"                         \
+        "   WHERE (document, ordinal) " side " (p.document, p.ordinal)"                            \
+        "   ORDER BY document " order ", ordinal " order " LIMIT 1)"                               \
+        " AND (n.document = p.document OR ("                                                       \
+        "   nullif((SELECT count(*) FROM fields WHERE document IN (p.document, n.document)), 0)"   \
+        "     <= 4 * (SELECT count(*) FROM fields a JOIN fields b USING (field)"                   \
+        "       WHERE a.document = p.document AND b.document = n.document)"                        \
+        "   AND (SELECT space FROM documents WHERE id = p.document) ="                             \
+        "     (SELECT space FROM documents WHERE id = n.document)))"
+
+/* Fills one place of each of the surroundings, from the passage in `ids`. */
+static engram_status fill(engram_store *store, const char *sql, const int64_t *ids, size_t n,
+                          size_t place, engram_surroundings *out, engram_error *err)
 {
-    int64_t linked = a == b;
-    engram_status st = ENGRAM_OK;
-    if (!linked)
-        st = engram_sql_scalar(
-            store,
-            "SELECT 4 * shared >= (SELECT count(*) FROM fields WHERE document IN (?1, ?2))"
-            " FROM (SELECT count(*) shared FROM fields a JOIN fields b USING (field)"
-            "   WHERE a.document = ?1 AND b.document = ?2)"
-            " WHERE shared > 0 AND (SELECT space FROM documents WHERE id = ?1) ="
-            "   (SELECT space FROM documents WHERE id = ?2)",
-            SQL_ARGS(sql_int(a), sql_int(b)), &linked, err);
-    *out = linked != 0;
+    sql_rows rows = engram_sql_query_each(store, sql, ids, n, NULL);
+    while (engram_sql_next(&rows))
+        out[rows.run].places[place] = (engram_place){
+            sql_column_int(&rows, 0), sql_column_int(&rows, 1), sql_column_size(&rows, 2)};
+    return engram_sql_end(&rows, ENGRAM_OK, err);
+}
+
+/* Goes one place further, for all at once. */
+static engram_status step(engram_store *store, size_t from, size_t to, engram_surroundings *out,
+                          size_t n, engram_error *err)
+{
+    int64_t *ids = calloc(n + 1, sizeof *ids);
+    if (!ids) return engram_fail_nomem(err);
+    for (size_t i = 0; i < n; i++) ids[i] = out[i].places[from].passage;
+    const char *sql = to < from ? SELECT_NEIGHBOUR("<", "DESC") : SELECT_NEIGHBOUR(">", "ASC");
+    engram_status st = fill(store, sql, ids, n, to, out, err);
+    free(ids);
     return st;
 }
 
-/* Fills places from `at` on, one `step` at a time, for as long as each goes on from the last. */
-static engram_status walk(engram_store *store, const char *sql, int64_t passage, engram_place *at,
-                          ptrdiff_t step, engram_error *err)
+engram_status engram_store_surroundings_of(engram_store *store, const int64_t *passages, size_t n,
+                                           engram_surroundings *out, engram_error *err)
 {
-    engram_status st = ENGRAM_OK;
-    bool linked = true;
-    sql_rows rows = engram_sql_query(store, sql, SQL_ARGS(sql_int(passage)));
-    for (ptrdiff_t i = 0; linked && i <= ENGRAM_REACH && engram_sql_next(&rows); i++) {
-        engram_place place = {sql_column_int(&rows, 0), sql_column_int(&rows, 1),
-                              sql_column_size(&rows, 2)};
-        if (i > 0) st = goes_on(store, at[(i - 1) * step].document, place.document, &linked, err);
-        if (linked) at[i * step] = place;
+    memset(out, 0, n * sizeof *out);
+    engram_status st =
+        fill(store, SELECT_PLACE " WHERE id = ?1", passages, n, ENGRAM_REACH, out, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_REACH; i++) {
+        st = step(store, ENGRAM_REACH - i, ENGRAM_REACH - i - 1, out, n, err);
+        if (st == ENGRAM_OK) st = step(store, ENGRAM_REACH + i, ENGRAM_REACH + i + 1, out, n, err);
     }
-    return engram_sql_end(&rows, st, err);
-}
-
-engram_status engram_store_surroundings(engram_store *store, int64_t passage,
-                                        engram_surroundings *out, engram_error *err)
-{
-    static const char back[] =
-        SELECT_PLACES " (document, ordinal) <= " THIS_PLACE " ORDER BY document DESC, ordinal DESC";
-    static const char on[] =
-        SELECT_PLACES " (document, ordinal) >= " THIS_PLACE " ORDER BY document, ordinal";
-    *out = (engram_surroundings){0};
-    engram_status st = walk(store, back, passage, out->places + ENGRAM_REACH, -1, err);
-    return st == ENGRAM_OK ? walk(store, on, passage, out->places + ENGRAM_REACH, 1, err) : st;
+    return st;
 }
 
 engram_status engram_store_are_rivals(engram_store *store, int64_t a, int64_t b, bool *out,
@@ -64,14 +69,19 @@ engram_status engram_store_are_rivals(engram_store *store, int64_t a, int64_t b,
     return st;
 }
 
-engram_status engram_store_labels(engram_store *store, int64_t passage, engram_buffer *out,
-                                  engram_error *err)
+#define SELECT_LABELS(find)                                                                        \
+    "SELECT substr(field, " find "(field, '=') + 1, 200) FROM fields WHERE"                        \
+    " document = (SELECT document FROM passages WHERE id = ?1) ORDER BY field LIMIT 64"
+
+engram_status engram_store_labels_of(engram_store *store, const int64_t *passages, size_t n,
+                                     engram_buffer *out, engram_error *err)
 {
-    sql_rows rows =
-        engram_sql_query(store,
-                         "SELECT substr(field, instr(field, '=') + 1, 200) FROM fields WHERE"
-                         " document = (SELECT document FROM passages WHERE id = ?1) LIMIT 64",
-                         SQL_ARGS(sql_int(passage)));
-    while (engram_sql_next(&rows)) engram_buffer_printf(out, "%s\n", sql_column_text(&rows, 0));
-    return engram_sql_end(&rows, engram_buffer_status(out, err), err);
+    const char *sql = sql_either(store, SELECT_LABELS("instr"), SELECT_LABELS("strpos"));
+    engram_status st = ENGRAM_OK;
+    sql_rows rows = engram_sql_query_each(store, sql, passages, n, NULL);
+    while (st == ENGRAM_OK && engram_sql_next(&rows)) {
+        engram_buffer_printf(&out[rows.run], "%s\n", sql_column_text(&rows, 0));
+        st = engram_buffer_status(&out[rows.run], err);
+    }
+    return engram_sql_end(&rows, st, err);
 }

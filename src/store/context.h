@@ -19,17 +19,29 @@ typedef struct {
     engram_place places[2 * ENGRAM_REACH + 1];
 } engram_surroundings;
 
-engram_status engram_store_surroundings(engram_store *store, int64_t passage,
-                                        engram_surroundings *out, engram_error *err);
+/* Of each of n passages. Asking for many at once spares round trips to a server. */
+engram_status engram_store_surroundings_of(engram_store *store, const int64_t *passages, size_t n,
+                                           engram_surroundings *out, engram_error *err);
+
+static inline engram_status engram_store_surroundings(engram_store *store, int64_t passage,
+                                                      engram_surroundings *out, engram_error *err)
+{
+    return engram_store_surroundings_of(store, &passage, 1, out, err);
+}
 
 /* Whether two passages are different texts, in different documents. */
 engram_status engram_store_are_rivals(engram_store *store, int64_t a, int64_t b, bool *out,
                                       engram_error *err);
 
-/* Appends the first values of a passage's document's metadata, a line each, cut to a label's
- * length.
- */
-engram_status engram_store_labels(engram_store *store, int64_t passage, engram_buffer *out,
-                                  engram_error *err);
+/* Appends to each of n buffers the first values of its passage's document's metadata, a line each,
+ * cut to a label's length. */
+engram_status engram_store_labels_of(engram_store *store, const int64_t *passages, size_t n,
+                                     engram_buffer *out, engram_error *err);
+
+static inline engram_status engram_store_labels(engram_store *store, int64_t passage,
+                                                engram_buffer *out, engram_error *err)
+{
+    return engram_store_labels_of(store, &passage, 1, out, err);
+}
 
 #endif

@@ -10,7 +10,7 @@
 
 #define SELECT_PASSAGES                                                                            \
     "SELECT p.id, document, ordinal, first_line, last_line, p.digest, name, space, title,"         \
-    " metadata, text FROM passages p CROSS JOIN documents d ON d.id = document"
+    " metadata, text FROM passages p CROSS JOIN documents d WHERE d.id = document"
 
 static engram_status visit_documents(sql_rows rows, engram_stored_document_fn *visit, void *user,
                                      engram_error *err)
@@ -82,7 +82,7 @@ engram_status engram_store_each_under(engram_store *store, const char *path, con
     sql_rows rows = engram_sql_query(
         store,
         SELECT_DOCUMENTS " AND id IN (SELECT document FROM origins WHERE" SQL_PATH_UNDER
-                         " AND device != ?3)",
+                         " AND device != ?3) ORDER BY id",
         SQL_ARGS(sql_text(space), sql_path(path), sql_size(ENGRAM_UNWATCHED)));
     return visit_documents(rows, visit, user, err);
 }
@@ -100,7 +100,7 @@ engram_status engram_store_each_passage(engram_store *store, int64_t document,
                                         engram_stored_passage_fn *visit, void *user,
                                         engram_error *err)
 {
-    sql_rows rows = engram_sql_query(store, SELECT_PASSAGES " WHERE document = ?1 ORDER BY ordinal",
+    sql_rows rows = engram_sql_query(store, SELECT_PASSAGES " AND document = ?1 ORDER BY ordinal",
                                      SQL_ARGS(sql_int(document)));
     return visit_passages(rows, visit, user, err);
 }
@@ -110,7 +110,7 @@ engram_status engram_store_get_passage(engram_store *store, int64_t id,
                                        engram_error *err)
 {
     sql_rows rows =
-        engram_sql_query(store, SELECT_PASSAGES " WHERE p.id = ?1", SQL_ARGS(sql_int(id)));
+        engram_sql_query(store, SELECT_PASSAGES " AND p.id = ?1", SQL_ARGS(sql_int(id)));
     return visit_passages(rows, visit, user, err);
 }
 
@@ -119,7 +119,7 @@ engram_status engram_store_next_unread(engram_store *store, int64_t reader, cons
                                        engram_error *err)
 {
     sql_rows rows = engram_sql_query(store,
-                                     SELECT_PASSAGES " WHERE p.id > ?2 AND NOT EXISTS (SELECT 1"
+                                     SELECT_PASSAGES " AND p.id > ?2 AND NOT EXISTS (SELECT 1"
                                                      " FROM readings WHERE passage = p.digest AND"
                                                      " reader = ?1) AND (?3 IS NULL OR space = ?3)"
                                                      " ORDER BY p.id LIMIT 1",

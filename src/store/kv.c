@@ -1,7 +1,5 @@
 #include "store/kv_internal.h"
 
-#include "store/blobs.h"
-
 engram_status engram_kv_delete(engram_store *store, const char *sql, const sql_value *args,
                                uint64_t *n_freed, engram_error *err)
 {
@@ -9,7 +7,7 @@ engram_status engram_kv_delete(engram_store *store, const char *sql, const sql_v
     sql_rows rows = engram_sql_query(store, sql, args);
     while (st == ENGRAM_OK && engram_sql_next(&rows)) {
         engram_digest key = sql_column_digest(&rows, 0);
-        st = engram_blob_remove(store->folder, &key, err);
+        st = store->backend->blobs->remove(store, &key, err);
         if (n_freed) *n_freed += sql_column_size(&rows, 1);
     }
     return engram_sql_end(&rows, st, err);
@@ -18,20 +16,11 @@ engram_status engram_kv_delete(engram_store *store, const char *sql, const sql_v
 engram_status engram_store_get_kv(engram_store *store, const engram_digest *key,
                                   engram_mapping *out, double *cost_ms, engram_error *err)
 {
-    sql_rows rows =
-        engram_sql_query(store, "SELECT cost_us FROM kv WHERE key = ?1", SQL_ARGS(sql_digest(key)));
-    bool known = engram_sql_next(&rows);
+    int64_t cost_us = 0;
     *out = (engram_mapping){0};
-    *cost_ms = known ? (double)sql_column_int(&rows, 0) / 1e3 : 0;
-    engram_status st = engram_sql_end(&rows, ENGRAM_OK, err);
-    if (st != ENGRAM_OK) return st;
-    if (!known) return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "no such KV is stored");
-
-    engram_error cause;
-    st = engram_blob_map(store->folder, key, out, &cause);
-    if (st == ENGRAM_OK) return st;
-    return engram_fail(err, ENGRAM_ERR_CORRUPT, "stored KV: %s",
-                       st == ENGRAM_ERR_NOT_FOUND ? "its file is missing" : cause.message);
+    engram_status st = store->backend->blobs->get(store, key, out, &cost_us, err);
+    *cost_ms = (double)cost_us / 1e3;
+    return st;
 }
 
 static engram_status link_document(engram_store *store, const engram_kv_entry *entry,
@@ -41,7 +30,7 @@ static engram_status link_document(engram_store *store, const engram_kv_entry *e
     return engram_sql_run(
         store,
         "INSERT INTO sources SELECT id, key, ?3 FROM documents, kv"
-        " WHERE id = ?1 AND key = ?2 ON CONFLICT DO UPDATE SET used = ?3",
+        " WHERE id = ?1 AND key = ?2 ON CONFLICT(document, key) DO UPDATE SET used = ?3",
         SQL_ARGS(sql_int(entry->document), sql_digest(&entry->key), sql_int(entry->time)), err);
 }
 
@@ -56,8 +45,8 @@ static engram_status insert(engram_store *store, const engram_kv_entry *entry, e
                        SQL_ARGS(sql_digest(&entry->key), sql_size(size)), err);
     if (st != ENGRAM_OK) return st;
     st = engram_sql_run(store,
-                        "INSERT INTO kv VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
-                        "SET n_bytes = ?5, cost_us = ?6",
+                        "INSERT INTO kv VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+                        " ON CONFLICT(key) DO UPDATE SET n_bytes = ?5, cost_us = ?6",
                         SQL_ARGS(sql_digest(&entry->key), sql_int(kind), sql_digest(&entry->maker),
                                  sql_digest(entry->passage), sql_size(size),
                                  sql_int((int64_t)(entry->cost_ms * 1e3)), sql_int(entry->time)),
@@ -74,7 +63,7 @@ engram_status engram_store_put_kv(engram_store *store, const engram_kv_entry *en
                          "SELECT (?1 IS NULL OR EXISTS (SELECT 1 FROM passages WHERE digest = ?1))"
                          " AND (?2 = 0 OR EXISTS (SELECT 1 FROM documents WHERE id = ?2)),"
                          " (SELECT n_bytes FROM kv WHERE key = ?3),"
-                         " coalesce((SELECT min(worth, ?4) FROM kv WHERE key = ?3), ?4)",
+                         " coalesce((SELECT worth FROM kv WHERE key = ?3 AND worth < ?4), ?4)",
                          SQL_ARGS(sql_digest(entry->passage), sql_int(entry->document),
                                   sql_digest(&entry->key), sql_int(entry->time)));
     bool wanted = engram_sql_next(&rows) && sql_column_int(&rows, 0);
@@ -90,10 +79,10 @@ engram_status engram_store_put_kv(engram_store *store, const engram_kv_entry *en
     if (st != ENGRAM_OK) return st;
     if (!admitted)
         engram_error_set(refusal, ENGRAM_ERR_FULL, "the KV budget or the disk is full");
-    else if (engram_blob_put(store->folder, &entry->key, bytes->data, bytes->size, refusal) ==
-             ENGRAM_OK)
-        return insert(store, entry, kind, bytes->size, err);
-    return ENGRAM_OK;
+    else
+        st = store->backend->blobs->put(store, &entry->key, bytes, refusal, err);
+    if (st != ENGRAM_OK || refusal->code != ENGRAM_OK) return st;
+    return insert(store, entry, kind, bytes->size, err);
 }
 
 engram_status engram_store_use_kv(engram_store *store, const engram_kv_entry *entry,
@@ -125,22 +114,7 @@ engram_status engram_store_unlink_prefixes(engram_store *store, int64_t document
         args, err);
 }
 
-static engram_status judge_blob(const engram_digest *key, uint64_t size, bool *keep, void *store,
-                                engram_error *err)
-{
-    engram_status st = engram_sql_run(
-        store, "INSERT OR IGNORE INTO present SELECT key FROM kv WHERE key = ?1 AND n_bytes = ?2",
-        SQL_ARGS(sql_digest(key), sql_size(size)), err);
-    *keep = sqlite3_changes(((engram_store *)store)->db) > 0;
-    return st;
-}
-
 engram_status engram_store_weed(engram_store *store, uint64_t *n_freed, engram_error *err)
 {
-    engram_status st = engram_sql_script(
-        store, "CREATE TEMP TABLE IF NOT EXISTS present(key BLOB PRIMARY KEY); DELETE FROM present",
-        err);
-    if (st == ENGRAM_OK) st = engram_blob_weed(store->folder, judge_blob, store, n_freed, err);
-    if (st != ENGRAM_OK) return st;
-    return engram_sql_run(store, "DELETE FROM kv WHERE key NOT IN present", NULL, err);
+    return store->backend->blobs->weed(store, n_freed, err);
 }

@@ -4,12 +4,16 @@
 #include "store/kv_internal.h"
 #include "store/schema.h"
 
+/* A path may be too long for a key of PostgreSQL's. */
+#define PUT_ORIGIN(key)                                                                            \
+    "INSERT INTO origins VALUES(?1, ?2, ?3) ON CONFLICT(document, " key ")"                        \
+    " DO UPDATE SET device = ?3 WHERE origins.device != ?3"
+
 engram_status engram_store_put_origin(engram_store *store, int64_t document,
                                       const engram_origin *origin, bool alone, engram_error *err)
 {
-    static const char *const steps[] = {
-        "INSERT INTO origins VALUES(?1, ?2, ?3) ON CONFLICT DO UPDATE SET device = ?3 WHERE device "
-        "!= ?3",
+    const char *const steps[] = {
+        sql_either(store, PUT_ORIGIN("path"), PUT_ORIGIN("md5(path)")),
         "DELETE FROM origins WHERE document = ?1 AND path != ?2",
     };
     return engram_sql_run_all(
@@ -33,7 +37,7 @@ engram_status engram_store_each_rival(engram_store *store, int64_t document, con
     sql_rows rows =
         engram_sql_query(store,
                          "SELECT path, device FROM origins WHERE document = ?1 AND NOT EXISTS"
-                         " (SELECT 1 FROM origins WHERE document = ?1 AND path = ?2)",
+                         " (SELECT 1 FROM origins WHERE document = ?1 AND path = ?2) ORDER BY path",
                          SQL_ARGS(sql_int(document), sql_text(path)));
     return visit_origins(rows, visit, user, err);
 }
@@ -41,8 +45,9 @@ engram_status engram_store_each_rival(engram_store *store, int64_t document, con
 engram_status engram_store_each_origin(engram_store *store, int64_t document,
                                        engram_origin_fn *visit, void *user, engram_error *err)
 {
-    sql_rows rows = engram_sql_query(store, "SELECT path, device FROM origins WHERE document = ?1",
-                                     SQL_ARGS(sql_int(document)));
+    sql_rows rows = engram_sql_query(
+        store, "SELECT path, device FROM origins WHERE document = ?1 ORDER BY path",
+        SQL_ARGS(sql_int(document)));
     return visit_origins(rows, visit, user, err);
 }
 
@@ -53,7 +58,7 @@ engram_status engram_store_find_twin(engram_store *store, const engram_digest *d
     return engram_sql_scalar(
         store,
         "SELECT id FROM documents WHERE digest = ?1 AND (?2 IS NULL OR space = ?2) AND"
-        " EXISTS (SELECT 1 FROM origins WHERE document = id AND path != ?3)",
+        " EXISTS (SELECT 1 FROM origins WHERE document = id AND path != ?3) ORDER BY id LIMIT 1",
         SQL_ARGS(sql_digest(digest), sql_text(space), sql_text(path)), out, err);
 }
 
@@ -63,33 +68,37 @@ engram_status engram_store_each_file(engram_store *store, const char *folder, co
                                      engram_origin_fn *visit, void *user, engram_error *err)
 {
     sql_rows rows = engram_sql_query(store,
-                                     "SELECT path, device FROM origins WHERE" SQL_PATH_UNDER
-                                     " AND" IN_SPACE " GROUP BY path",
+                                     "SELECT path, max(device) FROM origins WHERE" SQL_PATH_UNDER
+                                     " AND" IN_SPACE " GROUP BY path ORDER BY path",
                                      SQL_ARGS(sql_text(space), sql_path(folder)));
     return visit_origins(rows, visit, user, err);
 }
 
 engram_status engram_store_start_roll(engram_store *store, engram_error *err)
 {
-    static const char *const steps[] = {
-        "CREATE TEMP TABLE IF NOT EXISTS roll(document INTEGER PRIMARY KEY)",
-        "DELETE FROM roll",
-    };
-    return engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), NULL, err);
+    /* On a server it is part of the schema, as only one writer at a time can use it. */
+    static const char make[] = "CREATE TEMP TABLE IF NOT EXISTS roll(document INTEGER PRIMARY KEY)";
+    engram_status st =
+        store->backend->dialect == SQL_SQLITE ? engram_sql_run(store, make, NULL, err) : ENGRAM_OK;
+    return st == ENGRAM_OK ? engram_sql_run(store, "DELETE FROM roll", NULL, err) : st;
 }
 
 engram_status engram_store_enrol(engram_store *store, int64_t document, bool *again,
                                  engram_error *err)
 {
-    engram_status st = engram_sql_run(store, "INSERT OR IGNORE INTO roll VALUES(?1)",
-                                      SQL_ARGS(sql_int(document)), err);
-    *again = sqlite3_changes(store->db) == 0;
+    bool first = false;
+    engram_status st =
+        engram_sql_change(store, "INSERT INTO roll VALUES(?1) ON CONFLICT DO NOTHING",
+                          SQL_ARGS(sql_int(document)), &first, err);
+    *again = !first;
     return st;
 }
 
 /* Unless ?3, imported text is spared: another file may have come to have its origin's name. */
 #define ABSENTEES                                                                                  \
-    " FROM origins AS o WHERE path = ?2 AND document NOT IN roll AND (?3 OR device != ?4 OR"       \
+    " FROM origins AS o WHERE path = ?2 AND NOT EXISTS (SELECT 1 FROM roll WHERE document = "      \
+    "o.document)"                                                                                  \
+    " AND (?3 != 0 OR device != ?4 OR"                                                             \
     " NOT EXISTS (SELECT 1 FROM passages WHERE document = o.document)) AND" IN_SPACE
 #define ABSENTEE_ARGS(space, path, all)                                                            \
     SQL_ARGS(sql_text(space), sql_text(path), sql_int(all), sql_size(ENGRAM_UNWATCHED))
@@ -123,7 +132,7 @@ engram_status engram_store_trust(engram_store *store, const engram_digest *passa
 {
     engram_status st = engram_schema_check_current(store, err);
     if (st != ENGRAM_OK) return st;
-    return engram_sql_run(store, "INSERT OR IGNORE INTO trusted VALUES(?1, ?2)",
+    return engram_sql_run(store, "INSERT INTO trusted VALUES(?1, ?2) ON CONFLICT DO NOTHING",
                           SQL_ARGS(sql_digest(passage), sql_text(origin)), err);
 }
 

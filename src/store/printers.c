@@ -13,11 +13,10 @@ engram_status engram_store_put_printer(engram_store *store, engram_printer *prin
     if (st != ENGRAM_OK) return st;
     return engram_sql_scalar(
         store,
-        "INSERT INTO printers"
-        " VALUES(NULL, ?1, ?2, ?3, ?4, ?5, ?6, (SELECT ifnull(max(turn), 0) + 1 FROM printers))"
-        " ON CONFLICT DO UPDATE SET kind = ?4, model = ?5, anchors = ifnull(?6, anchors),"
-        " turn = excluded.turn"
-        " RETURNING id",
+        "INSERT INTO printers(reader, space, dim, kind, model, anchors, turn)"
+        " VALUES(?1, ?2, ?3, ?4, ?5, ?6, (SELECT coalesce(max(turn), 0) + 1 FROM printers))"
+        " ON CONFLICT(reader, space, dim) DO UPDATE SET kind = ?4, model = ?5,"
+        " anchors = coalesce(?6, printers.anchors), turn = excluded.turn RETURNING id",
         SQL_ARGS(sql_int(p->reader), sql_digest(&p->space), sql_size(p->dim), sql_text(p->kind),
                  sql_text(p->model),
                  anchors ? sql_blob(anchors->data, anchors->size) : sql_blob(NULL, 0)),
@@ -31,8 +30,8 @@ engram_status engram_store_get_printers(engram_store *store, engram_buffer *prin
         store,
         "SELECT id, reader, space, dim, kind, model FROM printers p"
         " WHERE dim BETWEEN 1 AND 65536 AND"
-        "  iif(reader = 0, EXISTS (SELECT 1 FROM imports WHERE printer = p.id),"
-        "                  EXISTS (SELECT 1 FROM readings WHERE reader = p.reader))"
+        "  CASE WHEN reader = 0 THEN EXISTS (SELECT 1 FROM imports WHERE printer = p.id)"
+        "  ELSE EXISTS (SELECT 1 FROM readings WHERE reader = p.reader) END"
         " ORDER BY reader = 0, turn DESC",
         NULL);
     while (engram_sql_next(&rows)) {
@@ -66,26 +65,25 @@ engram_status engram_store_put_import(engram_store *store, int64_t document, int
 {
     return engram_sql_run(
         store,
-        "INSERT INTO imports"
-        " VALUES(?1, (SELECT ifnull(max(ordinal) + 1, 0) FROM imports WHERE document = ?1), ?2, "
-        "?3)",
+        "INSERT INTO imports VALUES(?1,"
+        " (SELECT coalesce(max(ordinal) + 1, 0) FROM imports WHERE document = ?1), ?2, ?3)",
         SQL_ARGS(sql_int(document), sql_int(printer), sql_blob(vector->data, vector->size)), err);
 }
 
 /* ?1 is the space, and ?2 the document or 0. A range lets the index find the one document. */
 #define IN_SCOPE                                                                                   \
-    " document BETWEEN ?2 AND iif(?2, ?2, 0x7FFFFFFFFFFFFFFF) AND"                                 \
-    " (?2 OR ?1 IS NULL OR (SELECT space FROM documents WHERE id = document) = ?1)"                \
+    " document BETWEEN ?2 AND coalesce(nullif(?2, 0), 9223372036854775807) AND"                    \
+    " (?2 != 0 OR ?1 IS NULL OR (SELECT space FROM documents WHERE id = document) = ?1)"           \
     " ORDER BY document, ordinal"
 
 engram_status engram_store_each_print(engram_store *store, const engram_print_scope *scope,
                                       engram_stored_print_fn *visit, void *user, engram_error *err)
 {
     static const char *const sources[] = {
-        "SELECT document, (SELECT id FROM printers WHERE reader = r.reader), digest, keys"
+        "SELECT document, (SELECT id FROM printers WHERE reader = r.reader LIMIT 1), digest, keys"
         " FROM passages LEFT JOIN readings r ON r.id = (SELECT readings.id FROM printers"
-        "  CROSS JOIN readings USING(reader) WHERE passage = digest AND kind = ?3"
-        "  ORDER BY turn DESC) WHERE" IN_SCOPE,
+        "  CROSS JOIN readings WHERE readings.reader = printers.reader AND passage = digest"
+        "  AND kind = ?3 ORDER BY turn DESC LIMIT 1) WHERE" IN_SCOPE,
         "SELECT document, printer, (SELECT digest FROM documents WHERE id = document), vector"
         " FROM imports WHERE" IN_SCOPE,
     };
@@ -112,10 +110,10 @@ engram_status engram_store_each_pair(engram_store *store, int64_t first, int64_t
     sql_rows rows = engram_sql_query(
         store,
         "SELECT a.passage, title, text, a.keys, b.keys FROM readings a"
-        " CROSS JOIN passages p ON p.id = (SELECT min(id) FROM passages WHERE digest = a.passage)"
-        " CROSS JOIN documents d ON d.id = p.document"
+        " CROSS JOIN passages p CROSS JOIN documents d"
         " LEFT JOIN readings b ON b.passage = a.passage AND b.reader = ?2"
-        " WHERE a.reader = ?1 ORDER BY a.passage LIMIT ?3",
+        " WHERE a.reader = ?1 AND p.id = (SELECT min(id) FROM passages WHERE digest = a.passage)"
+        " AND d.id = p.document ORDER BY a.passage LIMIT ?3",
         SQL_ARGS(sql_int(first), sql_int(second), sql_size(limit)));
     engram_status st = ENGRAM_OK;
     while (st == ENGRAM_OK && engram_sql_next(&rows)) {

@@ -21,7 +21,8 @@ engram_status engram_store_put_reader(engram_store *store, const engram_digest *
 {
     static const char *const steps[] = {
         "DELETE FROM readings WHERE reader IN (SELECT id FROM readers WHERE maker = ?1)",
-        "INSERT INTO readers VALUES(NULL, ?1, ?2) ON CONFLICT(maker) DO UPDATE SET profile = ?2",
+        ("INSERT INTO readers(maker, profile) VALUES(?1, ?2)"
+         " ON CONFLICT(maker) DO UPDATE SET profile = ?2"),
     };
     store->searchable_changed = true;
     engram_status st = engram_sql_run_all(
@@ -35,12 +36,14 @@ engram_status engram_store_put_reading(engram_store *store, int64_t reader,
                                        const engram_buffer *keys, engram_error *err)
 {
     store->searchable_changed = true;
-    return engram_sql_run(store,
-                          "INSERT OR IGNORE INTO readings SELECT NULL, ?1, ?2, ?3, ?4"
-                          " WHERE EXISTS (SELECT 1 FROM passages WHERE digest = ?1)",
-                          SQL_ARGS(sql_digest(passage), sql_int(reader), sql_size(n_tokens),
-                                   sql_blob(keys->data, keys->size)),
-                          err);
+    return engram_sql_run(
+        store,
+        "INSERT INTO readings(passage, reader, n_tokens, keys) SELECT ?1, ?2, ?3, ?4"
+        " WHERE EXISTS (SELECT 1 FROM passages WHERE digest = ?1)"
+        " ON CONFLICT DO NOTHING",
+        SQL_ARGS(sql_digest(passage), sql_int(reader), sql_size(n_tokens),
+                 sql_blob(keys->data, keys->size)),
+        err);
 }
 
 engram_status engram_store_drop_reading(engram_store *store, int64_t reader,
@@ -57,15 +60,17 @@ engram_status engram_store_unread_bytes(engram_store *store, int64_t reader, con
     int64_t n = 0;
     engram_status st =
         engram_sql_scalar(store,
-                          "SELECT sum(n) FROM (SELECT length(CAST(text AS BLOB)) n FROM passages"
+                          "SELECT sum(n) FROM (SELECT max(octet_length(text)) n FROM passages"
                           " WHERE NOT EXISTS (SELECT 1 FROM readings"
                           "   WHERE passage = digest AND reader = ?1) AND (?2 IS NULL OR"
                           "   (SELECT space FROM documents WHERE id = document) = ?2)"
-                          " GROUP BY digest)",
+                          " GROUP BY digest) AS unread",
                           SQL_ARGS(sql_int(reader), sql_text(space)), &n, err);
     *out = (uint64_t)n;
     return st;
 }
+
+#define ORPHANS " (SELECT passage FROM orphans)"
 
 engram_status engram_store_sweep(engram_store *store, uint64_t *n_freed, engram_error *err)
 {
@@ -73,12 +78,12 @@ engram_status engram_store_sweep(engram_store *store, uint64_t *n_freed, engram_
         store, "DELETE FROM orphans WHERE EXISTS (SELECT 1 FROM passages WHERE digest = passage)",
         NULL, err);
     if (st == ENGRAM_OK)
-        st = engram_kv_delete(store, "DELETE FROM kv WHERE passage IN orphans" RETURNING_KV, NULL,
+        st = engram_kv_delete(store, "DELETE FROM kv WHERE passage IN" ORPHANS RETURNING_KV, NULL,
                               n_freed, err);
     static const char *const steps[] = {
-        "DELETE FROM readings WHERE passage IN orphans",
-        "DELETE FROM trusted WHERE passage IN orphans",
-        "UPDATE cold SET state = 2 WHERE passage IN (SELECT passage FROM orphans)",
+        ("DELETE FROM readings WHERE passage IN" ORPHANS),
+        ("DELETE FROM trusted WHERE passage IN" ORPHANS),
+        ("UPDATE cold SET state = 2 WHERE passage IN" ORPHANS),
         "DELETE FROM orphans",
         ("DELETE FROM printers WHERE reader = 0 AND NOT EXISTS"
          " (SELECT 1 FROM imports WHERE printer = printers.id)"),

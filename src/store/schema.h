@@ -1,14 +1,23 @@
 #ifndef ENGRAM_STORE_SCHEMA_H
 #define ENGRAM_STORE_SCHEMA_H
 
-#include "store/store.h"
-
-/* Brings the catalogue to the current version. One that is newer, or is not Engram's, is refused
- * untouched; one that is still blank is ENGRAM_ERR_NOT_FOUND unless `create`. */
-engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err);
+#include "store/backend.h"
 
 /* Fails if the store could not be upgraded. Call it before changing anything that an upgrade makes.
  */
-engram_status engram_schema_check_current(engram_store *store, engram_error *err);
+static inline engram_status engram_schema_check_current(engram_store *store, engram_error *err)
+{
+    return store->outdated ? engram_store_check_writable(store, err) : ENGRAM_OK;
+}
+
+/* Refuses a catalogue whose version is beyond the `latest` that its back end knows. */
+static inline engram_status engram_schema_check_version(const engram_store *store, size_t version,
+                                                        size_t latest, engram_error *err)
+{
+    if (version <= latest) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
+                       "%s: made by a newer Engram (store version %zu; this one reads up to %zu)",
+                       store->path, version, latest);
+}
 
 #endif

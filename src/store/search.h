@@ -54,9 +54,17 @@ engram_status engram_store_list_passages(engram_store *store, const engram_scope
 engram_status engram_store_mean_tokens(engram_store *store, int64_t reader, size_t *out,
                                        engram_error *err);
 
-/* Visits one passage, if the reader has read it. */
-engram_status engram_store_get_keys(engram_store *store, int64_t passage, int64_t reader,
-                                    engram_keys_fn *visit, void *user, engram_error *err);
+/* Visits, in turn, those of n passages that the reader has read. */
+engram_status engram_store_get_keys_of(engram_store *store, const int64_t *passages, size_t n,
+                                       int64_t reader, engram_keys_fn *visit, void *user,
+                                       engram_error *err);
+
+static inline engram_status engram_store_get_keys(engram_store *store, int64_t passage,
+                                                  int64_t reader, engram_keys_fn *visit, void *user,
+                                                  engram_error *err)
+{
+    return engram_store_get_keys_of(store, &passage, 1, reader, visit, user, err);
+}
 
 /* Appends the int64_t ids of a document's passages, in order, if it is in the scope. */
 engram_status engram_store_passages_of(engram_store *store, const engram_scope *scope,

@@ -1,84 +1,29 @@
 #include "store/store.h"
 
-#include "base/file.h"
-#include "store/blobs.h"
-#include "store/schema.h"
 #include "store/sql.h"
-#include "store/words.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define CATALOGUE "/engram.db"
+#include <time.h>
 
 enum { PAUSE_MS = 10, MOMENT_MS = 100, NOTICE_MS = 3000, PATIENCE_MS = 10 * 60 * 1000 };
 
-static int wait_for_writer(void *user, int n_tries)
+engram_store *engram_store_create(const engram_backend *backend)
 {
-    const engram_store *store = user;
-    int waited = n_tries * PAUSE_MS;
-    if (waited >= (store->patient ? PATIENCE_MS : MOMENT_MS) || engram_cancelled(store->observer))
-        return false;
-    if (waited == NOTICE_MS)
-        engram_warn(store->observer, "waiting for another process to finish writing to %s",
-                    store->folder);
-    sqlite3_sleep(PAUSE_MS);
-    return true;
+    engram_store *store = malloc(sizeof *store);
+    if (store) *store = (engram_store){.backend = backend, .patient = true};
+    return store;
 }
 
-/* SQLite would make the file readable by all; its journals copy whatever mode it has. */
-static engram_status create_private(const engram_store *store, engram_error *err)
-{
-    engram_status st = engram_folder_make(store->folder, err);
-    if (st != ENGRAM_OK) return st;
-    int fd = open(store->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (fd < 0) return errno == EEXIST ? ENGRAM_OK : engram_fail_errno(err, store->path);
-    close(fd);
-    return ENGRAM_OK;
-}
-
-static engram_status open_catalogue(engram_store *store, bool create, engram_error *err)
-{
-    /* Closing a descriptor drops all of the process's locks on its file, so no other thread may get
-     * as far as locking the new one. */
-    static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&creating);
-    engram_status st = create ? create_private(store, err) : ENGRAM_OK;
-    pthread_mutex_unlock(&creating);
-    if (st != ENGRAM_OK) return st;
-    if (access(store->path, R_OK) != 0) return engram_fail_errno(err, store->path);
-
-    int code =
-        sqlite3_open_v2(store->path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    if (code != SQLITE_OK) return engram_sql_fail(store, code, err);
-    sqlite3_busy_handler(store->db, wait_for_writer, store);
-    st = engram_sql_script(store,
-                           "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-                           "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216",
-                           err);
-    if (st == ENGRAM_OK) st = engram_words_attach(store, err);
-    return st == ENGRAM_OK ? engram_schema_ensure(store, create, err) : st;
-}
-
-engram_status engram_store_open(const char *folder, bool create, engram_lexicon lexicon,
+engram_status engram_store_open(const char *place, bool create, engram_lexicon lexicon,
                                 const engram_observer *observer, engram_store **out,
                                 engram_error *err)
 {
     *out = NULL;
-    engram_store *store = calloc(1, sizeof *store);
+    engram_store *store = engram_store_create(&engram_backend_sqlite);
     if (!store) return engram_fail_nomem(err);
     store->observer = observer;
     store->lexicon = lexicon;
-    store->patient = true;
-    store->folder = strdup(folder);
-    store->path = engram_format("%s" CATALOGUE, folder);
-
-    engram_status st =
-        store->folder && store->path ? open_catalogue(store, create, err) : engram_fail_nomem(err);
+    engram_status st = store->backend->open(store, place, create, err);
     if (st == ENGRAM_OK)
         *out = store;
     else
@@ -89,8 +34,7 @@ engram_status engram_store_open(const char *folder, bool create, engram_lexicon 
 void engram_store_close(engram_store *store)
 {
     if (!store) return;
-    engram_sql_finalise(store);
-    sqlite3_close(store->db);
+    store->backend->close(store);
     free(store->folder);
     free(store->path);
     free(store);
@@ -98,33 +42,41 @@ void engram_store_close(engram_store *store)
 
 engram_status engram_store_spare_memory(engram_store *store, engram_error *err)
 {
-    return engram_sql_script(store, "PRAGMA cache_size = -512", err);
+    return store->backend->spare_memory ? store->backend->spare_memory(store, err) : ENGRAM_OK;
 }
 
 engram_status engram_store_check_writable(engram_store *store, engram_error *err)
 {
-    if (sqlite3_db_readonly(store->db, "main") == 1)
-        return engram_fail(err, ENGRAM_ERR_IO, "%s: the store is read-only", store->path);
-    if (!store->outdated) return ENGRAM_OK;
-    return engram_fail(err, ENGRAM_ERR_FULL,
-                       "%s: there is no room to upgrade the store; deleting kv/ makes some",
-                       store->folder);
+    return store->backend->check_writable(store, err);
 }
 
-bool engram_store_owns(const char *rest)
+engram_status engram_store_compact(engram_store *store, uint64_t *n_freed, engram_error *err)
 {
-    static const char *const names[] = {CATALOGUE, CATALOGUE "-wal", CATALOGUE "-shm",
-                                        CATALOGUE "-journal"};
-    for (size_t i = 0; i < ENGRAM_COUNT(names); i++)
-        if (strcmp(rest, names[i]) == 0) return true;
-    return engram_blob_is_path(rest);
+    return store->backend->compact(store, n_freed, err);
+}
+
+bool engram_store_wait(const engram_store *store, int n_tries)
+{
+    int waited = n_tries * PAUSE_MS;
+    if (waited >= (store->patient ? PATIENCE_MS : MOMENT_MS) || engram_cancelled(store->observer))
+        return false;
+    if (waited == NOTICE_MS)
+        engram_warn(store->observer, "waiting for another process to finish writing to %s",
+                    store->folder ? store->folder : store->path);
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_MS * 1000000L}, NULL);
+    return true;
+}
+
+engram_status engram_store_fail_busy(const engram_store *store, engram_error *err)
+{
+    if (engram_cancelled(store->observer)) return engram_poll(store->observer, err);
+    return engram_fail(err, ENGRAM_ERR_IO, "%s: another process is writing to it", store->path);
 }
 
 engram_status engram_store_begin(engram_store *store, engram_access access, engram_error *err)
 {
-    const char *sql = access == ENGRAM_TO_READ ? "BEGIN" : "BEGIN IMMEDIATE";
     store->patient = access != ENGRAM_TO_WRITE_NOW;
-    engram_status st = engram_sql_run(store, store->depth > 0 ? "SAVEPOINT part" : sql, NULL, err);
+    engram_status st = store->backend->begin(store, access != ENGRAM_TO_READ, err);
     store->patient = true;
     if (st == ENGRAM_OK) store->depth++;
     return st;
@@ -135,22 +87,24 @@ static engram_status commit(engram_store *store, engram_error *err)
     engram_status st = ENGRAM_OK;
     if (store->searchable_changed)
         st = engram_sql_run(
-            store, "UPDATE settings SET value = value + 1 WHERE name = 'generation'", NULL, err);
+            store,
+            "UPDATE settings SET value = CAST(value AS BIGINT) + 1 WHERE name = 'generation'", NULL,
+            err);
     return st == ENGRAM_OK ? engram_sql_run(store, "COMMIT", NULL, err) : st;
 }
 
+/* The depth falls last, since a back end may connect again whenever it is 0. */
 engram_status engram_store_end(engram_store *store, engram_status outcome, engram_error *err)
 {
-    bool inner = --store->depth > 0;
-    /* After a full disk or an I/O error, SQLite may already have undone the whole transaction. */
-    bool live = !sqlite3_get_autocommit(store->db);
-    if (outcome == ENGRAM_OK && !live)
+    bool inner = store->depth > 1;
+    if (outcome == ENGRAM_OK && !store->backend->is_sound(store))
         outcome = engram_fail(err, ENGRAM_ERR_IO, "%s: an error undid the change", store->path);
     if (outcome == ENGRAM_OK)
         outcome = inner ? engram_sql_run(store, "RELEASE part", NULL, err) : commit(store, err);
-    if (outcome != ENGRAM_OK && !sqlite3_get_autocommit(store->db))
+    if (outcome != ENGRAM_OK) /* which fails, harmlessly, if nothing is left to undo */
         engram_sql_script(store, inner ? "ROLLBACK TO part; RELEASE part" : "ROLLBACK", NULL);
     if (!inner) store->searchable_changed = false;
+    store->depth--;
     return outcome;
 }
 
@@ -166,50 +120,51 @@ engram_status engram_store_get_setting(engram_store *store, const char *name, en
 engram_status engram_store_set_setting(engram_store *store, const char *name, const char *value,
                                        engram_error *err)
 {
-    return engram_sql_run(store, "INSERT OR REPLACE INTO settings VALUES(?1, ?2)",
+    return engram_sql_run(store, "INSERT INTO settings VALUES(?1, ?2)" SQL_OR_SET,
                           SQL_ARGS(sql_text(name), sql_text(value)), err);
 }
 
 engram_status engram_store_get_reader(engram_store *store, int64_t *reader, engram_error *err)
 {
-    return engram_sql_scalar(store, "SELECT value FROM settings WHERE name = 'reader'", NULL,
-                             reader, err);
+    return engram_sql_scalar(store, "SELECT" SQL_SETTING("'reader'"), NULL, reader, err);
 }
 
 engram_status engram_store_set_reader(engram_store *store, int64_t reader, int64_t lens_reader,
                                       engram_error *err)
 {
     return engram_sql_run(store,
-                          "INSERT OR REPLACE INTO settings VALUES('reader', ?1), ('lens', ?2)",
+                          "INSERT INTO settings VALUES('reader', ?1), ('lens', ?2)" SQL_OR_SET,
                           SQL_ARGS(sql_int(reader), sql_int(lens_reader)), err);
 }
 
 engram_status engram_store_generation(engram_store *store, int64_t *out, engram_error *err)
 {
-    return engram_sql_scalar(store, "SELECT value FROM settings WHERE name = 'generation'", NULL,
-                             out, err);
+    return engram_sql_scalar(store, "SELECT" SQL_SETTING("'generation'"), NULL, out, err);
 }
+
+#define READER SQL_SETTING("'reader'")
+#define LENS SQL_SETTING("'lens'")
+#define READ_BY(reader)                                                                            \
+    " EXISTS (SELECT 1 FROM readings WHERE passage = digest AND reader =" reader ")"
 
 engram_status engram_store_count(engram_store *store, engram_stats *stats, engram_error *err)
 {
-    sql_rows rows = engram_sql_query(
-        store,
-        "WITH chosen AS (SELECT value FROM settings WHERE name = 'reader'),"
-        " lens AS (SELECT value FROM settings WHERE name = 'lens')"
-        " SELECT * FROM (SELECT count(*), sum(n_bytes) FROM documents),"
-        " (SELECT count(*), sum(NOT EXISTS (SELECT 1 FROM readings"
-        "    WHERE passage = digest AND reader IN chosen)) FROM passages),"
-        " (SELECT sum(n_tokens * (reader IN chosen)), sum(length(keys)) FROM readings"
-        "    WHERE reader IN (SELECT value FROM settings WHERE name IN ('reader', 'lens'))),"
-        " (SELECT count(*), sum(n_bytes) FROM kv WHERE kind = 0),"
-        " (SELECT sum(n_bytes) FROM kv WHERE kind = 1),"
-        " (SELECT total(length(keys)) + (SELECT total(length(vector)) FROM imports)"
-        "    FROM readings WHERE n_tokens = 0),"
-        " (SELECT count(*) FROM verdicts),"
-        " (SELECT count(*) FROM passages WHERE"
-        "    EXISTS (SELECT 1 FROM readings WHERE passage = digest AND reader IN chosen) AND"
-        "    NOT EXISTS (SELECT 1 FROM readings WHERE passage = digest AND reader IN lens))",
-        NULL);
+    static const char sql[] =
+        "SELECT * FROM (SELECT count(*), sum(n_bytes) FROM documents) AS texts,"
+        " (SELECT count(*), count(*) FILTER (WHERE NOT" READ_BY(
+            READER) ") FROM passages) AS parts,"
+                    " (SELECT sum(n_tokens) FILTER (WHERE reader =" READER
+                    "), sum(length(keys)) FROM readings"
+                    "    WHERE reader IN (" READER "," LENS ")) AS codes,"
+                    " (SELECT count(*), sum(n_bytes) FROM kv WHERE kind = 0) AS pieces,"
+                    " (SELECT sum(n_bytes) FROM kv WHERE kind = 1) AS prefixes,"
+                    " (SELECT coalesce(sum(length(keys)), 0) +"
+                    "    (SELECT coalesce(sum(length(vector)), 0) FROM imports)"
+                    "    FROM readings WHERE n_tokens = 0) AS prints,"
+                    " (SELECT count(*) FROM verdicts) AS judged,"
+                    " (SELECT count(*) FROM passages WHERE" READ_BY(READER) " AND NOT" READ_BY(
+                        LENS) ") AS partly";
+    sql_rows rows = engram_sql_query(store, sql, NULL);
     uint64_t *columns[] = {
         &stats->n_documents,    &stats->n_text_bytes,       &stats->n_passages,
         &stats->n_unread,       &stats->n_tokens,           &stats->n_key_bytes,
@@ -220,17 +175,4 @@ engram_status engram_store_count(engram_store *store, engram_stats *stats, engra
         for (size_t i = 0; i < ENGRAM_COUNT(columns); i++)
             *columns[i] = sql_column_size(&rows, (int)i);
     return engram_sql_end(&rows, ENGRAM_OK, err);
-}
-
-engram_status engram_store_compact(engram_store *store, uint64_t *n_freed, engram_error *err)
-{
-    static const char size[] =
-        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-    int64_t before = 0, after = 0;
-    engram_status st = engram_sql_scalar(store, size, NULL, &before, err);
-    if (st == ENGRAM_OK)
-        st = engram_sql_script(store, "INSERT INTO terms(terms) VALUES('optimize'); VACUUM", err);
-    if (st == ENGRAM_OK) st = engram_sql_scalar(store, size, NULL, &after, err);
-    if (st == ENGRAM_OK && after < before) *n_freed += (uint64_t)(before - after);
-    return st;
 }

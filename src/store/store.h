@@ -18,7 +18,7 @@ typedef struct {
 
 /* Unless `create`, a folder without a store is ENGRAM_ERR_NOT_FOUND and is left alone. Borrows the
  * observer, whose cancellation ends a wait for another process. */
-engram_status engram_store_open(const char *folder, bool create, engram_lexicon lexicon,
+engram_status engram_store_open(const char *place, bool create, engram_lexicon lexicon,
                                 const engram_observer *observer, engram_store **out,
                                 engram_error *err);
 void engram_store_close(engram_store *store);

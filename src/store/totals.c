@@ -12,8 +12,8 @@ engram_status engram_store_get_totals(engram_store *store, engram_totals *out, e
     engram_status st = ENGRAM_OK;
     for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_N_TOTALS; i++) {
         int64_t value = 0;
-        st = engram_sql_scalar(store, "SELECT value FROM settings WHERE name = ?1",
-                               SQL_ARGS(sql_text(names[i])), &value, err);
+        st = engram_sql_scalar(store, "SELECT" SQL_SETTING("?1"), SQL_ARGS(sql_text(names[i])),
+                               &value, err);
         out->of[i] = (uint64_t)value;
     }
     return st;
@@ -25,9 +25,9 @@ engram_status engram_store_add_totals(engram_store *store, const engram_totals *
     engram_status st = ENGRAM_OK;
     for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_N_TOTALS; i++)
         if (more->of[i] > 0)
-            st = engram_sql_run(
-                store,
-                "INSERT INTO settings VALUES(?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2",
-                SQL_ARGS(sql_text(names[i]), sql_size(more->of[i])), err);
+            st = engram_sql_run(store,
+                                "INSERT INTO settings VALUES(?1, ?2) ON CONFLICT(name)"
+                                " DO UPDATE SET value = CAST(settings.value AS BIGINT) + ?2",
+                                SQL_ARGS(sql_text(names[i]), sql_size(more->of[i])), err);
     return st;
 }

@@ -9,7 +9,9 @@ engram_status engram_store_put_transcript(engram_store *store, int64_t document,
 {
     engram_status st = engram_schema_check_current(store, err);
     if (st != ENGRAM_OK) return st;
-    return engram_sql_run(store, "INSERT OR REPLACE INTO transcripts VALUES(?1, ?2, ?3)",
+    return engram_sql_run(store,
+                          "INSERT INTO transcripts VALUES(?1, ?2, ?3)"
+                          " ON CONFLICT(document) DO UPDATE SET vocabulary = ?2, tokens = ?3",
                           SQL_ARGS(sql_int(document), sql_digest(vocabulary),
                                    sql_blob(tokens, n_tokens * sizeof *tokens)),
                           err);
@@ -24,9 +26,8 @@ engram_status engram_store_get_transcript(engram_store *store, int64_t document,
                          SQL_ARGS(sql_int(document)));
     if (engram_sql_next(&rows)) {
         *vocabulary = sql_column_digest(&rows, 0);
-        const void *bytes = sqlite3_column_blob(rows.statement, 1);
-        size_t n = (size_t)sqlite3_column_bytes(rows.statement, 1) / sizeof(int32_t);
-        engram_buffer_put(tokens, bytes, n * sizeof(int32_t));
+        sql_value stored = sql_column_blob(&rows, 1);
+        engram_buffer_put(tokens, stored.bytes, stored.size - stored.size % sizeof(int32_t));
     }
     return engram_sql_end(&rows, engram_buffer_status(tokens, err), err);
 }

@@ -9,7 +9,7 @@ engram_status engram_store_put_verdict(engram_store *store, int64_t document, co
 {
     static const char *const steps[] = {
         "DELETE FROM verdicts WHERE document = ?1 AND question = ?2",
-        "INSERT INTO verdicts VALUES(NULL, ?1, ?2, ?3, ?4)",
+        "INSERT INTO verdicts(document, question, is_right, time) VALUES(?1, ?2, ?3, ?4)",
     };
     engram_status st = engram_schema_check_current(store, err);
     if (st != ENGRAM_OK) return st;

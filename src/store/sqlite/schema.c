@@ -1,6 +1,6 @@
 #include "store/schema.h"
 
-#include "store/sql.h"
+#include "store/sqlite/internal.h"
 #include "store/words.h"
 
 #define APPLICATION_ID 0x456E6772 /* "Engr" */
@@ -99,7 +99,7 @@ static const char *const steps[] = {
     "  DELETE FROM sources WHERE key = old.key; END;"
     "PRAGMA user_version = 1;",
 
-    /* Words in any script. store/words.c fills the table. */
+    /* Words in any script. words.c fills the table. */
     "DROP TABLE words;"
     "CREATE VIRTUAL TABLE " ENGRAM_WORDS_TABLE ";"
     "PRAGMA user_version = 2;",
@@ -148,12 +148,7 @@ static engram_status read_version(engram_store *store, size_t *version, engram_e
     engram_status st = engram_sql_end(&rows, ENGRAM_OK, err);
     if (st != ENGRAM_OK) return st;
     if (!ours) return engram_fail(err, ENGRAM_ERR_INVALID, "%s: not an Engram store", store->path);
-    if (*version > ENGRAM_COUNT(steps))
-        return engram_fail(
-            err, ENGRAM_ERR_UNSUPPORTED,
-            "%s: made by a newer Engram (store version %zu; this one reads up to %zu)", store->path,
-            *version, ENGRAM_COUNT(steps));
-    return ENGRAM_OK;
+    return engram_schema_check_version(store, *version, ENGRAM_COUNT(steps), err);
 }
 
 /* Changing the journal needs the file to itself, and SQLite will not wait for that. */
@@ -163,9 +158,9 @@ static engram_status use_wal(engram_store *store, engram_error *err)
     int code = SQLITE_BUSY;
     for (int tries = 0; code == SQLITE_BUSY && tries < MAX_TRIES; tries++) {
         if (tries > 0) sqlite3_sleep(PAUSE_MS);
-        code = sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
+        code = sqlite3_exec(sqlite_of(store)->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
     }
-    return code == SQLITE_OK ? ENGRAM_OK : engram_sql_fail(store, code, err);
+    return code == SQLITE_OK ? ENGRAM_OK : engram_sqlite_fail(store, code, err);
 }
 
 static engram_status upgrade(engram_store *store, engram_error *err)
@@ -204,15 +199,10 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
                                "; CREATE TEMP TABLE " COLD_TABLE,
                                err);
     if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
-    return st == ENGRAM_OK && !current ? engram_words_set_aside(store, err) : st;
+    return st == ENGRAM_OK && !current ? engram_sqlite_set_words_aside(store, err) : st;
 }
 
-engram_status engram_schema_check_current(engram_store *store, engram_error *err)
-{
-    return store->outdated ? engram_store_check_writable(store, err) : ENGRAM_OK;
-}
-
-engram_status engram_schema_ensure(engram_store *store, bool create, engram_error *err)
+engram_status engram_sqlite_ensure_schema(engram_store *store, bool create, engram_error *err)
 {
     size_t version = 0;
     bool current = false;
@@ -224,7 +214,7 @@ engram_status engram_schema_ensure(engram_store *store, bool create, engram_erro
         return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
     if (version == 0) return upgrade(store, err);
 
-    if (sqlite3_db_readonly(store->db, "main") == 1) return make_do(store, version, err);
+    if (sqlite3_db_readonly(sqlite_of(store)->db, "main") == 1) return make_do(store, version, err);
     engram_error cause;
     st = upgrade(store, &cause);
     if (st != ENGRAM_ERR_FULL)

@@ -1,0 +1,64 @@
+/* What the files of the embedded back end share: a catalogue in SQLite, beside a folder of KV. */
+#ifndef ENGRAM_STORE_SQLITE_INTERNAL_H
+#define ENGRAM_STORE_SQLITE_INTERNAL_H
+
+#include "store/sql.h"
+
+#include <sqlite3.h>
+
+#define ENGRAM_WORDS_TABLE "terms USING fts5(words, content = '', tokenize = 'porter ascii')"
+
+typedef struct {
+    sqlite3 *db;
+    engram_buffer prepared; /* each statement, beside the address of its text */
+    bool can_match;         /* whether FTS5 has been given its function */
+} sqlite_connection;
+
+static inline sqlite_connection *sqlite_of(const engram_store *store)
+{
+    return store->connection;
+}
+
+/* A native value is a pointer, for a C function that asks for it by its constant tag. */
+typedef struct {
+    void *pointer;
+    const char *tag;
+} sqlite_pointer;
+
+#define SQL_POINTER(pointer, tag)                                                                  \
+    ((sql_value){.type = SQL_NATIVE, .bytes = &(sqlite_pointer){pointer, tag}})
+
+extern const engram_statement_ops engram_sqlite_statements;
+extern const engram_word_ops engram_sqlite_words;
+extern const engram_blob_ops engram_sqlite_blobs;
+
+/* ---- statements.c ---- */
+
+engram_status engram_sqlite_fail(engram_store *store, int code, engram_error *err);
+void engram_sqlite_finalise(engram_store *store);
+
+/* ---- schema.c ---- */
+
+/* Brings the catalogue to the current version. One that is newer, or is not Engram's, is refused
+ * untouched; one that is still blank is ENGRAM_ERR_NOT_FOUND unless `create`. */
+engram_status engram_sqlite_ensure_schema(engram_store *store, bool create, engram_error *err);
+
+/* ---- words.c ---- */
+
+/* Lends SQL the store's lexicon. */
+engram_status engram_sqlite_attach_words(engram_store *store, engram_error *err);
+
+/* Makes an index in memory, to be searched in place of the stored one. No text can then change. */
+engram_status engram_sqlite_set_words_aside(engram_store *store, engram_error *err);
+
+/* ---- fts.c and fields.c, for the table of words.c ---- */
+
+engram_status engram_sqlite_match(engram_store *store, const char *space, const char *where,
+                                  const char *terms, size_t n_terms, engram_postings *out,
+                                  engram_error *err);
+engram_status engram_sqlite_stem(engram_store *store, const engram_buffer *terms,
+                                 engram_buffer *out, engram_error *err);
+engram_status engram_sqlite_add_fields(engram_store *store, int64_t document, const char *metadata,
+                                       engram_error *err);
+
+#endif
