@@ -101,6 +101,13 @@ typedef struct {
     const char
         *cache_type;      /* llama.cpp's, for answers: "f16", the default, "bf16", "q8_0", "q4_0" */
     int64_t n_gpu_layers; /* default: all, if there is a GPU; none if negative */
+
+    /* The cold tier, as docs/tiers.md describes it. engram_read() and engram_gc() make each of
+     * these the store's, which is the default. */
+    const char *cold;     /* a folder, s3://BUCKET/PREFIX, or "none" */
+    const char *warm_for; /* how long unused KV stays warm, such as "12h"; default "30d" */
+    const char *cold_for; /* and how long it then stays cold, or "forever"; default "1y" */
+    uint64_t cold_budget; /* bytes in the cold store */
 } engram_options;
 
 /* Makes a handle, to be released with engram_close(). This touches nothing: the store is opened,
@@ -140,6 +147,7 @@ typedef struct {
     uint64_t n_recoded;  /* passages' KV */
     uint64_t n_texts;    /* imported documents that have text, for engram_read() to read */
     uint64_t n_with_keys, n_with_kv; /* passages, in an export or an import */
+    uint64_t n_cooled;               /* passages whose KV went to the cold store */
 } engram_tally;
 
 /* Stores files and folders, or brings them up to date. When this returns, the text is durable and
@@ -484,12 +492,19 @@ typedef struct {
     /* Totals of `engram proxy`. Restored tokens are the reused ones that it had to bring back. */
     uint64_t n_proxy_requests, n_proxy_prompt_tokens, n_proxy_reused_tokens;
     uint64_t n_proxy_restored_tokens, proxy_ms_saved, n_proxy_bytes_written;
+
+    /* The cold tier. The strings are borrowed like `store`; the first is empty if there is none. */
+    const char *cold, *warm_for, *cold_for;
+    uint64_t cold_budget;                /* 0 if there is no limit */
+    uint64_t n_cold_kv, n_cold_kv_bytes; /* of passages, some of which may have a warm copy too */
+    uint64_t n_cold_to_remove;           /* objects that are no longer wanted */
 } engram_stats;
 
 ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err);
 
-/* Trims KV to the budget, removes what nothing refers to, and compacts the catalogue. A kv_budget
- * in the handle's options becomes the store's. Text is never removed. */
+/* Moves what is due to the cold store, trims KV to the budgets, removes what nothing refers to, and
+ * compacts the catalogue. A kv_budget in the handle's options becomes the store's. Text is never
+ * removed. If the cold store is down, this does all else and then fails. */
 ENGRAM_API engram_status engram_gc(engram *memory, engram_tally *tally, engram_error *err);
 
 #ifdef __cplusplus

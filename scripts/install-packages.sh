@@ -12,7 +12,7 @@ build)
     brew=(cmake pkgconf python sqlite curl jansson xxhash openssl utf8proc libmicrohttpd libedit)
     ;;
 test)
-    apt=(libcmocka-dev libsimde-dev faketime sqlite3)
+    apt=(libcmocka-dev libsimde-dev faketime sqlite3 openssl)
     brew=(cmocka simde libfaketime)
     ;;
 lint)

@@ -27,6 +27,7 @@ const engram_command engram_commands[] = {
     {&engram_op_import, engram_render_import},
     {&engram_op_inspect, engram_render_inspect},
     {&engram_op_stats, engram_render_stats},
+    {&engram_op_check, engram_render_check},
     {&engram_op_gc, engram_render_gc},
     {&engram_op_pull, engram_render_pull},
     {&engram_op_eval, engram_render_eval},
@@ -75,6 +76,10 @@ const engram_param engram_store_params[] = {
     {"gpu-layers", ENGRAM_PARAM_WHOLE, "N", "default: all, if there is a GPU"},
     {"codec", ENGRAM_PARAM_TEXT, "NAME", "for passages' KV: auto, f16, int8, hadamard:K,V or cold"},
     {"kv-budget", ENGRAM_PARAM_BYTES, "SIZE", "the most KV to keep on disk, such as 10G"},
+    {"cold", ENGRAM_PARAM_TEXT, "DIR|s3://BUCKET/PREFIX", "where little-used KV goes, or none"},
+    {"warm-for", ENGRAM_PARAM_TEXT, "TIME", "until unused KV goes cold (default: 30d)"},
+    {"cold-for", ENGRAM_PARAM_TEXT, "TIME", "until unused cold KV is dropped (default: 1y)"},
+    {"cold-budget", ENGRAM_PARAM_BYTES, "SIZE", "the most KV to keep cold"},
     {"max-document", ENGRAM_PARAM_BYTES, "SIZE", "the largest document (default: 256M)"},
     {"max-query", ENGRAM_PARAM_BYTES, "SIZE", "the longest query (default: 64K)"},
     {0},
@@ -119,5 +124,9 @@ engram_options engram_global_options(const json_t *args)
         .codec = json_string_value(json_object_get(args, "codec")),
         .cache_type = json_string_value(json_object_get(args, "cache-type")),
         .n_gpu_layers = gpu_layers_of(args),
+        .cold = json_string_value(json_object_get(args, "cold")),
+        .warm_for = json_string_value(json_object_get(args, "warm-for")),
+        .cold_for = json_string_value(json_object_get(args, "cold-for")),
+        .cold_budget = size_of(args, "cold-budget"),
     };
 }

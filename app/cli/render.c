@@ -174,6 +174,26 @@ static void print_if_any(const json_t *record, const char *key, const char *labe
     engram_print_line(stdout, text_of(record, key));
 }
 
+static void print_cold(const json_t *cold)
+{
+    const char *place = text_of(cold, "place");
+    if (*place == '\0' && count_of(cold, "passages") + count_of(cold, "to_remove") == 0) return;
+    fputs("\nCold KV      ", stdout);
+    print_size(cold, "bytes");
+    fputs(" for ", stdout);
+    print_count(count_of(cold, "passages"), "passage");
+    if (count_of(cold, "to_remove") > 0)
+        printf(", and %lld to remove: run `engram gc`", count_of(cold, "to_remove"));
+    if (*place == '\0') return;
+    print_if_any(cold, "place", "Cold store   ");
+    printf("\nUnused KV    warm: %s, then cold: %s\nCold budget  ", text_of(cold, "warm_for"),
+           text_of(cold, "cold_for"));
+    if (count_of(cold, "budget") > 0)
+        print_size(cold, "budget");
+    else
+        fputs("no limit", stdout);
+}
+
 void engram_render_stats(const json_t *record)
 {
     const json_t *bytes = json_object_get(record, "bytes");
@@ -203,10 +223,24 @@ void engram_render_stats(const json_t *record)
     print_size(bytes, "prefix_kv");
     fputs("\nKV budget    ", stdout);
     print_size(bytes, "kv_budget");
+    print_cold(json_object_get(record, "cold"));
     fputs("\nFeedback     ", stdout);
     print_count(count_of(record, "verdicts"), "verdict");
     putchar('\n');
     engram_render_proxy_totals(json_object_get(record, "proxy"));
+}
+
+void engram_render_check(const json_t *record)
+{
+    static const char *const tiers[][2] = {{"warm", "Warm"}, {"cold", "Cold"}};
+    bool repaired = json_is_true(json_object_get(record, "repaired"));
+    for (size_t i = 0; i < sizeof tiers / sizeof *tiers; i++) {
+        const json_t *tier = json_object_get(record, tiers[i][0]);
+        long long n_damaged = count_of(tier, "damaged");
+        printf("%s KV  %lld checked, %lld damaged%s\n", tiers[i][1], count_of(tier, "checked"),
+               n_damaged, repaired && n_damaged > 0 ? " and dropped" : "");
+    }
+    fflush(stdout); /* ahead of any error */
 }
 
 void engram_render_gc(const json_t *record)
@@ -215,6 +249,11 @@ void engram_render_gc(const json_t *record)
         fputs("Recoded ", stdout);
         print_count(count_of(record, "recoded"), "passage");
         fputs(". ", stdout);
+    }
+    if (count_of(record, "cooled") > 0) {
+        fputs("Moved ", stdout);
+        print_count(count_of(record, "cooled"), "passage");
+        fputs(" to the cold store. ", stdout);
     }
     fputs("Freed ", stdout);
     print_size(record, "bytes_freed");

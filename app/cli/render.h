@@ -13,6 +13,7 @@ void engram_render_document(const json_t *record);
 void engram_render_feedback(const json_t *record);
 void engram_render_forget(const json_t *record);
 void engram_render_stats(const json_t *record);
+void engram_render_check(const json_t *record);
 void engram_render_gc(const json_t *record);
 void engram_render_pull(const json_t *record);
 

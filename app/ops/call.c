@@ -46,10 +46,11 @@ json_t *engram_json_metadata(const char *metadata)
 json_t *engram_json_tally(const engram_tally *tally)
 {
     const engram_tally *t = tally;
-    return json_pack("{sI sI sI sI sI sI sI sI sI sI}", "added", (json_int_t)t->n_added, "updated",
-                     (json_int_t)t->n_updated, "unchanged", (json_int_t)t->n_unchanged, "removed",
-                     (json_int_t)t->n_removed, "skipped", (json_int_t)t->n_skipped, "failed",
-                     (json_int_t)t->n_failed, "passages_read", (json_int_t)t->n_passages_read,
-                     "tokens_read", (json_int_t)t->n_tokens_read, "bytes_freed",
-                     (json_int_t)t->n_bytes_freed, "recoded", (json_int_t)t->n_recoded);
+    return json_pack("{sI sI sI sI sI sI sI sI sI sI sI}", "added", (json_int_t)t->n_added,
+                     "updated", (json_int_t)t->n_updated, "unchanged", (json_int_t)t->n_unchanged,
+                     "removed", (json_int_t)t->n_removed, "skipped", (json_int_t)t->n_skipped,
+                     "failed", (json_int_t)t->n_failed, "passages_read",
+                     (json_int_t)t->n_passages_read, "tokens_read", (json_int_t)t->n_tokens_read,
+                     "bytes_freed", (json_int_t)t->n_bytes_freed, "recoded",
+                     (json_int_t)t->n_recoded, "cooled", (json_int_t)t->n_cooled);
 }

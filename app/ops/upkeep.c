@@ -1,7 +1,8 @@
-/* stats, gc and pull. */
+/* stats, check, gc and pull. */
+#include "memory/check.h"
 #include "ops/call.h"
 
-static json_t *json_model(const char *name)
+static json_t *json_name(const char *name)
 {
     return *name ? engram_json_path(name) : json_null();
 }
@@ -15,23 +16,31 @@ static json_t *json_proxy(const engram_stats *s)
         (double)s->proxy_ms_saved / 1e3, "bytes_written", (json_int_t)s->n_proxy_bytes_written);
 }
 
+static json_t *json_cold(const engram_stats *s)
+{
+    json_t *budget = s->cold_budget ? json_integer((json_int_t)s->cold_budget) : json_null();
+    return json_pack("{so so so so sI sI sI}", "place", json_name(s->cold), "warm_for",
+                     json_name(s->warm_for), "cold_for", json_name(s->cold_for), "budget", budget,
+                     "passages", (json_int_t)s->n_cold_kv, "bytes", (json_int_t)s->n_cold_kv_bytes,
+                     "to_remove", (json_int_t)s->n_cold_to_remove);
+}
+
 static engram_status run_stats(const engram_call *call, engram_error *err)
 {
     engram_stats s = {.size = sizeof s};
     engram_status st = engram_get_stats(call->memory, &s, err);
     if (st != ENGRAM_OK) return st;
-    json_t *record =
-        json_pack("{so so so so so sI sI sI sI sI sI sI s{sI sI sI sI sI sI} so}", "store",
-                  engram_json_path(s.store), "model", json_model(s.model), "search_model",
-                  json_model(s.search_model), "embedder", json_model(s.embedder), "codec",
-                  json_model(s.codec), "documents", (json_int_t)s.n_documents, "passages",
-                  (json_int_t)s.n_passages, "unread", (json_int_t)s.n_unread, "partly_read",
-                  (json_int_t)s.n_partly_read, "tokens", (json_int_t)s.n_tokens, "passages_with_kv",
-                  (json_int_t)s.n_passage_kv, "verdicts", (json_int_t)s.n_verdicts, "bytes", "text",
-                  (json_int_t)s.n_text_bytes, "search_keys", (json_int_t)s.n_key_bytes, "vectors",
-                  (json_int_t)s.n_vector_bytes, "passage_kv", (json_int_t)s.n_passage_kv_bytes,
-                  "prefix_kv", (json_int_t)s.n_prefix_kv_bytes, "kv_budget",
-                  (json_int_t)s.kv_budget, "proxy", json_proxy(&s));
+    json_t *record = json_pack(
+        "{so so so so so sI sI sI sI sI sI sI s{sI sI sI sI sI sI} so so}", "store",
+        engram_json_path(s.store), "model", json_name(s.model), "search_model",
+        json_name(s.search_model), "embedder", json_name(s.embedder), "codec", json_name(s.codec),
+        "documents", (json_int_t)s.n_documents, "passages", (json_int_t)s.n_passages, "unread",
+        (json_int_t)s.n_unread, "partly_read", (json_int_t)s.n_partly_read, "tokens",
+        (json_int_t)s.n_tokens, "passages_with_kv", (json_int_t)s.n_passage_kv, "verdicts",
+        (json_int_t)s.n_verdicts, "bytes", "text", (json_int_t)s.n_text_bytes, "search_keys",
+        (json_int_t)s.n_key_bytes, "vectors", (json_int_t)s.n_vector_bytes, "passage_kv",
+        (json_int_t)s.n_passage_kv_bytes, "prefix_kv", (json_int_t)s.n_prefix_kv_bytes, "kv_budget",
+        (json_int_t)s.kv_budget, "proxy", json_proxy(&s), "cold", json_cold(&s));
     return engram_emit(call, record, err);
 }
 
@@ -43,6 +52,39 @@ const engram_op engram_op_stats = {
     .run = run_stats,
 };
 
+static json_t *json_findings(const engram_findings *f)
+{
+    return json_pack("{sI sI}", "checked", (json_int_t)f->n_checked, "damaged",
+                     (json_int_t)f->n_damaged);
+}
+
+static engram_status run_check(const engram_call *call, engram_error *err)
+{
+    engram_findings warm = {0}, cold = {0};
+    bool repair = engram_arg_flag(call, "repair");
+    engram_status st = engram_check_kv(call->memory, repair, &warm, &cold, err);
+    if (st != ENGRAM_OK) return st;
+    st = engram_emit(call,
+                     json_pack("{so so sb}", "warm", json_findings(&warm), "cold",
+                               json_findings(&cold), "repaired", repair),
+                     err);
+    if (st != ENGRAM_OK || repair || warm.n_damaged + cold.n_damaged == 0) return st;
+    return engram_fail(err, ENGRAM_ERR_CORRUPT, "some KV is damaged; `check --repair` drops it");
+}
+
+const engram_op engram_op_check = {
+    .name = "check",
+    .summary = "Look for damage in the KV, warm and cold",
+    .details =
+        "Reads all stored KV, fetching what is cold, and compares it with its checksums. No\n"
+        "model runs. KV that is dropped is made again from text when it is next needed.",
+    .example = "check --repair",
+    .params =
+        (const engram_param[]){
+            {"repair", ENGRAM_PARAM_FLAG, NULL, "drop what is damaged or missing"}, {0}},
+    .run = run_check,
+};
+
 static engram_status run_gc(const engram_call *call, engram_error *err)
 {
     engram_tally tally = {.size = sizeof tally};
@@ -52,11 +94,12 @@ static engram_status run_gc(const engram_call *call, engram_error *err)
 
 const engram_op engram_op_gc = {
     .name = "gc",
-    .summary = "Trim KV to its budget, and compact the store",
+    .summary = "Move old KV to the cold store, trim it to its budgets, and compact the store",
     .details =
         "Never removes text. With --kv-budget, the store keeps that budget from now on. With\n"
         "--codec it keeps that codec, and passages' KV is recoded: from their text, where the KV\n"
-        "has already lost something. If that is interrupted, the same command carries on.",
+        "has already lost something. If that is interrupted, the same command carries on.\n"
+        "The store keeps --cold, --warm-for, --cold-for and --cold-budget too.",
     .example = "gc --kv-budget 10G",
     .run = run_gc,
 };

@@ -63,6 +63,15 @@ const engram_codec *engram_piece_peek(const void *bytes, size_t size, engram_dig
     return NULL;
 }
 
+engram_status engram_piece_check(const void *bytes, size_t size, const engram_digest *key,
+                                 engram_error *err)
+{
+    /* Any codec can say what is wrong with bytes that are of none. */
+    const engram_codec *codec = engram_piece_peek(bytes, size, &(engram_digest){0});
+    return engram_seal_open(bytes, size, &(codec ? codec : &engram_codec_int8)->kind, key,
+                            &(engram_reader){0}, err);
+}
+
 /* Steps over the next layer, and returns a reader of it. */
 static engram_reader take_layer(engram_reader *r, const engram_piece *piece,
                                 const engram_geometry *geometry, size_t layer)

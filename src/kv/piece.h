@@ -67,6 +67,10 @@ engram_status engram_piece_encode(const engram_codec *codec, const engram_state 
  * the codebook, whose own codec is the one to open them with. */
 const engram_codec *engram_piece_peek(const void *bytes, size_t size, engram_digest *book);
 
+/* Checks a passage's envelope, which takes neither a model nor a codebook. */
+engram_status engram_piece_check(const void *bytes, size_t size, const engram_digest *key,
+                                 engram_error *err);
+
 /* `bytes` is aligned to 2. Anything wrong with them is ENGRAM_ERR_CORRUPT. */
 engram_status engram_piece_open(const engram_codec *codec, const engram_geometry *geometry,
                                 const engram_digest *key, const void *bytes, size_t size,

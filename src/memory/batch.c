@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "memory/handle.h"
 #include "memory/opening.h"
+#include "memory/thaw.h"
 
 #include <stdlib.h>
 
@@ -72,6 +73,8 @@ engram_status engram_obtain_passages(engram_engine *engine, const engram_digest 
         engram_held *held = &out->items[i];
         held->entry = engram_passage_entry(engine, &digests[i]);
         st = engram_coding_fetch(engine, held, err);
+        if (st == ENGRAM_OK && held->piece.n_tokens == 0 && !held->damaged)
+            st = engram_thaw(engine, held, err);
         if (held->piece.n_tokens == 0) missing[n_missing++] = runs[i];
     }
     if (st == ENGRAM_OK)

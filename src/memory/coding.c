@@ -5,8 +5,6 @@
 #include "memory/handle.h"
 #include "store/codebooks.h"
 
-#define RUINOUS 0.1F /* a KL divergence, in nats, that a user should hear of */
-
 typedef struct {
     engram_codebook *book;
 } entry;
@@ -102,8 +100,7 @@ static engram_status choose_fitted(engram_engine *engine, const char *name,
     const engram_codebook *book = NULL;
     engram_status st = engram_coding_named(engine, name, &book, err);
     if (st != ENGRAM_OK) return st;
-    if (book != engine->coding.chosen &&
-        book->losses.own > engram_noise_of(&book->losses) + RUINOUS)
+    if (book != engine->coding.chosen && engram_is_ruinous(&book->losses))
         engram_warn(&engine->memory->observer,
                     "the codec %s changes this model's predictions by %.2g nats a token, which "
                     "will harm its answers; `gc --codec auto` chooses one that does not",

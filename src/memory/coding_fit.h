@@ -16,6 +16,12 @@ static inline float engram_noise_of(const engram_losses *losses)
     return 1.5F * losses->f16;
 }
 
+/* Whether a codec loses so much that a user should hear of it. */
+static inline bool engram_is_ruinous(const engram_losses *losses)
+{
+    return losses->own > engram_noise_of(losses) + 0.1F;
+}
+
 /* Fits what is wished for, measures it, and seals it. This costs about as much as reading 3,000
  * tokens. It leaves the engine's contexts as they were, so it can be called in mid-reading. The
  * engine has a geometry, and its KV can be spliced. */

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "memory/cool.h"
 #include "memory/question.h"
 #include "memory/read.h"
 #include "memory/say.h"
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 
 enum { DEFAULT_WINDOW = 4096 };
+enum { BLOCKS_PER_REST = 16 }; /* more than a turn makes, and few enough for a pipe to wait for */
 
 ENGRAM_ENDS_WITH(engram_conversation_options, window);
 ENGRAM_ENDS_WITH(engram_turn, number);
@@ -140,5 +142,6 @@ engram_status engram_conversation_rest(engram_conversation *conversation,
         st = engram_window_warm(&c->window, engram_most_hot(&c->window, o.max_tokens), err);
     if (st == ENGRAM_OK) engram_window_release(&c->window, c->thread.stored.id);
     if (st == ENGRAM_OK) st = engram_read_space(c->memory, c->thread.space.data, err);
+    if (st == ENGRAM_OK) st = engram_cool(c->memory, BLOCKS_PER_REST, err);
     return engram_leave(c->memory, st, tally);
 }

@@ -8,7 +8,7 @@
 
 enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10 };
 
-ENGRAM_ENDS_WITH(engram_options, n_gpu_layers);
+ENGRAM_ENDS_WITH(engram_options, cold_budget);
 ENGRAM_ENDS_WITH(engram_add_options, metadata);
 ENGRAM_ENDS_WITH(engram_search_options, without);
 ENGRAM_ENDS_WITH(engram_ask_options, seed);
@@ -65,6 +65,7 @@ engram_status engram_open(const engram_options *options, engram **out, engram_er
     engram_options o;
     engram_status st = engram_take_options(&o, sizeof o, options, err);
     if (st == ENGRAM_OK) st = configure(memory, &o, err);
+    if (st == ENGRAM_OK) st = engram_take_tiers(memory, &o, err);
     if (st == ENGRAM_OK)
         *out = memory;
     else
@@ -82,6 +83,8 @@ void engram_close(engram *memory)
     engram_engine_free(&memory->scout);
     engram_embedding_free(&memory->embedding);
     engram_store_close(memory->store);
+    engram_sites_free(memory->sites);
+    engram_tier_settings_free(&memory->tiers);
     engram_buffer_free(&memory->unread_prefixes);
     engram_buffer_free(&memory->lent);
     free(memory->folder);

@@ -6,6 +6,8 @@
 #include "memory/choices.h"
 #include "memory/embed.h"
 #include "memory/engine.h"
+#include "memory/sites.h"
+#include "memory/tiers.h"
 #include "recall/shelf.h"
 
 struct engram {
@@ -16,9 +18,11 @@ struct engram {
     engram_model_settings settings;
     uint64_t kv_budget, max_document_bytes, max_query_bytes;
     bool keeps_no_kv;
+    engram_tier_settings tiers;
 
     /* Each of these is set up by the first call that needs it. */
     engram_store *store;
+    engram_site *sites;
     engram_engine engine; /* answers */
     engram_engine scout;  /* reads and searches in its place, if there is a search model */
     engram_embedding embedding;

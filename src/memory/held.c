@@ -1,6 +1,7 @@
 #include "memory/held.h"
 
 #include "memory/handle.h"
+#include "memory/thaw.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@ void engram_held_free(engram_held *held)
 {
     engram_file_unmap(&held->stored);
     engram_buffer_free(&held->made);
+    engram_buffer_free(&held->thawed);
 }
 
 void engram_held_list_free(engram_held_list *list)
@@ -91,6 +93,7 @@ void engram_held_keep(engram_engine *engine, const engram_held *held, size_t n)
     if (st == ENGRAM_OK) {
         for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
             if (held[i].made.size > 0) st = engram_held_put(engine, &held[i], &err);
+            if (st == ENGRAM_OK) st = engram_thaw_keep(engine, &held[i], &err);
             if (st == ENGRAM_OK)
                 st = engram_store_use_kv(engine->memory->store, &held[i].entry, &err);
         }

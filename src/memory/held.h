@@ -4,7 +4,7 @@
 
 #include "kv/piece.h"
 #include "model/context.h"
-#include "store/kv.h"
+#include "store/cold.h"
 
 typedef struct engram_engine engram_engine;
 
@@ -15,6 +15,10 @@ typedef struct {
     engram_mapping stored;
     engram_buffer made;
     bool damaged; /* the store had something, which was of no use */
+
+    /* The cold object that it was looked for in, if any, and what that held. */
+    engram_cold_name cold_name;
+    engram_buffer thawed;
 } engram_held;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "memory/backlog.h"
 #include "memory/batch.h"
+#include "memory/cool.h"
 #include "memory/handle.h"
 #include "sketch/keys.h"
 #include "sketch/values.h"
@@ -79,6 +80,13 @@ static engram_status commit(job *j, engram_error *err)
     return engram_store_end(store, st, err);
 }
 
+static engram_status make_room(const job *j, engram_error *err)
+{
+    uint64_t n_bytes = 0;
+    for (size_t i = 0; i < j->kv.n; i++) n_bytes += j->kv.items[i].made.size;
+    return n_bytes > 0 ? engram_cool_for(j->engine->memory, n_bytes, err) : ENGRAM_OK;
+}
+
 static engram_status read_lot(const engram_lot *lot, void *user, engram_error *err)
 {
     job *j = user;
@@ -99,6 +107,7 @@ static engram_status read_lot(const engram_lot *lot, void *user, engram_error *e
         }
     }
     if (st == ENGRAM_OK) st = engram_read_alone(j->engine, runs, n_missing, sketch_fresh, j, err);
+    if (st == ENGRAM_OK) st = make_room(j, err);
     if (st == ENGRAM_OK) st = commit(j, err);
     engram_held_list_free(&j->kv);
     return st;

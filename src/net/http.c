@@ -1,12 +1,10 @@
 #include "net/http.h"
 
-#include "base/clock.h"
+#include "net/easy.h"
 #include "net/headers.h"
 #include "net/start.h"
 #include "net/url.h"
 
-#include <curl/curl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -15,7 +13,6 @@ enum {
     MAX_ATTEMPTS = 5, /* in a row that bring no new byte */
     FIRST_PAUSE_MS = 250,
     MAX_RETRY_AFTER_SECONDS = 60,
-    POLL_MS = 50,
     DEFAULT_STALL_SECONDS = 30,
     MAX_REDIRECTS = 10,
     HTTP_PARTIAL = 206
@@ -98,26 +95,7 @@ static size_t on_body(const char *bytes, size_t one, size_t n, void *user)
     return n_wanted; /* taking less than was offered ends the transfer */
 }
 
-static int on_tick(void *user, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
-                   curl_off_t up)
-{
-    (void)down_total, (void)down, (void)up_total, (void)up;
-    const engram_http *http = user;
-    return engram_cancelled(http->observer);
-}
-
 /* ---- Attempts ------------------------------------------------------------------------------- */
-
-/* A redirect may neither leave HTTP nor drop encryption. */
-static void restrict_protocols(CURL *curl, const char *url)
-{
-    bool plain = after(url, "http:");
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, plain ? "http,https" : "https");
-#else
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, CURLPROTO_HTTPS | (plain ? CURLPROTO_HTTP : 0L));
-#endif
-}
 
 static CURLcode attempt(transfer *t)
 {
@@ -129,7 +107,7 @@ static CURLcode attempt(transfer *t)
     t->n_received = 0;
     http->detail[0] = '\0';
 
-    restrict_protocols(http->curl, t->url);
+    engram_easy_restrict(http->curl, t->url);
     curl_easy_setopt(http->curl, CURLOPT_HEADERDATA, t);
     curl_easy_setopt(http->curl, CURLOPT_WRITEDATA, t);
     CURLcode result = curl_easy_setopt(http->curl, CURLOPT_URL, t->url);
@@ -145,27 +123,10 @@ static CURLcode attempt(transfer *t)
     return result == CURLE_OK && t->end != UNKNOWN ? CURLE_PARTIAL_FILE : result;
 }
 
-static bool unreachable(CURLcode result)
-{
-    return result == CURLE_COULDNT_RESOLVE_HOST || result == CURLE_COULDNT_RESOLVE_PROXY ||
-           result == CURLE_COULDNT_CONNECT;
-}
-
 static bool may_pass(const engram_http *http, CURLcode result)
 {
-    switch (result) {
-    case CURLE_HTTP_RETURNED_ERROR:
-        return http->code == 408 || http->code == 429 || http->code >= 500;
-    case CURLE_GOT_NOTHING:
-    case CURLE_HTTP2:
-    case CURLE_HTTP2_STREAM:
-    case CURLE_OPERATION_TIMEDOUT:
-    case CURLE_PARTIAL_FILE:
-    case CURLE_RECV_ERROR:
-    case CURLE_SEND_ERROR:
-    case CURLE_SSL_CONNECT_ERROR: return true;
-    default: return unreachable(result) && http->connected; /* someone offline hears so at once */
-    }
+    if (engram_easy_unreachable(result)) return http->connected; /* one offline hears so at once */
+    return engram_easy_may_pass(result, http->code);
 }
 
 static engram_status explain(const transfer *t, CURLcode result, engram_error *err)
@@ -175,10 +136,10 @@ static engram_status explain(const transfer *t, CURLcode result, engram_error *e
     if (result == CURLE_HTTP_RETURNED_ERROR)
         return engram_fail(err, ENGRAM_ERR_NETWORK, "%s: the server answered HTTP %ld", t->shown,
                            http->code);
-    return engram_fail(err, ENGRAM_ERR_NETWORK, "%s: %s%s", t->shown,
-                       unreachable(result) ? "no connection; check the network and any proxy: "
-                                           : "",
-                       http->detail[0] ? http->detail : curl_easy_strerror(result));
+    return engram_fail(
+        err, ENGRAM_ERR_NETWORK, "%s: %s%s", t->shown,
+        engram_easy_unreachable(result) ? "no connection; check the network and any proxy: " : "",
+        http->detail[0] ? http->detail : curl_easy_strerror(result));
 }
 
 static void back_off(const engram_http *http, int n_failures)
@@ -187,8 +148,7 @@ static void back_off(const engram_http *http, int n_failures)
     curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &asked);
     if (asked > MAX_RETRY_AFTER_SECONDS) asked = MAX_RETRY_AFTER_SECONDS;
     double pause = asked > 0 ? (double)asked * 1e3 : FIRST_PAUSE_MS << (n_failures - 1);
-    double until = engram_now_ms() + pause;
-    while (engram_now_ms() < until && !engram_cancelled(http->observer)) poll(NULL, 0, POLL_MS);
+    engram_easy_pause(http->observer, pause);
 }
 
 static engram_status perform(transfer *t, engram_error *err)
@@ -290,22 +250,11 @@ void engram_url_put_path(engram_buffer *url, const char *path)
 
 /* ---- The client ----------------------------------------------------------------------------- */
 
-/* The curl program reads these variables; the library leaves that to us. */
-static CURLcode trust_certificates(CURL *curl)
-{
-    const char *bundle = getenv("CURL_CA_BUNDLE");
-    if (!bundle || !*bundle) bundle = getenv("SSL_CERT_FILE");
-    return bundle && *bundle ? curl_easy_setopt(curl, CURLOPT_CAINFO, bundle) : CURLE_OK;
-}
-
-/* Only the options that copy a string can fail. */
 static CURLcode configure(engram_http *http, const engram_http_options *options)
 {
     CURL *curl = http->curl;
     long stall = options->stall_seconds > 0 ? options->stall_seconds : DEFAULT_STALL_SECONDS;
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, http->detail);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)DEFAULT_STALL_SECONDS);
@@ -313,12 +262,8 @@ static CURLcode configure(engram_http *http, const engram_http_options *options)
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, http);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 
-    CURLcode result = curl_easy_setopt(curl, CURLOPT_USERAGENT, "engram/" ENGRAM_VERSION);
-    if (result == CURLE_OK) result = trust_certificates(curl);
+    CURLcode result = engram_easy_configure(curl, http->observer, NULL, http->detail);
     if (result != CURLE_OK || !options->token) return result;
     /* libcurl keeps credentials given this way from other hosts. */
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);

@@ -24,6 +24,8 @@ typedef engram_status engram_blob_fn(const engram_digest *key, uint64_t size, bo
 engram_status engram_blob_weed(const char *store, engram_blob_fn *judge, void *user,
                                uint64_t *n_freed, engram_error *err);
 
+#define ENGRAM_DISK_RESERVE ((uint64_t)1 << 30) /* bytes that no KV may take */
+
 /* The bytes that can still be written. */
 engram_status engram_blob_free_space(const char *store, uint64_t *out, engram_error *err);
 

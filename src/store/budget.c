@@ -2,10 +2,10 @@
  *
  * Passages and prefixes are each owed half of the budget, and may use what the other leaves. Within
  * a kind, the least worth goes first. */
+#include "store/blobs.h"
 #include "store/kv_internal.h"
 
 #define GIB ((uint64_t)1 << 30)
-#define RESERVE GIB
 #define MAX_DEFAULT (64 * GIB)
 #define UNSEEN_DEFAULT (16 * GIB) /* on a server, whose disk cannot be measured */
 
@@ -33,7 +33,7 @@ static engram_status fit_to_disk(engram_store *store, account *a, engram_error *
     /* What KV already takes counts as free, or the budget would shrink as it was used. */
     room += a->used[ENGRAM_KV_PASSAGE] + a->used[ENGRAM_KV_PREFIX];
     if (a->budget == 0) a->budget = room / 4 < MAX_DEFAULT ? room / 4 : MAX_DEFAULT;
-    uint64_t most = room > RESERVE ? room - RESERVE : 0;
+    uint64_t most = room > ENGRAM_DISK_RESERVE ? room - ENGRAM_DISK_RESERVE : 0;
     if (a->budget > most) a->budget = most;
     return st;
 }

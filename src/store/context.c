@@ -9,15 +9,15 @@
 /* The passage `n` that is beside ?1, if it goes on from that. */
 #define SELECT_NEIGHBOUR(side, order)                                                              \
     SELECT_PLACE                                                                                   \
-        ", passages p WHERE p.id = ?1 AND n.id = (SELECT id FROM passages"                         \
-        "   WHERE (document, ordinal) " side " (p.document, p.ordinal)"                            \
-        "   ORDER BY document " order ", ordinal " order " LIMIT 1)"                               \
-        " AND (n.document = p.document OR ("                                                       \
-        "   nullif((SELECT count(*) FROM fields WHERE document IN (p.document, n.document)), 0)"   \
-        "     <= 4 * (SELECT count(*) FROM fields a JOIN fields b USING (field)"                   \
-        "       WHERE a.document = p.document AND b.document = n.document)"                        \
-        "   AND (SELECT space FROM documents WHERE id = p.document) ="                             \
-        "     (SELECT space FROM documents WHERE id = n.document)))"
+    ", passages p WHERE p.id = ?1 AND n.id = (SELECT id FROM passages"                             \
+    "   WHERE (document, ordinal) " side " (p.document, p.ordinal)"                                \
+    "   ORDER BY document " order ", ordinal " order " LIMIT 1)"                                   \
+    " AND (n.document = p.document OR ("                                                           \
+    "   nullif((SELECT count(*) FROM fields WHERE document IN (p.document, n.document)), 0)"       \
+    "     <= 4 * (SELECT count(*) FROM fields a JOIN fields b USING (field)"                       \
+    "       WHERE a.document = p.document AND b.document = n.document)"                            \
+    "   AND (SELECT space FROM documents WHERE id = p.document) ="                                 \
+    "     (SELECT space FROM documents WHERE id = n.document)))"
 
 /* Fills one place of each of the surroundings, from the passage in `ids`. */
 static engram_status fill(engram_store *store, const char *sql, const int64_t *ids, size_t n,

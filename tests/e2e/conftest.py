@@ -8,6 +8,7 @@ ENGRAM_TEST_THREADS  optional: by default, one for a tiny model and every core f
 import os
 import signal
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,10 @@ pytest.register_assert_rewrite("cli", "rig", "talk")
 
 import tiny  # noqa: E402
 from cli import Engram  # noqa: E402
+from families.calm import Calm, write  # noqa: E402
 from hub import Hub  # noqa: E402
 from rig import Rig  # noqa: E402
+from seaweed import Seaweed  # noqa: E402
 from server import BUILDS  # noqa: E402
 
 
@@ -34,6 +37,25 @@ def models(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 @pytest.fixture(scope="session")
+def calm(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return write(Calm, tmp_path_factory.mktemp("calm") / "calm.gguf")
+
+
+@pytest.fixture(scope="session")
+def seaweed() -> Iterator[Seaweed]:
+    with closing(Seaweed()) as service:
+        yield service
+
+
+@pytest.fixture
+def s3(seaweed: Seaweed, engram: Engram) -> Seaweed:
+    """It is running, whatever an earlier test did to it, and is the program's only endpoint."""
+    seaweed.start()
+    engram.env |= seaweed.env
+    return seaweed
+
+
+@pytest.fixture(scope="session")
 def empty_hub() -> Iterator[Hub]:
     with Hub() as hub:
         yield hub
@@ -46,7 +68,8 @@ def private_env(tmp_path_factory: pytest.TempPathFactory, empty_hub: Hub) -> dic
     env = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("ENGRAM_", "HF_", "XDG_")) and not name.lower().endswith("_proxy")
+        if not name.startswith(("AWS_", "ENGRAM_", "HF_", "XDG_"))
+        and not name.lower().endswith("_proxy")
     }
     return env | {
         "HOME": str(home),

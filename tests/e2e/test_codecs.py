@@ -11,27 +11,13 @@ import numpy as np
 import pytest
 
 from cli import Engram, documents, finish, numbered, section, wait_until
-from families.vocabularies import llama_vocabulary
-from families.weights import CHATML, HEAD, Model
+from families.calm import Calm, write
+from families.weights import Model
 
 TEXTS = {name: section(name) for name in ("alpha", "beta", "gamma")}
 QUESTION = "What is in alpha, beta and gamma?"
 MAGICS = {"f16": b"EKVF", "int8": b"EKV8", "hadamard:4,3": b"EKVH", "cold": b"EKVC"}
 CODEBOOK = "CAST(substr(profile, 1, 4) AS TEXT) = 'ECBK'"
-
-
-class Calm(Model):
-    """Its attention counts for less, so that an error in KV costs what it does a trained model."""
-
-    outlier = 1.0
-
-    def put(self, name: str, values: np.ndarray) -> None:
-        if name.endswith("attn_output.weight"):
-            values /= 8
-        for part, factor in (("attn_k.weight", self.outlier), ("attn_q.weight", 1 / self.outlier)):
-            if name.endswith(part):
-                values.reshape(-1, HEAD, self.width)[:, -4:] *= factor
-        super().put(name, values)
 
 
 class WithOutliers(Calm):
@@ -45,18 +31,6 @@ class Touchy(Model):
 
     def put(self, name: str, values: np.ndarray) -> None:
         super().put(name, values * 4 if name.endswith("attn_q.weight") else values)
-
-
-def write(kind: type[Model], path: Path) -> Path:
-    model = kind(path.resolve(), "llama", llama_vocabulary(), CHATML, 1)
-    model.transformer()
-    model.finish()
-    return path.resolve()
-
-
-@pytest.fixture(scope="module")
-def calm(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    return write(Calm, tmp_path_factory.mktemp("calm") / "calm.gguf")
 
 
 @pytest.fixture(scope="module")

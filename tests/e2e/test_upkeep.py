@@ -107,6 +107,7 @@ def test_stats(engram: Engram) -> None:
     stats = engram.json("stats", "--kv-budget", "3M")
     assert 0 < stats["bytes"].pop("vectors") < stats["bytes"].pop("search_keys") < passage_bytes
     assert set(stats.pop("proxy").values()) == {0}
+    assert stats.pop("cold")["place"] is None
     assert stats == {
         "store": str(engram.store),
         "model": str(engram.model),

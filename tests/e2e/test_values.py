@@ -70,7 +70,7 @@ def test_a_store_that_was_read_before_there_were_values(notes: Engram) -> None:
         *(f"DROP TABLE {table}" for table in ("verdicts", "printers", "imports")),
         *("DROP TABLE transcripts", "DROP TABLE trusted", "DROP INDEX documents_by_digest"),
         *("DROP TRIGGER branch_removed", "DROP TABLE branches"),
-        *("DROP TABLE conversations", "DROP TABLE messages"),
+        *("DROP TABLE conversations", "DROP TABLE messages", "DROP TABLE cold"),
         "PRAGMA user_version = 2",
     ):
         notes.sql(statement)

@@ -1,5 +1,6 @@
 /* Opening the catalogue, and its transactions. */
 #include "store/blobs.h"
+#include "store/cold.h"
 #include "store/sqlite/internal.h"
 #include "store/sqlite/scratch.h"
 
@@ -103,7 +104,7 @@ bool engram_store_owns(const char *rest)
                                         CATALOGUE "-journal"};
     for (size_t i = 0; i < ENGRAM_COUNT(names); i++)
         if (strcmp(rest, names[i]) == 0) return true;
-    return engram_blob_is_path(rest);
+    return engram_blob_is_path(rest) || engram_cold_is_path(rest);
 }
 
 static engram_status spare_memory(engram_store *store, engram_error *err)
