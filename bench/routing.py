@@ -25,10 +25,10 @@ WHOLE_WINDOW = 4096
 MARKUP = 10  # tokens that the chat template adds to a turn
 
 
-def evidence(bench: Bench, held_out: Sequence[Talk]) -> None:
+def evidence(bench: Bench, all_talks: Sequence[Talk]) -> None:
     found: dict[str, list[float]] = {}
     spent: dict[str, list[int]] = {}
-    for talk in held_out:
+    for talk in all_talks:
         labels = talk.labels()
         jobs = [
             {"session": talk.name, "window": talks.WINDOW, "message": q.text}
@@ -115,10 +115,10 @@ def excerpts(bench: Bench, books: Sequence[str]) -> list[Talk]:
     return [talks.book(bench, name, i, N_BOOK_TURNS) for name in books for i in range(N_EXCERPTS)]
 
 
-def continuing(bench: Bench) -> None:
-    books = excerpts(bench, BOOKS)
+def continuing(bench: Bench, names: Sequence[str] = BOOKS) -> None:
+    books = excerpts(bench, names)
     talks.store(bench, books)
-    title = f"Continuing {len(BOOKS)} books, at {N_EXCERPTS} places in each"
+    title = f"Continuing {len(names)} books, at {N_EXCERPTS} places in each"
     report(title, surprises(bench, books, ""), [talk.name for talk in books])
 
 
@@ -133,6 +133,14 @@ def answering(bench: Bench) -> None:
         surprises(bench, openings, LEAD),
         questions,
     )
+
+
+def tune(bench: Bench) -> None:
+    """The other conversations and books, on which the constants of route.c are chosen."""
+    continuing(bench, TUNING_BOOKS)
+    tuning = [talk for talk in talks.locomo(bench) if not talk.questions[0].held_out]
+    talks.store(bench, tuning)
+    evidence(bench, tuning)
 
 
 def main(bench: Bench) -> None:

@@ -38,7 +38,11 @@ PARTS = {
     "soak": soak.main,
 }
 # These choose settings, and run only when asked for.
-TUNING = {"calibrate": calibrate.main, "tune-fingerprints": fingerprints.tune}
+TUNING = {
+    "calibrate": calibrate.main,
+    "tune-fingerprints": fingerprints.tune,
+    "tune-routing": routing.tune,
+}
 
 
 def parse_arguments() -> argparse.Namespace:

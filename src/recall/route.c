@@ -3,11 +3,11 @@
 #include <math.h>
 
 /* The probabilities at which a search earns nothing, and all. */
-#define DOUBTFUL 0.0
-#define CONVINCING 0.0001
+#define DOUBTFUL 0.05
+#define CONVINCING 0.2
 
 /* Of the best score. */
-#define NEAR_ENOUGH 0.0
+#define NEAR_ENOUGH 0.3
 
 size_t engram_route_room(double probability, size_t most)
 {
