@@ -48,13 +48,14 @@ find_package(PkgConfig REQUIRED)
 if(APPLE) # Homebrew keeps these apart from the system's older copies
     foreach(brew /opt/homebrew /usr/local)
         list(APPEND CMAKE_PREFIX_PATH "${brew}/opt/sqlite" "${brew}/opt/curl" "${brew}/opt/openssl"
-            "${brew}/opt/libedit")
+            "${brew}/opt/libedit" "${brew}/opt/libpq")
     endforeach()
 endif()
 pkg_check_modules(sqlite3 REQUIRED QUIET IMPORTED_TARGET sqlite3>=3.37)
 foreach(package libcurl jansson libxxhash libcrypto libutf8proc libmicrohttpd libedit)
     pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
 endforeach()
+pkg_check_modules(libpq REQUIRED QUIET libpq>=14) # only its header: it is loaded on demand
 find_package(Iconv REQUIRED)
 
 engram_part(base src/base engram_plain PkgConfig::libxxhash PkgConfig::libcrypto)
@@ -68,6 +69,10 @@ engram_part(sketch src/sketch engram_codes engram_kv)
 engram_part(store src/store engram_net PkgConfig::sqlite3)
 file(GLOB backends CONFIGURE_DEPENDS src/store/*/*.c)
 target_sources(engram_store PRIVATE ${backends})
+target_include_directories(engram_store SYSTEM PUBLIC ${libpq_INCLUDE_DIRS})
+target_link_libraries(engram_store PUBLIC ${CMAKE_DL_LIBS})
+set_property(SOURCE src/store/postgres/libpq.c PROPERTY COMPILE_DEFINITIONS
+    "ENGRAM_LIBPQ_FOLDER=\"${libpq_LIBDIR}\"")
 engram_part(recall src/recall engram_text engram_sketch engram_store engram_vec)
 engram_part(memory src/memory engram_recall engram_model engram_fetch)
 engram_part(eval app/eval engram_text)

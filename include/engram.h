@@ -77,7 +77,8 @@ typedef struct engram engram;
 
 typedef struct {
     size_t size;
-    const char *store; /* a folder; default $ENGRAM_STORE, then $XDG_DATA_HOME/engram */
+    /* A folder, or a postgresql:// URL; default $ENGRAM_STORE, then $XDG_DATA_HOME/engram. */
+    const char *store;
     const char *model; /* a GGUF file, OWNER/NAME[:QUANT] or a short name; default: the store's */
     engram_event_fn *on_event;
     void *user;
@@ -506,6 +507,11 @@ ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, e
  * compacts the catalogue. A kv_budget in the handle's options becomes the store's. Text is never
  * removed. If the cold store is down, this does all else and then fails. */
 ENGRAM_API engram_status engram_gc(engram *memory, engram_tally *tally, engram_error *err);
+
+/* Copies the whole store to another folder or database, whole or not at all, and counts n_added and
+ * n_with_kv. ENGRAM_ERR_CONFLICT if a store that holds anything is there already. */
+ENGRAM_API engram_status engram_copy(engram *memory, const char *store, engram_tally *tally,
+                                     engram_error *err);
 
 #ifdef __cplusplus
 }

@@ -8,8 +8,9 @@ case ${1:-} in
 build)
     apt=(build-essential cmake pkgconf python3 python3-venv ca-certificates libsqlite3-dev
         libcurl4-openssl-dev libjansson-dev libxxhash-dev libssl-dev libutf8proc-dev
-        libmicrohttpd-dev libedit-dev)
-    brew=(cmake pkgconf python sqlite curl jansson xxhash openssl utf8proc libmicrohttpd libedit)
+        libmicrohttpd-dev libedit-dev libpq-dev)
+    brew=(cmake pkgconf python sqlite curl jansson xxhash openssl utf8proc libmicrohttpd libedit
+        libpq)
     ;;
 test)
     apt=(libcmocka-dev libsimde-dev faketime sqlite3 openssl)

@@ -25,6 +25,7 @@ const engram_command engram_commands[] = {
     {&engram_op_forget, engram_render_forget},
     {&engram_op_export, engram_render_export},
     {&engram_op_import, engram_render_import},
+    {&engram_op_copy, engram_render_copy},
     {&engram_op_inspect, engram_render_inspect},
     {&engram_op_stats, engram_render_stats},
     {&engram_op_check, engram_render_check},
@@ -65,7 +66,7 @@ const char *engram_command_word(const engram_command *command, const engram_grou
 }
 
 const engram_param engram_store_params[] = {
-    {"store", ENGRAM_PARAM_TEXT, "DIR", "default: $ENGRAM_STORE, or ~/.local/share/engram"},
+    {"store", ENGRAM_PARAM_TEXT, "DIR|URL", "default: $ENGRAM_STORE, or ~/.local/share/engram"},
     {"model", ENGRAM_PARAM_TEXT, "NAME|FILE", "default: the store's, or smollm2-360m"},
     {"search-model", ENGRAM_PARAM_TEXT, "NAME|FILE", "a smaller model to read and search, or none"},
     {"embedder", ENGRAM_PARAM_TEXT, "NAME|FILE", "a text embedder to search with too, or none"},

@@ -37,6 +37,14 @@ void engram_render_import(const json_t *record)
     print_caches(record, "Took");
 }
 
+void engram_render_copy(const json_t *record)
+{
+    fputs("Copied ", stdout);
+    print_count(count_of(record, "copied"), "document");
+    puts(".");
+    print_caches(record, "Included");
+}
+
 static void print_value(const json_t *value)
 {
     int flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(6);

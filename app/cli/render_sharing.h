@@ -6,6 +6,7 @@
 
 void engram_render_export(const json_t *record);
 void engram_render_import(const json_t *record);
+void engram_render_copy(const json_t *record);
 void engram_render_inspect(const json_t *record);
 
 #endif

@@ -168,7 +168,10 @@ engram_status engram_file_map(const char *path, engram_mapping *out, engram_erro
 
 void engram_file_unmap(engram_mapping *mapping)
 {
-    if (mapping->bytes) munmap((void *)mapping->bytes, mapping->size);
+    if (mapping->release)
+        mapping->release(mapping->owner);
+    else if (mapping->bytes)
+        munmap((void *)mapping->bytes, mapping->size);
     *mapping = (engram_mapping){0};
 }
 

@@ -30,10 +30,12 @@ engram_status engram_file_nameless(const char *folder, int *fd, engram_error *er
 /* Syncs a finished file, renames it to `path` in the same file system, and syncs the folder. */
 engram_status engram_file_publish(const char *finished, const char *path, engram_error *err);
 
-/* A regular file, mapped for reading. */
+/* A regular file, mapped for reading; or bytes that stand in for one, and have an owner. */
 typedef struct {
     const uint8_t *bytes;
     size_t size;
+    void (*release)(void *owner);
+    void *owner;
 } engram_mapping;
 
 engram_status engram_fd_map(int fd, const char *name, engram_mapping *out, engram_error *err);

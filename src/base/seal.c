@@ -47,7 +47,7 @@ engram_status engram_seal_open(const void *bytes, size_t n, const engram_kind *k
         fault = "unknown format version";
     else if (sum != checksum(bytes, n))
         fault = "wrong checksum";
-    else if (!engram_digest_equal(&owner, key))
+    else if (key && !engram_digest_equal(&owner, key))
         fault = "made by another model, or from other text";
     if (fault) return engram_fail(err, ENGRAM_ERR_CORRUPT, "%s: %s", kind->name, fault);
     *payload = r;

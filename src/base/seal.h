@@ -19,8 +19,8 @@ typedef struct {
 void engram_seal_start(engram_buffer *out, const engram_kind *kind, const engram_digest *key);
 engram_status engram_seal_finish(engram_buffer *out, engram_error *err);
 
-/* Checks an entry and points `payload` into it. Fails with ENGRAM_ERR_CORRUPT, whatever is wrong:
- * the remedy is always to make the entry again. */
+/* Checks an entry, which may have any key if `key` is NULL, and points `payload` into it. Fails
+ * with ENGRAM_ERR_CORRUPT, whatever is wrong: the remedy is always to make the entry again. */
 engram_status engram_seal_open(const void *bytes, size_t n, const engram_kind *kind,
                                const engram_digest *key, engram_reader *payload, engram_error *err);
 

@@ -3,11 +3,14 @@
 #include "memory/batch.h"
 #include "memory/handle.h"
 #include "memory/prompt.h"
-#include "store/documents.h"
+#include "store/claims.h"
 #include "store/readings.h"
+
+#include <time.h>
 
 enum { BYTES_PER_TOKEN = 4 }; /* near enough to fill a lot by */
 enum { QUIET_BYTES = 4096 };
+enum { PAUSE_MS = 20 };
 
 /* The lot in hand, and the progress through them all. */
 typedef struct {
@@ -16,7 +19,9 @@ typedef struct {
     engram_lot lot;
     size_t n_tokens, n_bytes; /* in the lot */
 
+    bool shared;    /* with any other workers */
     int64_t cursor; /* the last passage taken */
+    int64_t floor;  /* up to which all are known to have been read */
     bool more;      /* the lot took the last one offered */
     uint64_t n_passages_done, n_tokens_done, n_bytes_done, n_bytes_in_all;
 } job;
@@ -55,12 +60,37 @@ static engram_status offer(const engram_stored_passage *passage, void *user, eng
 
 static engram_status fill_lot(job *j, engram_error *err)
 {
-    engram_status st = engram_poll(&j->memory->observer, err);
+    engram *memory = j->memory;
+    engram_status st = engram_poll(&memory->observer, err);
+    if (st == ENGRAM_OK && j->shared) st = engram_store_release_claims(memory->store, err);
     j->lot.n = j->n_tokens = j->n_bytes = 0;
     for (j->more = true; st == ENGRAM_OK && j->more;) {
         j->more = false;
+        st = (j->shared ? engram_store_claim_unread : engram_store_next_unread)(
+            memory->store, j->backlog->reader, memory->space_to_read, j->cursor, offer, j, err);
+    }
+    return st;
+}
+
+static engram_status go_back_to(const engram_stored_passage *passage, void *user, engram_error *err)
+{
+    (void)err;
+    job *j = user;
+    j->cursor = j->floor = passage->id - 1;
+    j->more = true;
+    return ENGRAM_OK;
+}
+
+/* What was passed over is waited for, since the worker that has it may yet be killed. */
+static engram_status next_lot(job *j, engram_error *err)
+{
+    engram_status st = fill_lot(j, err);
+    while (st == ENGRAM_OK && j->lot.n == 0 && j->shared) {
         st = engram_store_next_unread(j->memory->store, j->backlog->reader,
-                                      j->memory->space_to_read, j->cursor, offer, j, err);
+                                      j->memory->space_to_read, j->floor, go_back_to, j, err);
+        if (st != ENGRAM_OK || !j->more) break;
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_MS * 1000000L}, NULL);
+        st = fill_lot(j, err);
     }
     return st;
 }
@@ -93,14 +123,18 @@ static void count_lot(job *j)
 engram_status engram_clear_backlog(engram *memory, const engram_backlog *backlog, engram_error *err)
 {
     job j = {.memory = memory, .backlog = backlog};
+    j.shared = backlog->reader != ENGRAM_NOBODY && engram_store_keeps_claims(memory->store);
     engram_status st = engram_store_unread_bytes(memory->store, backlog->reader,
                                                  memory->space_to_read, &j.n_bytes_in_all, err);
-    while (st == ENGRAM_OK && (st = fill_lot(&j, err)) == ENGRAM_OK) {
+    while (st == ENGRAM_OK && (st = next_lot(&j, err)) == ENGRAM_OK) {
         report(&j);
         if (j.lot.n == 0) break;
         st = backlog->read(&j.lot, backlog->user, err);
         if (st == ENGRAM_OK) count_lot(&j);
     }
+    /* A lost connection has given up its claims already. */
+    if (j.shared && st != ENGRAM_OK && st != ENGRAM_ERR_NETWORK)
+        engram_store_release_claims(memory->store, NULL);
     for (size_t i = 0; i < ENGRAM_MAX_RUNS; i++) {
         engram_buffer_free(&j.lot.texts[i]);
         engram_buffer_free(&j.lot.tokens[i]);

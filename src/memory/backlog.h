@@ -21,7 +21,11 @@ typedef struct {
     void *user;
 } engram_backlog;
 
-/* The call's tally counts the longest backlog that it cleared. */
+/* A reader whose backlog is every passage, however many workers there are. */
+enum { ENGRAM_NOBODY = -1 };
+
+/* Shares the work with any other workers, and returns when all of it is done. The call's tally
+ * counts its own part of the longest backlog that it cleared. */
 engram_status engram_clear_backlog(engram *memory, const engram_backlog *backlog,
                                    engram_error *err);
 

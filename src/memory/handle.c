@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "model/fetch/locate.h"
+#include "store/address.h"
 #include "text/terms.h"
 
 #include <stdlib.h>
@@ -51,10 +52,10 @@ static engram_status configure(engram *memory, const engram_options *o, engram_e
 
     const char *folder = o->store ? o->store : getenv("ENGRAM_STORE");
     if (!folder || !*folder) return engram_data_path(&memory->folder, err);
-    if (strstr(folder, "://"))
-        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "%s: a store must be a local folder",
-                           folder);
-    return engram_path_resolve(folder, true, &memory->folder, err);
+    if (!engram_address_is_url(folder))
+        return engram_path_resolve(folder, true, &memory->folder, err);
+    memory->url = strdup(folder);
+    return memory->url ? engram_address_name(folder, &memory->folder, err) : engram_fail_nomem(err);
 }
 
 engram_status engram_open(const engram_options *options, engram **out, engram_error *err)
@@ -88,6 +89,7 @@ void engram_close(engram *memory)
     engram_buffer_free(&memory->unread_prefixes);
     engram_buffer_free(&memory->lent);
     free(memory->folder);
+    free(memory->url);
     for (size_t i = 0; i < ENGRAM_N_CHOICES; i++) free(memory->chosen[i]);
     free(memory);
 }
@@ -128,8 +130,9 @@ engram_status engram_fail_empty(const engram *memory, engram_error *err)
 engram_status engram_connect(const engram *memory, bool create, const engram_observer *observer,
                              engram_store **out, engram_error *err)
 {
-    engram_lexicon lexicon = {engram_terms_version(), engram_terms_of_text};
-    engram_status st = engram_store_open(memory->folder, create, lexicon, observer, out, err);
+    engram_lexicon lexicon = {engram_terms_version(), engram_terms_of_text, engram_vector_unseal};
+    const char *place = memory->url ? memory->url : memory->folder;
+    engram_status st = engram_store_open(place, create, lexicon, observer, out, err);
     if (st == ENGRAM_OK) engram_store_set_budget(*out, memory->kv_budget);
     return st;
 }

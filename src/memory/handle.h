@@ -12,7 +12,8 @@
 
 struct engram {
     engram_observer observer;
-    char *folder;
+    char *folder;                   /* or a server's URL, less its secrets */
+    char *url;                      /* with them; NULL for a folder */
     char *chosen[ENGRAM_N_CHOICES]; /* NULL leaves a choice to the store */
     uint32_t n_threads, n_context;
     engram_model_settings settings;

@@ -5,8 +5,6 @@
 #include "memory/coding_fit.h"
 #include "memory/handle.h"
 
-enum { NOBODY = -1 }; /* a reader whose backlog is every passage */
-
 typedef struct {
     uint64_t n_passages, n_tokens;
 } effort;
@@ -119,7 +117,8 @@ static engram_status recode_engine(engram_engine *engine, effort *read, engram_e
 
     job j = {engine, read};
     st = engram_clear_backlog(
-        engine->memory, &(engram_backlog){NOBODY, engine->model, "recoding", recode_lot, &j}, err);
+        engine->memory, &(engram_backlog){ENGRAM_NOBODY, engine->model, "recoding", recode_lot, &j},
+        err);
     if (j.refusal.code != ENGRAM_OK)
         engram_warn(&engine->memory->observer, "%s; some KV keeps its old codec",
                     j.refusal.message);

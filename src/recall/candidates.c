@@ -35,7 +35,8 @@ static engram_status rank_by_fingerprint(engram_ranking *r, size_t n, engram_buf
     engram_status st =
         engram_gallery_stock(r->fingerprints, r->store, r->scope, &query->source, &loaded, err);
     if (st == ENGRAM_OK)
-        st = engram_gallery_nearest(r->fingerprints, query->vector, n, &scored, err);
+        st = engram_gallery_nearest(r->fingerprints, r->store, r->scope, query->vector, n, &scored,
+                                    err);
     for (size_t i = 0; i < engram_n_scored(&scored); i++) {
         engram_scored hit = ((const engram_scored *)scored.data)[i];
         engram_match match = {hit.score, (uint32_t)engram_field_find(&r->field, hit.passage)};

@@ -1,6 +1,7 @@
 #include "recall/gallery.h"
 
 #include "base/number.h"
+#include "store/vectors.h"
 
 #include <stdlib.h>
 
@@ -62,7 +63,14 @@ static engram_status add_row(int64_t passage, const engram_digest *digest, const
     return engram_buffer_status(&g->damaged, err);
 }
 
-static engram_status load(loader *l, engram_store *store, const engram_scope *scope,
+/* Makes the sum of the rows into their centre. */
+static void find_centre(engram_gallery *gallery)
+{
+    for (size_t i = 0; i < gallery->space.dim; i++)
+        gallery->centre[i] /= (float)(gallery->n_rows + ENGRAM_PRIOR_ROWS);
+}
+
+static engram_status fill(loader *l, engram_store *store, const engram_scope *scope,
                           const engram_gallery_source *source, engram_error *err)
 {
     engram_gallery *g = l->gallery;
@@ -74,11 +82,32 @@ static engram_status load(loader *l, engram_store *store, const engram_scope *sc
     engram_status st = engram_vec_create(g->space.dim, &options, &g->index, err);
     if (st == ENGRAM_OK && source->centred)
         st = engram_store_each_keys(store, scope, source->reader, add_to_centre, l, err);
-    for (size_t i = 0; i < g->space.dim; i++)
-        g->centre[i] /= (float)(g->n_rows + ENGRAM_PRIOR_ROWS);
+    find_centre(g);
     g->n_rows = 0;
     if (st == ENGRAM_OK) st = engram_store_each_keys(store, scope, source->reader, add_row, l, err);
     return st == ENGRAM_OK ? flush(l, err) : st;
+}
+
+static engram_status load(engram_gallery *gallery, engram_store *store, const engram_scope *scope,
+                          const engram_gallery_source *source, engram_error *err)
+{
+    loader *l = calloc(1, sizeof *l + ROWS_AT_ONCE * source->space.dim * sizeof *l->rows);
+    if (!l) return engram_fail_nomem(err);
+    l->gallery = gallery;
+    engram_status st = fill(l, store, scope, source, err);
+    free(l);
+    return st;
+}
+
+static engram_status survey(engram_gallery *g, engram_store *store, const engram_scope *scope,
+                            engram_error *err)
+{
+    engram_vector_survey found = {g->space.dim, g->centred ? g->centre : NULL};
+    engram_status st = engram_store_survey_vectors(store, scope, g->reader, &found, err);
+    g->n_rows = found.n_vectors;
+    g->n_unread = found.n_passages - found.n_vectors;
+    find_centre(g);
+    return st;
 }
 
 engram_status engram_gallery_stock(engram_gallery *gallery, engram_store *store,
@@ -92,11 +121,12 @@ engram_status engram_gallery_stock(engram_gallery *gallery, engram_store *store,
 
     engram_gallery_free(gallery);
     gallery->space = source->space;
+    gallery->reader = source->reader;
+    gallery->centred = source->centred;
     gallery->centre = calloc(source->space.dim, sizeof *gallery->centre);
-    loader *l = calloc(1, sizeof *l + ROWS_AT_ONCE * source->space.dim * sizeof *l->rows);
-    if (l) l->gallery = gallery;
-    st = l && gallery->centre ? load(l, store, scope, source, err) : engram_fail_nomem(err);
-    free(l);
+    if (!gallery->centre) return engram_fail_nomem(err);
+    st = engram_store_searches_vectors(store) ? survey(gallery, store, scope, err)
+                                              : load(gallery, store, scope, source, err);
     if (st == ENGRAM_OK)
         gallery->contents = contents;
     else
@@ -104,27 +134,41 @@ engram_status engram_gallery_stock(engram_gallery *gallery, engram_store *store,
     return st;
 }
 
-engram_status engram_gallery_nearest(const engram_gallery *gallery, const float *query, size_t k,
-                                     engram_buffer *scored, engram_error *err)
+static engram_status search_index(const engram_gallery *gallery, const float *query, size_t k,
+                                  engram_buffer *scored, engram_error *err)
 {
-    size_t dim = gallery->space.dim, n_found = 0;
-    k = engram_min(k, gallery->n_rows);
-    if (k == 0) return ENGRAM_OK;
+    size_t n_found = 0;
     uint64_t *ids = calloc(k, sizeof *ids);
-    float *placed = calloc(dim + k, sizeof *placed);
-    engram_status st = ids && placed ? ENGRAM_OK : engram_fail_nomem(err);
-    if (st == ENGRAM_OK) {
-        memcpy(placed, query, dim * sizeof *placed);
-        place(gallery, placed);
-        st = engram_vec_search(gallery->index, placed, 1, dim, k, NULL, ids, placed + dim, &n_found,
-                               err);
-    }
+    float *scores = calloc(k, sizeof *scores);
+    engram_status st = ids && scores ? ENGRAM_OK : engram_fail_nomem(err);
+    if (st == ENGRAM_OK)
+        st = engram_vec_search(gallery->index, query, 1, gallery->space.dim, k, NULL, ids, scores,
+                               &n_found, err);
     for (size_t i = 0; st == ENGRAM_OK && i < n_found; i++)
-        engram_buffer_put(scored, &(engram_scored){(int64_t)ids[i], placed[dim + i]},
+        engram_buffer_put(scored, &(engram_scored){(int64_t)ids[i], scores[i]},
                           sizeof(engram_scored));
     free(ids);
-    free(placed);
+    free(scores);
     return st == ENGRAM_OK ? engram_buffer_status(scored, err) : st;
+}
+
+engram_status engram_gallery_nearest(const engram_gallery *gallery, engram_store *store,
+                                     const engram_scope *scope, const float *query, size_t k,
+                                     engram_buffer *scored, engram_error *err)
+{
+    const engram_gallery *g = gallery;
+    k = engram_min(k, g->n_rows);
+    if (k == 0) return ENGRAM_OK;
+    float *placed = calloc(g->space.dim, sizeof *placed);
+    if (!placed) return engram_fail_nomem(err);
+    memcpy(placed, query, g->space.dim * sizeof *placed);
+    place(g, placed);
+    engram_vector_search search = {g->reader, g->space.dim, k, placed,
+                                   g->centred ? g->centre : NULL};
+    engram_status st = g->index ? search_index(g, placed, k, scored, err)
+                                : engram_store_nearest(store, scope, &search, scored, err);
+    free(placed);
+    return st;
 }
 
 void engram_gallery_free(engram_gallery *gallery)

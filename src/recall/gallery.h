@@ -1,4 +1,5 @@
-/* The vectors of a scope's passages, in a FlashHadamard index that is held from query to query. */
+/* The vectors of a scope's passages, in a FlashHadamard index that is held from query to query.
+ * A server searches them itself, and then only their centre is held. */
 #ifndef ENGRAM_RECALL_GALLERY_H
 #define ENGRAM_RECALL_GALLERY_H
 
@@ -13,7 +14,9 @@ enum { ENGRAM_PRIOR_ROWS = 32 };
 typedef struct {
     engram_digest contents; /* names the scope, the space and the store's generation */
     engram_vector_space space;
-    engram_vec *index; /* of unit vectors, by their passages' ids */
+    int64_t reader;
+    bool centred;
+    engram_vec *index; /* of unit vectors, by their passages' ids; NULL if they are on a server */
     float *centre;     /* taken off rows and queries alike */
     size_t n_rows, n_unread;
     engram_buffer
@@ -41,8 +44,9 @@ engram_status engram_gallery_stock(engram_gallery *gallery, engram_store *store,
                                    bool *loaded, engram_error *err);
 
 /* Appends an engram_scored, with its estimated cosine, for each of the k passages nearest to the
- * query, best first. */
-engram_status engram_gallery_nearest(const engram_gallery *gallery, const float *query, size_t k,
+ * query, best first. The store and the scope are those that it was stocked from. */
+engram_status engram_gallery_nearest(const engram_gallery *gallery, engram_store *store,
+                                     const engram_scope *scope, const float *query, size_t k,
                                      engram_buffer *scored, engram_error *err);
 
 void engram_gallery_free(engram_gallery *gallery);

@@ -4,11 +4,6 @@
 
 #include "store/search.h"
 
-typedef struct {
-    int64_t passage;
-    float score;
-} engram_scored;
-
 static inline size_t engram_n_scored(const engram_buffer *scored)
 {
     return scored->size / sizeof(engram_scored);

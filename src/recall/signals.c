@@ -22,7 +22,8 @@ static engram_status find_nearest(engram_ranking *r, engram_gallery *gallery,
     if (loaded && gallery->n_unread > 0)
         engram_warn(r->observer, "%zu of %zu passages have no %s until they are read",
                     gallery->n_unread, gallery->n_unread + gallery->n_rows, noun);
-    return engram_gallery_nearest(gallery, query->vector, SIZE_MAX, scored, err);
+    return engram_gallery_nearest(gallery, r->store, r->scope, query->vector, SIZE_MAX, scored,
+                                  err);
 }
 
 static engram_status stock_shelf(engram_ranking *r, engram_error *err)

@@ -34,7 +34,8 @@ static engram_status search_again(engram_ranking *r, float *vector, engram_error
     engram_status st =
         engram_gallery_stock(r->fingerprints, r->store, r->scope, &query->source, &loaded, err);
     if (st == ENGRAM_OK)
-        st = engram_gallery_nearest(r->fingerprints, vector, ENGRAM_N_LEADERS, &scored, err);
+        st = engram_gallery_nearest(r->fingerprints, r->store, r->scope, vector, ENGRAM_N_LEADERS,
+                                    &scored, err);
 
     /* Only what a passage has over the last of them counts. */
     engram_scored *nearest = scored.data;

@@ -72,6 +72,16 @@ engram_status engram_vector_decode(const engram_vector_space *space, const engra
     return engram_reader_done(&r) ? ENGRAM_OK : engram_fail_malformed(err, &vector_kind);
 }
 
+void engram_vector_unseal(const void *bytes, size_t size, engram_buffer *out)
+{
+    engram_reader r;
+    if (engram_seal_open(bytes, size, &vector_kind, NULL, &r, NULL) != ENGRAM_OK) return;
+    size_t dim = engram_read_below(&r, size), before = out->size;
+    float *vector = engram_buffer_extend(out, dim * sizeof *vector);
+    if (vector) engram_vector_read(&r, vector, dim);
+    if (!engram_reader_done(&r)) engram_buffer_truncate(out, before);
+}
+
 void engram_vector_add(float *restrict sum, float factor, const float *restrict vector, size_t dim)
 {
     for (size_t i = 0; i < dim; i++) sum[i] += factor * vector[i];

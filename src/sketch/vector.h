@@ -20,6 +20,9 @@ engram_status engram_vector_decode(const engram_vector_space *space, const engra
                                    const void *bytes, size_t size, float *vector,
                                    engram_error *err);
 
+/* Appends the floats of a stored vector, whosever it is, or nothing if it is damaged. */
+void engram_vector_unseal(const void *bytes, size_t size, engram_buffer *out);
+
 /* The numbers alone, in that same form: an f32 step, and an int8 for each. */
 void engram_vector_put(engram_buffer *out, const float *vector, size_t dim);
 void engram_vector_read(engram_reader *r, float *vector, size_t dim);

@@ -6,8 +6,8 @@
 #define ENGRAM_STORE_BACKEND_H
 
 #include "base/file.h"
-#include "store/search.h"
 #include "store/statement.h"
+#include "store/vectors.h"
 
 /* sql.h describes these. */
 typedef struct {
@@ -54,6 +54,25 @@ typedef struct {
     engram_status (*room)(engram_store *store, uint64_t *out, engram_error *err);
 } engram_blob_ops;
 
+/* A server's own search of vectors. vectors.h describes it; a vector goes when its reading does. */
+typedef struct {
+    engram_status (*add)(engram_store *store, int64_t reader, const engram_digest *passage,
+                         const float *vector, size_t dim, engram_error *err);
+    engram_status (*survey)(engram_store *store, const char *space, const char *where,
+                            int64_t reader, engram_vector_survey *out, engram_error *err);
+    engram_status (*nearest)(engram_store *store, const char *space, const char *where,
+                             const engram_vector_search *search, engram_buffer *out,
+                             engram_error *err);
+} engram_vector_ops;
+
+/* claims.h describes these. */
+typedef struct {
+    /* Sets *passage to 0 if there is none to be had. */
+    engram_status (*claim)(engram_store *store, int64_t reader, const char *space, int64_t after,
+                           int64_t *passage, engram_error *err);
+    engram_status (*release)(engram_store *store, engram_error *err);
+} engram_lease_ops;
+
 typedef enum { SQL_SQLITE, SQL_POSTGRES } sql_dialect;
 
 typedef struct {
@@ -64,6 +83,8 @@ typedef struct {
     engram_status (*spare_memory)(engram_store *store, engram_error *err); /* may be NULL */
     engram_status (*check_writable)(engram_store *store, engram_error *err);
     engram_status (*compact)(engram_store *store, uint64_t *n_freed, engram_error *err);
+    /* Follows the insertion of many rows that brought their own ids. May be NULL. */
+    engram_status (*settle)(engram_store *store, engram_error *err);
 
     /* Starts a transaction, or within one the savepoint `part`. */
     engram_status (*begin)(engram_store *store, bool writes, engram_error *err);
@@ -73,9 +94,11 @@ typedef struct {
     const engram_statement_ops *statements;
     const engram_word_ops *words;
     const engram_blob_ops *blobs;
+    const engram_vector_ops *vectors; /* may be NULL */
+    const engram_lease_ops *leases;   /* may be NULL */
 } engram_backend;
 
-extern const engram_backend engram_backend_sqlite;
+extern const engram_backend engram_backend_sqlite, engram_backend_postgres;
 
 struct engram_store {
     const engram_backend *backend;

@@ -31,19 +31,37 @@ engram_status engram_store_put_reader(engram_store *store, const engram_digest *
     return st == ENGRAM_OK ? engram_store_find_reader(store, maker, reader, NULL, err) : st;
 }
 
+static engram_status index_vector(engram_store *store, int64_t reader, const engram_digest *passage,
+                                  const engram_buffer *reading, engram_error *err)
+{
+    engram_buffer numbers = {0};
+    store->lexicon.put_numbers(reading->data, reading->size, &numbers);
+    size_t dim = numbers.size / sizeof(float);
+    engram_status st = engram_buffer_status(&numbers, err);
+    /* A search on the server would never meet a damaged one, to have it made again. */
+    if (st == ENGRAM_OK)
+        st = dim > 0 ? store->backend->vectors->add(store, reader, passage, numbers.data, dim, err)
+                     : engram_store_drop_reading(store, reader, passage, err);
+    engram_buffer_free(&numbers);
+    return st;
+}
+
 engram_status engram_store_put_reading(engram_store *store, int64_t reader,
                                        const engram_digest *passage, size_t n_tokens,
                                        const engram_buffer *keys, engram_error *err)
 {
+    bool is_new = false;
     store->searchable_changed = true;
-    return engram_sql_run(
+    engram_status st = engram_sql_change(
         store,
         "INSERT INTO readings(passage, reader, n_tokens, keys) SELECT ?1, ?2, ?3, ?4"
         " WHERE EXISTS (SELECT 1 FROM passages WHERE digest = ?1)"
         " ON CONFLICT DO NOTHING",
         SQL_ARGS(sql_digest(passage), sql_int(reader), sql_size(n_tokens),
                  sql_blob(keys->data, keys->size)),
-        err);
+        &is_new, err);
+    if (st != ENGRAM_OK || !is_new || n_tokens > 0 || !store->backend->vectors) return st;
+    return index_vector(store, reader, passage, keys, err);
 }
 
 engram_status engram_store_drop_reading(engram_store *store, int64_t reader,

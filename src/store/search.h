@@ -13,6 +13,11 @@ typedef struct {
 
 typedef struct {
     int64_t passage;
+    float score;
+} engram_scored;
+
+typedef struct {
+    int64_t passage;
     uint32_t term;   /* an index into the query's terms */
     uint32_t count;  /* of the term in the passage */
     uint32_t length; /* of the passage, in words */

@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include "store/address.h"
 #include "store/sql.h"
 
 #include <stdlib.h>
@@ -19,7 +20,8 @@ engram_status engram_store_open(const char *place, bool create, engram_lexicon l
                                 engram_error *err)
 {
     *out = NULL;
-    engram_store *store = engram_store_create(&engram_backend_sqlite);
+    engram_store *store = engram_store_create(
+        engram_address_is_url(place) ? &engram_backend_postgres : &engram_backend_sqlite);
     if (!store) return engram_fail_nomem(err);
     store->observer = observer;
     store->lexicon = lexicon;

@@ -1,4 +1,5 @@
-/* A store: a catalogue in SQLite, beside a folder of KV. No SQL leaves store/.
+/* A store: a catalogue in SQLite beside a folder of KV, or both in PostgreSQL. No SQL leaves
+ * store/.
  *
  * The catalogue holds the text, and a committed change to it survives a power cut. All else is a
  * cache that names its maker and carries a checksum. One thread at a time may use a store. */
@@ -10,14 +11,16 @@
 
 typedef struct engram_store engram_store;
 
-/* How texts become the terms of the word index, which is made again when the version changes. */
+/* How what is stored becomes what is indexed. The word index is made again for another version. */
 typedef struct {
     const char *version;                                               /* static */
     void (*put_terms)(const char *text, size_t n, engram_buffer *out); /* each with a space */
+    /* Appends the floats of a reading that is a vector, or nothing if it is damaged. */
+    void (*put_numbers)(const void *reading, size_t n, engram_buffer *out);
 } engram_lexicon;
 
-/* Unless `create`, a folder without a store is ENGRAM_ERR_NOT_FOUND and is left alone. Borrows the
- * observer, whose cancellation ends a wait for another process. */
+/* `place` is a folder or a URL. Unless `create`, one without a store is ENGRAM_ERR_NOT_FOUND and is
+ * left alone. Borrows the observer, whose cancellation ends a wait for another process. */
 engram_status engram_store_open(const char *place, bool create, engram_lexicon lexicon,
                                 const engram_observer *observer, engram_store **out,
                                 engram_error *err);
