@@ -48,6 +48,7 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files: dict[str, bytes] = {}
         self.faults: dict[str, list[Fault]] = defaultdict(list)
+        self.revision = COMMIT  # the only one that it serves
         self.page_size = 1000
         self.overrides: dict[str, object] = {}  # laid over each entry of the listing
         self.link_base = self.url
@@ -72,9 +73,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path = unquote(urlsplit(self.path).path)
-        api = {f"/api/models/{REPO}": "info", f"/api/models/{REPO}/tree/{COMMIT}": "tree"}
-        subject = api.get(path) or path.removeprefix(f"/{REPO}/resolve/{COMMIT}/")
         hub = self.server
+        api = {f"/api/models/{REPO}": "info", f"/api/models/{REPO}/tree/{hub.revision}": "tree"}
+        subject = api.get(path) or path.removeprefix(f"/{REPO}/resolve/{hub.revision}/")
         hub.requests.append(Request(subject, self.headers["Range"], self.headers["Authorization"]))
         self.fault = hub.faults[subject].pop(0) if hub.faults[subject] else Fault()
 

@@ -112,6 +112,11 @@ def test_fetches_once(hub: Hub, client: Client) -> None:
     assert not hub.requests
 
 
+def test_a_mirror_may_serve_only_the_branch(hub: Hub, client: Client) -> None:
+    hub.revision = "main"
+    assert client.pull().read_bytes() == hub.files[FILE]
+
+
 def test_another_quantisation_leaves_the_default_alone(hub: Hub, client: Client) -> None:
     hub.files["model-Q8_0.gguf"] = gguf(1)
     assert "on offer: q4_k_m, q8_0" in client.fails(f"{REPO}:q4_k")

@@ -25,7 +25,7 @@ struct engram_hub {
     const engram_observer *observer;
     const char *repo, *token;
     char *endpoint; /* without a final slash */
-    char commit[ENGRAM_SHA1_DIGITS + 1];
+    char commit[ENGRAM_SHA1_DIGITS + 1]; /* or a branch */
     engram_listing listing;
     engram_buffer url; /* of the request in hand */
 };
@@ -121,6 +121,17 @@ static engram_status list_files(engram_hub *hub, engram_buffer *body, engram_err
     return engram_fail(err, ENGRAM_ERR_LIMIT, "its list of files has over %d pages", MAX_PAGES);
 }
 
+/* Some mirrors serve only the branch, or name a commit that they do not have. If the branch then
+ * moves during a pull, the listing's checksums refuse the newer files. */
+static engram_status list_commit_or_branch(engram_hub *hub, engram_buffer *body, engram_error *err)
+{
+    engram_status st = list_files(hub, body, err);
+    if (st != ENGRAM_ERR_NOT_FOUND || engram_http_code(hub->http) != 404) return st;
+    snprintf(hub->commit, sizeof hub->commit, "main");
+    engram_listing_free(&hub->listing);
+    return list_files(hub, body, err);
+}
+
 engram_status engram_hub_open(const char *repo, const engram_observer *observer, engram_hub **out,
                               engram_error *err)
 {
@@ -133,7 +144,7 @@ engram_status engram_hub_open(const char *repo, const engram_observer *observer,
     engram_buffer body = {0};
     engram_status st = open_client(hub, err);
     if (st == ENGRAM_OK) st = pin_commit(hub, &body, err);
-    if (st == ENGRAM_OK) st = list_files(hub, &body, err);
+    if (st == ENGRAM_OK) st = list_commit_or_branch(hub, &body, err);
     engram_buffer_free(&body);
     if (st == ENGRAM_OK)
         *out = hub;
