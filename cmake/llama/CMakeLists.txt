@@ -24,6 +24,14 @@ foreach(feature SSE42 AVX AVX2 BMI2 FMA F16C)
     set(GGML_${feature} OFF CACHE BOOL "")
 endforeach()
 
+# GCC 12 takes _tile_loadconfig() to read 8 bytes and not 64, so it drops the rest of ggml's
+# configuration, and the first product of quantised matrices crashes on a CPU with AMX.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mno-amx-tile KNOWS_AMX)
+if(KNOWS_AMX AND CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 14)
+    list(APPEND NATIVE_FLAG -mno-amx-tile -mno-amx-int8 -mno-amx-bf16)
+endif()
+
 if(NOT JINJA_ONLY)
     add_subdirectory("${LLAMA_SOURCE}" llama)
     target_compile_options(ggml-cpu PRIVATE ${NATIVE_FLAG})
