@@ -55,7 +55,7 @@ pkg_check_modules(sqlite3 REQUIRED QUIET IMPORTED_TARGET sqlite3>=3.37)
 foreach(package libcurl jansson libxxhash libcrypto libutf8proc libmicrohttpd libedit)
     pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
 endforeach()
-pkg_check_modules(libpq REQUIRED QUIET libpq>=14) # only its header: it is loaded on demand
+pkg_check_modules(libpq REQUIRED QUIET IMPORTED_TARGET libpq>=14) # Engram loads it on demand
 find_package(Iconv REQUIRED)
 
 engram_part(base src/base engram_plain PkgConfig::libxxhash PkgConfig::libcrypto)

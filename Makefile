@@ -38,6 +38,7 @@ test: develop ## run the tests
 test-full: develop second sanitized ## the slow tests (servers, sanitizers, fuzzers, Arm)
 	@scripts/install-packages.sh arm
 	@scripts/test.sh $(BUILD) --slow
+	@scripts/test.sh $(BUILD) --postgres
 	@scripts/test.sh $(BUILD) --proxy
 	@scripts/test.sh $(BUILD) --state $(SECOND)
 	@scripts/test.sh $(SANITIZED) --tiny

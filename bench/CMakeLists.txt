@@ -3,6 +3,8 @@ foreach(name decoding distortion embed excerpt floor likelihood mean_keys replyi
     add_executable(${name} ${name}.c tool.c)
     target_link_libraries(${name} PRIVATE engram_memory)
 endforeach()
+add_executable(gates gates.c tool.c)
+target_link_libraries(gates PRIVATE engram_memory PkgConfig::libpq)
 
 # What libengram_vec is measured against. It runs only where it is built, so it may use all the CPU.
 include(CheckCCompilerFlag)

@@ -68,18 +68,21 @@ class Bench:
     threads: int
     sets: Sequence[str] = ()  # of those for retrieval
 
+    def place(self, store: str) -> str | Path:
+        return store if "://" in store else self.work / store
+
     def engram(
         self, store: str, *arguments: str | Path, interrupt_at: str = "", text: str = ""
     ) -> Run:
         options = ["--json", "--model", self.model, "--threads", str(self.threads)]
         program = self.build / "engram"
         return run(
-            [program, "--store", self.work / store, *options, *arguments], interrupt_at, text
+            [program, "--store", self.place(store), *options, *arguments], interrupt_at, text
         )
 
     def tool(self, name: str, store: str, *arguments: str | Path) -> list[Record]:
         """Run one of the C programs beside this file."""
-        common: list[str | Path] = [self.work / store, self.model, str(self.threads)]
+        common: list[str | Path] = [self.place(store), self.model, str(self.threads)]
         return run([self.build / "bench" / name, *common, *arguments]).records
 
     def write_rows(self, name: str, rows: Iterable[Record]) -> Path:

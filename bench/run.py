@@ -16,6 +16,7 @@ import retrieval
 import routing
 import scale
 import scan
+import serving
 import sets
 import soak
 import speed
@@ -34,6 +35,7 @@ PARTS = {
     "codecs": compression.main,
     "chat": conversing.main,
     "routing": routing.main,
+    "postgresql": serving.main,
     "proxy": proxying.main,
     "soak": soak.main,
 }

@@ -509,7 +509,8 @@ ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, e
 ENGRAM_API engram_status engram_gc(engram *memory, engram_tally *tally, engram_error *err);
 
 /* Copies the whole store to another folder or database, whole or not at all, and counts n_added and
- * n_with_kv. ENGRAM_ERR_CONFLICT if a store that holds anything is there already. */
+ * n_with_kv. Cold KV follows, as n_cooled, to the cold store that the handle's options or the store
+ * name. ENGRAM_ERR_CONFLICT if a store that holds anything is there already. */
 ENGRAM_API engram_status engram_copy(engram *memory, const char *store, engram_tally *tally,
                                      engram_error *err);
 

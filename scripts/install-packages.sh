@@ -13,7 +13,7 @@ build)
         libpq)
     ;;
 test)
-    apt=(libcmocka-dev libsimde-dev faketime sqlite3 openssl)
+    apt=(libcmocka-dev libsimde-dev faketime sqlite3 openssl procps)
     brew=(cmocka simde libfaketime)
     ;;
 lint)

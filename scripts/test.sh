@@ -4,6 +4,7 @@
 #   test.sh BUILD                 the C tests, and the end-to-end tests that are not slow
 #   test.sh BUILD --slow          the slow end-to-end tests, but for the proxy's
 #   test.sh BUILD --proxy [WHICH] those, or the ones that a pytest expression picks
+#   test.sh BUILD --postgres      the end-to-end tests of stores again, in PostgreSQL
 #   test.sh BUILD --tiny          the first, less the end-to-end tests that need the real model
 #   test.sh BUILD --state OTHER   the C tests of llama.cpp's states, as built in OTHER
 set -euo pipefail
@@ -18,7 +19,14 @@ for model in smollm2-135m all-minilm-l6-v2 all-minilm-l6-v2:f16; do
     "$ENGRAM_BIN" pull "$model" >/dev/null
 done
 if [ "${2:-}" = --slow ]; then
+    "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"
     exec "$tools/pytest" -q -rsfE -m slow -k "not test_proxy"
+fi
+if [ "${2:-}" = --postgres ]; then
+    scripts/postgresql.sh >/dev/null
+    exec "$tools/pytest" -q --postgres -m "not (slow or real or folder)" --numprocesses 2 \
+        tests/e2e/test_{add,ask,candidates,chat,codecs,embedder,feedback,fingerprints,read}.py \
+        tests/e2e/test_{search,sessions,sharing,slots,stages,tiers,trust,upkeep,values}.py
 fi
 if [ "${2:-}" = --proxy ]; then
     scripts/second-llama.sh >/dev/null

@@ -18,7 +18,7 @@ foreach(source ${tests})
 endforeach()
 
 add_library(test_support STATIC unit/support.c)
-target_link_libraries(test_support PUBLIC engram_base PkgConfig::cmocka)
+target_link_libraries(test_support PUBLIC engram_base PkgConfig::cmocka PkgConfig::libpq)
 target_compile_definitions(test_support PUBLIC "GOLDEN_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}/golden\"")
 
 # The AVX-512 kernel once more, on SIMDe's portable intrinsics, so that any machine checks its logic.

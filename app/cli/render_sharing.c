@@ -14,7 +14,8 @@ enum { VALUE_COLUMN = 20 };
 static void print_caches(const json_t *record, const char *verb)
 {
     static const char *const kinds[][2] = {{"passages_with_keys", "search keys"},
-                                           {"passages_with_kv", "KV"}};
+                                           {"passages_with_kv", "KV"},
+                                           {"passages_with_cold_kv", "cold KV"}};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if (count_of(record, kinds[i][0]) == 0) continue;
         printf("%s the %s of ", verb, kinds[i][1]);

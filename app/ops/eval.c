@@ -54,11 +54,12 @@ static engram_status check_eval(const json_t *args, engram_error *err)
 }
 
 /* Each set has a store to itself, since other documents would change the scores. It goes below a
- * store that is named, never into it: an alias may name the user's own on every command. */
+ * folder that is named, never into it: an alias may name the user's own store on every command. */
 static engram_status choose_store(const json_t *args, engram_options *options, engram_buffer *path,
                                   engram_error *err)
 {
     if (options->store && *options->store == '\0') return ENGRAM_OK; /* for opening to refuse */
+    if (options->store && strstr(options->store, "://")) options->store = NULL;
     char *set = NULL, *cache = NULL;
     engram_status st =
         engram_path_resolve(json_string_value(json_object_get(args, "folder")), true, &set, err);

@@ -49,7 +49,8 @@ static engram_status announce(job *j, const engram_chilled *chilled, bool *wante
                               engram_error *err)
 {
     engram_store *store = j->memory->store;
-    j->object.n_bytes = chilled->size;
+    j->object = (engram_cold_object){
+        .n_bytes = chilled->size, .key = j->block.key, .passage = j->block.passage};
     engram_status st = engram_site_new_name(j->memory, j->site, &j->object.name, err);
     if (st == ENGRAM_OK) st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
     if (st != ENGRAM_OK) return st;
@@ -59,28 +60,11 @@ static engram_status announce(job *j, const engram_chilled *chilled, bool *wante
     return engram_store_end(store, st, err);
 }
 
-/* A write that seemed to fail may have been made, so that object has still to be removed. */
-static engram_status conclude(const job *j, bool *stored, engram_error *err)
-{
-    engram_store *store = j->memory->store;
-    engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
-    if (st != ENGRAM_OK) return st;
-    st = *stored ? engram_cold_confirm(store, &j->block, j->site->place, &j->object, stored, err)
-                 : engram_cold_condemn(store, &j->object.name, err);
-    return engram_store_end(store, st, err);
-}
-
 static engram_status upload(job *j, const engram_chilled *chilled, bool *stored, engram_error *err)
 {
     engram_status st = announce(j, chilled, stored, err);
     if (st != ENGRAM_OK || !*stored) return st;
-    engram_error cause;
-    engram_vault *vault = j->site->vault;
-    engram_status sent =
-        vault->ops->put(vault, j->object.name.text, chilled->bytes, chilled->size, &cause);
-    *stored = sent == ENGRAM_OK;
-    st = conclude(j, stored, err);
-    return st == ENGRAM_OK ? engram_site_note(j->site, sent, &cause, err) : st;
+    return engram_site_upload(j->memory, j->site, &j->object, chilled->bytes, stored, err);
 }
 
 /* A transaction of its own, since no rollback would bring the file back. */

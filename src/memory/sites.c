@@ -81,6 +81,24 @@ void engram_sites_free(engram_site *first)
     }
 }
 
+/* A write that seemed to fail may have been made, so that object has still to be removed. */
+engram_status engram_site_upload(engram *memory, engram_site *site,
+                                 const engram_cold_object *object, const void *bytes, bool *stored,
+                                 engram_error *err)
+{
+    engram_store *store = memory->store;
+    engram_error cause;
+    engram_status sent =
+        site->vault->ops->put(site->vault, object->name.text, bytes, object->n_bytes, &cause);
+    *stored = false;
+    engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    st = sent == ENGRAM_OK ? engram_cold_confirm(store, site->place, object, stored, err)
+                           : engram_cold_condemn(store, &object->name, err);
+    st = engram_store_end(store, st, err);
+    return st == ENGRAM_OK ? engram_site_note(site, sent, &cause, err) : st;
+}
+
 /* ---- Outages ---- */
 
 engram_status engram_site_note(engram_site *site, engram_status outcome, const engram_error *cause,

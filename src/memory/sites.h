@@ -56,6 +56,11 @@ engram_status engram_site_folder(engram *memory, const engram_site *site, engram
 engram_status engram_site_new_name(engram *memory, const engram_site *site, engram_cold_name *out,
                                    engram_error *err);
 
+/* Writes an object that has been announced, and catalogues how that ended. */
+engram_status engram_site_upload(engram *memory, engram_site *site,
+                                 const engram_cold_object *object, const void *bytes, bool *stored,
+                                 engram_error *err);
+
 /* Appends a place as a user would name it. */
 void engram_put_place(const engram *memory, const char *place, engram_buffer *out);
 

@@ -91,9 +91,23 @@ engram_status engram_cold_announce(engram_store *store, const engram_warm_block 
         wanted, err);
 }
 
-engram_status engram_cold_confirm(engram_store *store, const engram_warm_block *block,
-                                  const char *place, const engram_cold_object *object, bool *wanted,
-                                  engram_error *err)
+engram_status engram_cold_announce_copy(engram_store *store, const char *place,
+                                        const engram_cold_object *object, bool *wanted,
+                                        engram_error *err)
+{
+    return engram_sql_change(
+        store,
+        "INSERT INTO cold(name, place, state, key, passage, n_bytes, cost_us, used)"
+        " SELECT ?1, ?2, " ANNOUNCED ", ?3, ?4, ?5, ?6, ?7"
+        " WHERE EXISTS (SELECT 1 FROM passages WHERE digest = ?4)",
+        SQL_ARGS(sql_text(object->name.text), sql_text(place), sql_digest(&object->key),
+                 sql_digest(&object->passage), sql_size(object->n_bytes),
+                 sql_int((int64_t)(object->cost_ms * 1e3)), sql_int(engram_epoch_us())),
+        wanted, err);
+}
+
+engram_status engram_cold_confirm(engram_store *store, const char *place,
+                                  const engram_cold_object *object, bool *wanted, engram_error *err)
 {
     sql_value name = sql_text(object->name.text);
     engram_status st = engram_sql_change(
@@ -105,7 +119,7 @@ engram_status engram_cold_confirm(engram_store *store, const engram_warm_block *
     return engram_sql_run(
         store,
         "UPDATE cold SET state = " CONDEMNED " WHERE passage = ?1 AND key = ?2 AND name != ?3",
-        SQL_ARGS(sql_digest(&block->passage), sql_digest(&block->key), name), err);
+        SQL_ARGS(sql_digest(&object->passage), sql_digest(&object->key), name), err);
 }
 
 engram_status engram_store_drop_warm(engram_store *store, const engram_warm_block *block,
@@ -119,7 +133,8 @@ static engram_cold_object object_of(const sql_rows *rows)
 {
     engram_cold_object object = {.n_bytes = sql_column_size(rows, 1),
                                  .cost_ms = (double)sql_column_int(rows, 2) / 1e3,
-                                 .key = sql_column_digest(rows, 4)};
+                                 .key = sql_column_digest(rows, 4),
+                                 .passage = sql_column_digest(rows, 5)};
     snprintf(object.name.text, sizeof object.name.text, "%s", sql_column_text(rows, 0));
     return object;
 }

@@ -22,7 +22,7 @@ typedef struct {
     engram_cold_name name; /* empty if there is no such object */
     uint64_t n_bytes;
     double cost_ms;
-    engram_digest key; /* of the KV in it */
+    engram_digest key, passage; /* of the KV in it */
 } engram_cold_object;
 
 /* Whether a store's folder followed by `rest` is an object in its own place. */
@@ -60,9 +60,14 @@ engram_status engram_cold_announce(engram_store *store, const engram_warm_block 
                                    const char *place, const engram_cold_object *object,
                                    bool *wanted, engram_error *err);
 
-/* Makes it the block's one object, unless it has been condemned meanwhile. */
-engram_status engram_cold_confirm(engram_store *store, const engram_warm_block *block,
-                                  const char *place, const engram_cold_object *object, bool *wanted,
+/* The same for a copy of another store's object, unless this store lacks its passage. */
+engram_status engram_cold_announce_copy(engram_store *store, const char *place,
+                                        const engram_cold_object *object, bool *wanted,
+                                        engram_error *err);
+
+/* Makes it the one object of its KV, unless it has been condemned meanwhile. */
+engram_status engram_cold_confirm(engram_store *store, const char *place,
+                                  const engram_cold_object *object, bool *wanted,
                                   engram_error *err);
 
 /* Removes a block from the store, unless it has been used meanwhile, and adds its size to *n_freed,

@@ -10,7 +10,7 @@
 #define ANNOUNCED "1"
 #define CONDEMNED "2"
 
-#define SELECT_OBJECTS "SELECT name, n_bytes, cost_us, place, key FROM cold"
+#define SELECT_OBJECTS "SELECT name, n_bytes, cost_us, place, key, passage FROM cold"
 
 /* Ends a query that began with SELECT_OBJECTS, and appends an engram_cold_object for each row. */
 engram_status engram_cold_collect(sql_rows rows, engram_buffer *objects, engram_error *err);

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import random
+import re
 import resource
 import sqlite3
 import subprocess
@@ -13,6 +14,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from blob import Blob
+from postgres import Postgres
 
 PATIENCE = 300  # seconds, after which a command has hung
 WORDS = (
@@ -109,6 +113,11 @@ class Engram:
     model: str | Path | None = None
     wrapper: Sequence[str] = ()
     max_file_size: int | None = None
+    server: Postgres | None = None  # on which `store` only stands for a database
+
+    @property
+    def address(self) -> str:
+        return self.server.database(self.store) if self.server else str(self.store)
 
     def command(self, *arguments: Argument) -> list[str]:
         command = [*self.wrapper, os.path.abspath(os.environ["ENGRAM_BIN"])]
@@ -117,7 +126,7 @@ class Engram:
         return [*command, *map(str, arguments)]
 
     def environment(self) -> dict[str, str]:
-        return {"ENGRAM_STORE": str(self.store)} | self.env
+        return {"ENGRAM_STORE": self.address} | self.env
 
     def start(self, *arguments: Argument) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -210,14 +219,25 @@ class Engram:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def has_store(self) -> bool:
+        if self.server:
+            return bool(self.sql("SELECT 1 FROM pg_namespace WHERE nspname = 'engram'"))
+        return self.store.exists()
+
     def sql(self, statement: str) -> list[Any]:
+        """It is in what both back ends accept, but for blobs, which are written as in SQLite."""
+        if self.server:
+            return self.server.sql(self.address, re.sub(r"\bx'(\w*)'", r"'\\x\1'", statement))
         with closing(sqlite3.connect(self.store / "engram.db", timeout=PATIENCE)) as db, db:
             return db.execute(statement).fetchall()
 
-    def kv_files(self) -> list[Path]:
+    def kv_files(self) -> list[Any]:
+        if self.server and self.has_store():
+            keys = self.sql("SELECT key FROM blobs ORDER BY key")
+            return [Blob(key.hex(), self.address, self.server) for (key,) in keys]
         return sorted(self.store.glob("kv/*/*"))
 
-    def passage_files(self) -> list[Path]:
+    def passage_files(self) -> list[Any]:
         keys = {key.hex() for (key,) in self.sql("SELECT key FROM kv WHERE kind = 0")}
         return [path for path in self.kv_files() if path.name in keys]
 
@@ -226,6 +246,14 @@ class Engram:
 
     def check_store(self) -> None:
         """The catalogue is whole, and its word index agrees with its text."""
+        if self.server:
+            assert self.sql("SELECT passage FROM terms ORDER BY 1") == self.sql(
+                "SELECT id FROM passages ORDER BY 1"
+            )
+            assert self.sql("SELECT count(*), coalesce(sum(length), 0) FROM terms") == self.sql(
+                "SELECT coalesce(sum(n_passages), 0), coalesce(sum(n_words), 0) FROM term_totals"
+            )
+            return
         assert self.sql("PRAGMA integrity_check") == [("ok",)]
         self.sql("INSERT INTO terms(terms) VALUES('integrity-check')")
         with closing(sqlite3.connect(self.store / "engram.db", timeout=PATIENCE)) as db:

@@ -19,9 +19,14 @@ import tiny  # noqa: E402
 from cli import Engram  # noqa: E402
 from families.calm import Calm, write  # noqa: E402
 from hub import Hub  # noqa: E402
+from postgres import Postgres  # noqa: E402
 from rig import Rig  # noqa: E402
 from seaweed import Seaweed  # noqa: E402
 from server import BUILDS  # noqa: E402
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--postgres", action="store_true", help="keep the stores in PostgreSQL")
 
 
 def pytest_sessionstart() -> None:
@@ -56,6 +61,18 @@ def s3(seaweed: Seaweed, engram: Engram) -> Seaweed:
 
 
 @pytest.fixture(scope="session")
+def cluster() -> Iterator[Postgres]:
+    with Postgres(["fsync=off", "full_page_writes=off"]) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(cluster: Postgres) -> Iterator[Postgres]:
+    yield cluster
+    cluster.drop_databases()
+
+
+@pytest.fixture(scope="session")
 def empty_hub() -> Iterator[Hub]:
     with Hub() as hub:
         yield hub
@@ -68,7 +85,7 @@ def private_env(tmp_path_factory: pytest.TempPathFactory, empty_hub: Hub) -> dic
     env = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("AWS_", "ENGRAM_", "HF_", "XDG_"))
+        if not name.startswith(("AWS_", "ENGRAM_", "HF_", "PG", "XDG_"))
         and not name.lower().endswith("_proxy")
     }
     return env | {
@@ -79,12 +96,16 @@ def private_env(tmp_path_factory: pytest.TempPathFactory, empty_hub: Hub) -> dic
 
 
 @pytest.fixture
-def engram(tmp_path: Path, private_env: dict[str, str], models: Path) -> Engram:
+def engram(
+    tmp_path: Path, private_env: dict[str, str], models: Path, request: pytest.FixtureRequest
+) -> Engram:
     """The program with a tiny Llama, an empty folder to work in, and no store yet."""
     root = tmp_path.resolve()
     (root / "work").mkdir()
     threads = os.environ.get("ENGRAM_TEST_THREADS", "1")
-    return Engram(root / "work", root / "store", dict(private_env), threads, models / "llama.gguf")
+    server = request.getfixturevalue("postgres") if request.config.getoption("postgres") else None
+    env, model = dict(private_env), models / "llama.gguf"
+    return Engram(root / "work", root / "store", env, threads, model, server=server)
 
 
 @pytest.fixture(params=BUILDS)

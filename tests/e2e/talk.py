@@ -65,10 +65,10 @@ class Terminal:
     fd: int = field(init=False)
 
     def __enter__(self) -> "Terminal":
-        command = self.engram.command("chat", *self.options)
+        command, env = self.engram.command("chat", *self.options), self.engram.environment()
         self.pid, self.fd = pty.fork()
         if self.pid == 0:
-            os.execve(command[0], command, self.engram.environment() | {"TERM": "xterm"})
+            os.execve(command[0], command, env | {"TERM": "xterm"})
         return self
 
     def __exit__(self, *_: object) -> None:

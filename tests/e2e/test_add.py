@@ -23,7 +23,7 @@ def test_files_and_folders(engram: Engram) -> None:
     assert engram.add("notes", "c é.txt") == {"added": 3, "passages_read": 4}
     assert engram.ids() == ["c é.txt", "notes/a.md", "notes/deep/er/b.c"]
     assert engram.run("show", "notes/a.md").out == sections("alpha", "beta")
-    assert engram.store.stat().st_mode & 0o077 == 0
+    assert engram.server or engram.store.stat().st_mode & 0o077 == 0
 
 
 def test_every_path_to_a_file_is_one_document(engram: Engram) -> None:
@@ -88,6 +88,7 @@ def test_bad_files_do_not_stop_the_good(engram: Engram) -> None:
     assert engram.ids() == ["in/a.txt", "in/d.txt"]
 
 
+@pytest.mark.folder
 @pytest.mark.parametrize("place", ["store", "."])
 def test_a_store_inside_the_folder_is_left_out(engram: Engram, place: str) -> None:
     engram.store = (engram.folder / place).resolve()

@@ -141,4 +141,4 @@ def test_inspect(engram: Engram, models: Path, name, token_bytes, snapshot_bytes
     assert (facts["passages"] is not None) == facts["attention_search"] == (name in SPLICERS)
     printed = engram.run("inspect", model).out
     assert shown in printed and "KL of a prefix under 1e-06" in printed
-    assert not engram.store.exists()
+    assert not engram.has_store()

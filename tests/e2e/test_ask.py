@@ -65,7 +65,7 @@ def flip_a_bit(path: Path) -> None:
 
 
 DAMAGE: dict[str, Callable[[Path], object]] = {
-    "deleted": Path.unlink,
+    "deleted": lambda path: path.unlink(),
     "emptied": lambda path: path.write_bytes(b""),
     "cut": lambda path: path.write_bytes(path.read_bytes()[:-100]),
     "flipped": flip_a_bit,
@@ -74,7 +74,9 @@ DAMAGE: dict[str, Callable[[Path], object]] = {
 
 
 @pytest.mark.parametrize("options", [("-k", "2"), ("--in", "a.md")], ids=["passages", "document"])
-@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize(
+    "damage", [pytest.param(d, marks=[pytest.mark.folder] * ("folder" in d)) for d in DAMAGE]
+)
 def test_lost_kv_costs_only_time(notes: Engram, damage: str, options: tuple[str, str]) -> None:
     notes.ask(QUESTION, *options)
     whole = notes.ask(QUESTION, *options)

@@ -17,7 +17,7 @@ from families.weights import Model
 TEXTS = {name: section(name) for name in ("alpha", "beta", "gamma")}
 QUESTION = "What is in alpha, beta and gamma?"
 MAGICS = {"f16": b"EKVF", "int8": b"EKV8", "hadamard:4,3": b"EKVH", "cold": b"EKVC"}
-CODEBOOK = "CAST(substr(profile, 1, 4) AS TEXT) = 'ECBK'"
+CODEBOOK = "substr(profile, 1, 4) = x'4543424B'"  # ECBK
 
 
 class WithOutliers(Calm):
@@ -147,7 +147,7 @@ def test_sketches_are_not_made_from_lossy_kv(engram: Engram) -> None:
 @pytest.mark.parametrize("name", ["none", "hadamard", "hadamard:9,4", "Cold"])
 def test_a_misspelt_codec_is_refused(engram: Engram, name: str) -> None:
     assert "a codec is auto, f16" in engram.fails("add", "-", "--codec", name, stdin="One.")
-    assert not engram.store.exists()
+    assert not engram.has_store()
 
 
 # ---- Outliers
@@ -193,7 +193,7 @@ def test_auto_recodes_once_when_it_settles_on_a_codec_that_is_not_fitted(engram:
 
 def recodes_without_the_text(engram: Engram, first: str) -> bool:
     twin = sibling(fill(engram, "--codec", first), f"twin-{engram.store.name}")
-    shutil.copytree(engram.store, twin.store)
+    engram.json("copy", twin.address)
     twin.sql("UPDATE passages SET text = replace(text, 'water', 'stone')")
     for each in (engram, twin):
         assert each.json("gc", "--codec", "cold")["bytes_freed"] > sum(map(len, pieces(each)))

@@ -28,7 +28,7 @@ def nearest(engram: Engram, query: str) -> str:
 
 
 def test_the_store_remembers_its_embedder_from_any_folder(notes: Engram) -> None:
-    elsewhere = replace(notes, folder=notes.store)
+    elsewhere = replace(notes, folder=notes.folder.parent)
     assert elsewhere.stats()["embedder"] == str(notes.folder / "bert.gguf")
     assert elsewhere.json("search", "plumber")["by"] == ALL_SIGNALS
     assert [nearest(elsewhere, text) for text in TEXTS.values()] == list(TEXTS)
@@ -116,6 +116,7 @@ def test_the_embedder_outlives_the_models_file(notes: Engram, models: Path) -> N
     assert "searching without attention" in outcome.warnings
 
 
+@pytest.mark.folder
 def test_a_damaged_embedding_is_made_again(notes: Engram) -> None:
     before = notes.json("search", "ferry")["hits"]
     notes.sql("UPDATE readings SET keys = substr(keys, 2) WHERE id = 1")  # embedding comes first

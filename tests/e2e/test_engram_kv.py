@@ -34,7 +34,7 @@ def test_its_certificates_are_read(engram: Engram, dim: int) -> None:
     facts = engram.json("inspect", path)
     assert (facts["format"], facts["id"], facts["model"]) == ("egr1", "day", "sbert")
     assert (facts["description"], facts["dimensions"]) == (FERRY, dim)
-    assert not engram.store.exists()
+    assert not engram.has_store()
     tally, said = keep(engram, path)
     assert tally == {"added": 1} and "Left its vectors" in said and "only the first" not in said
     assert engram.found("pier") == ["day"]
@@ -104,7 +104,7 @@ def test_unsound_kv_is_refused(engram: Engram, change: dict[str, str], words: st
         save_file(tensors, engram.folder / "a.eng", file.metadata() | change)
     error = engram.fails("import", "a.eng")
     assert words in error and "a.eng: at byte " in error
-    assert not engram.store.exists()
+    assert not engram.has_store()
 
 
 # ---- Its folder
@@ -169,7 +169,7 @@ def test_one_damaged_file_stops_the_folder(engram: Engram, home: Path, name: str
     path = home / "sessions" / name
     path.write_bytes(path.read_bytes()[:-1])
     assert "home: sessions/monday.eng: " in engram.fails("import", home)
-    assert not engram.store.exists()
+    assert not engram.has_store()
     shutil.rmtree(home)
     assert "not engram-kv's folder" in engram.fails("import", ".")
 

@@ -205,7 +205,7 @@ def test_a_stage_can_be_left_out(engram: Engram) -> None:
 def test_the_users_store_is_left_alone(engram: Engram) -> None:
     write_set(engram)
     alone = by_words(engram)
-    assert not engram.store.exists()
+    assert not engram.has_store()
     assert Path(alone["store"]).parent == Path(engram.env["XDG_CACHE_HOME"], "engram/eval")
 
     engram.keep("-", "--id", "mine", stdin="Ferry, ferry, boiler, boiler.")

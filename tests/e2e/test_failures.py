@@ -34,7 +34,7 @@ def test_no_store(engram: Engram) -> None:
     assert engram.ids() == [] and engram.stats()["documents"] == 0
     assert "is empty" in engram.run("list").warnings
     assert engram.run("gc").out == "Freed 0 B.\n"
-    assert not engram.store.exists()
+    assert not engram.has_store()
 
 
 def test_an_emptied_store(engram: Engram) -> None:
@@ -51,7 +51,7 @@ def test_nothing_to_add(engram: Engram) -> None:
     for path in ("empty.txt", "bare", "-"):
         assert "no text to add" in engram.fails("add", path)
     assert "absent: No such file" in engram.run("add", "absent", status=1).err
-    assert not engram.store.exists()
+    assert not engram.has_store()
 
 
 # ---- Models

@@ -206,7 +206,7 @@ def test_refusals(notes: Engram) -> None:
 
     nowhere = replace(notes, store=notes.folder / "nowhere")
     assert "is empty" in nowhere.fails("feedback", QUESTION, "old", "--right")
-    assert not nowhere.store.exists()
+    assert not nowhere.has_store()
 
 
 def test_ask_says_when_feedback_leaves_nothing(engram: Engram) -> None:

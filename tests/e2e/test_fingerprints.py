@@ -182,7 +182,7 @@ def test_a_kind_is_remembered_and_can_be_turned_off(engram: Engram) -> None:
 
 def test_a_wrong_kind_changes_nothing(engram: Engram) -> None:
     assert "f0 to f7" in engram.fails("add", "-", "--fingerprint", "fourier:f9", stdin=ROWS)
-    assert not engram.store.exists()
+    assert not engram.has_store()
     assert "layers are 0-1" in engram.fails("add", "-", "--fingerprint", "fourier:8-24", stdin=ROWS)
     engram.run("read")
     assert nearest(engram, "ferry") == ("ferry2", False)
@@ -194,6 +194,7 @@ def test_a_recurrent_model_takes_them_from_its_state(engram: Engram, models: Pat
     assert similar(engram, "ferry")[0]["id"] == "ferry2"
 
 
+@pytest.mark.folder
 def test_a_store_of_the_last_release(engram: Engram) -> None:
     shutil.copytree(Path(__file__).parent.parent / "golden/store-v2", engram.store)
     assert "run `engram read`" in engram.fails("similar", "--duplicates")
@@ -254,7 +255,8 @@ def test_the_stores_own_passages_can_be_the_anchors(notes: Engram, twin: Path) -
 def test_passages_of_two_models(notes: Engram, twin: Path) -> None:
     notes.run("read", "--model", twin)
     notes.sql(
-        "DELETE FROM readings WHERE reader = (SELECT reader FROM printers ORDER BY turn DESC)"
+        "DELETE FROM readings"
+        " WHERE reader = (SELECT reader FROM printers ORDER BY turn DESC LIMIT 1)"
         " AND passage = (SELECT digest FROM passages WHERE text LIKE '%nine%')"
     )
     assert nearest(notes, "ferry2") == ("ferry", True)
@@ -323,7 +325,7 @@ def test_imports_are_matched(
     assert other.json("forget", exported)["removed"] == 4
     assert (
         other.sql("SELECT * FROM imports")
-        == other.sql("SELECT * FROM printers WHERE NOT reader")
+        == other.sql("SELECT * FROM printers WHERE reader = 0")
         == []
     )
     other.check_store()
@@ -398,7 +400,7 @@ def test_bad_files_are_refused(notes: Engram, exported: Path) -> None:
         exported.write_bytes(data)
         assert words in other.fails("import", exported)
     assert "No such file" in other.fails("import", "nothing")
-    assert not other.store.exists()
+    assert not other.has_store()
 
 
 def test_export_follows_a_link_and_keeps_permissions(notes: Engram, exported: Path) -> None:

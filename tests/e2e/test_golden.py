@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cli import Engram, json_lines
+from talk import transcript
 
 GOLDEN = Path(__file__).parent.parent / "golden"
 BOILER = {
@@ -137,4 +138,16 @@ def test_v5_keeps_its_proxies_totals(engram: Engram) -> None:
     shutil.copytree(GOLDEN / "store-v5", engram.store)
     totals = engram.stats()["proxy"]
     assert (totals["requests"], totals["reused_tokens"], totals["seconds_saved"]) == (4, 600, 3)
+    engram.check_store()
+
+
+def test_v6_keeps_its_conversations_and_cold_objects(engram: Engram) -> None:
+    shutil.copytree(GOLDEN / "store-v6", engram.store)
+    (listed,) = engram.run("--json", "session", "list").records
+    assert (listed["session"], listed["turns"], listed["system"]) == ("trip", 1, "Be brief.")
+    assert transcript(engram, "trip")[-2:] == ["Is Zoë’s cat called Zorblat?", "It is."]
+    assert engram.found("zorblat") == ["trip#1"]
+    assert engram.json("check")["cold"] == {"checked": 2, "damaged": 0}
+    engram.json("session", "forget", "trip")
+    assert not list((engram.store / "cold").iterdir())
     engram.check_store()

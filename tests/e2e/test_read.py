@@ -40,6 +40,7 @@ def test_progress_goes_to_standard_error(engram: Engram) -> None:
     assert "\r" not in outcome.err
 
 
+@pytest.mark.folder
 def test_progress_shows_the_time_left(engram: Engram) -> None:
     """A log gets a line every ten seconds, so each look at the clock is made to take that long."""
     engram.write("a.md", sections(*numbered("part", 20)))

@@ -26,7 +26,7 @@ def sessions(engram: Engram) -> list[tuple[str, int]]:
 
 def test_none_of_it_needs_a_model(engram: Engram) -> None:
     engram = replace(engram, model=None)
-    assert sessions(engram) == [] and not engram.store.exists()
+    assert sessions(engram) == [] and not engram.has_store()
     rows = [{"role": "system", "content": "Be terse."}, *ROWS]
     engram.json("session", "import", "trip", "-", stdin=json_lines(*rows))
     engram.json("session", "fork", "trip", "plan b")

@@ -52,7 +52,7 @@ def test_a_space_travels_whole(engram: Engram) -> None:
     facts = person(engram, "nobody").json("inspect", "a.eng")
     assert (facts["format"], facts["documents"], facts["passages_with_kv"]) == ("bundle", 5, 0)
     assert re.search(r"^Passages with KV +0\nKV +0 B$", engram.run("inspect", "a.eng").out, re.M)
-    assert not person(engram, "nobody").store.exists()
+    assert not person(engram, "nobody").has_store()
 
     other = person(engram, "other")
     assert counts(other.json("import", "a.eng")) == {"added": 5, "passages_read": 6}
@@ -165,7 +165,7 @@ def test_bad_bundles_are_refused_with_cause_and_offset(engram: Engram) -> None:
     assert "limit of 1024 bytes" in engram.fails("import", "a.eng", "--max-file", "1K")
     assert "No such file" in engram.fails("inspect", "c.eng")
     assert "does not take --document" in engram.fails("import", "a.eng", "--document", "x")
-    assert not engram.store.exists()
+    assert not engram.has_store()
 
 
 def test_export_replaces_only_its_like_and_leaves_nothing_behind(engram: Engram) -> None:

@@ -89,7 +89,7 @@ def test_kv_that_says_something_else(engram: Engram, slot: Path) -> None:
     for changed in (one_word, later_half):
         error = engram.fails("import", with_tokens(slot, changed), "--trust-kv")
         assert "not what this model makes of its tokens" in error
-        assert not engram.store.exists()
+        assert not engram.has_store()
 
     engram.run("import", with_tokens(slot, one_word), "--document", "b")
     honest = export(engram, engram.folder / "honest.bin", document="b")
@@ -109,7 +109,7 @@ def test_refusals(engram: Engram, models: Path, slot: Path) -> None:
     assert "another model" in replace(engram, model=models / "qwen3.gguf").fails("import", slot)
     twin = replace(engram, model=models / "llama-other.gguf")
     assert "not what this model makes" in twin.fails("import", slot, "--trust-kv")
-    assert not engram.store.exists()
+    assert not engram.has_store()
 
     engram.keep("-", "--id", "a", stdin=TEXT)
     wanted = ("export", "out.bin", "--format", "slot", "--document", "a")

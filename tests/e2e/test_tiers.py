@@ -30,11 +30,17 @@ def engram(engram: Engram, calm: Path) -> Engram:
     return replace(engram, model=calm)
 
 
-@pytest.fixture(params=["own", "folder", pytest.param("s3", marks=pytest.mark.slow)])
+@pytest.fixture(
+    params=[
+        pytest.param("own", marks=pytest.mark.folder),
+        "named",
+        pytest.param("s3", marks=pytest.mark.slow),
+    ]
+)
 def place(engram: Engram, request: pytest.FixtureRequest) -> Place:
     if request.param == "own":
         return Place((), Folder(engram.store), "cold")
-    if request.param == "folder":
+    if request.param == "named":
         return Place(("--cold", "attic"), Folder(engram.folder), "attic")
     prefix = f"{engram.folder.parent.name}/é &+=%41<"
     return Place(("--cold", f"s3://{BUCKET}/{prefix}/"), request.getfixturevalue("s3"), prefix)
@@ -128,7 +134,7 @@ def test_a_store_of_documents_has_no_cold_tier_until_it_asks(engram: Engram) -> 
 
 
 def test_unused_kv_goes_cold_and_then_goes(engram: Engram) -> None:
-    fill(engram, "--warm-for", "1w", "--cold-for", "30d")
+    fill(engram, "--warm-for", "1w", "--cold-for", "30d", "--cold", "attic")
     assert "Unused KV    warm: 1w, then cold: 30d\n" in engram.run("stats").out
 
     def on_day(day: int, used: str = "") -> tuple[int, int]:
@@ -142,7 +148,7 @@ def test_unused_kv_goes_cold_and_then_goes(engram: Engram) -> None:
     assert on_day(8) == (1, 2)
     assert on_day(20, used="beta") == (1, 3)
     assert on_day(40) == (0, 2)
-    assert on_day(80) == (0, 0) and not list((engram.store / "cold").iterdir())
+    assert on_day(80) == (0, 0) and not Folder(engram.folder).keys("attic")
     assert engram.run("show", "gamma").out == TEXTS["gamma"]
     assert not restored_all(engram, engram.ask(QUESTION)) and census(engram) == (N, 0)
 
@@ -176,6 +182,7 @@ def test_reading_past_the_budget_loses_no_kv(engram: Engram) -> None:
 # ---- Trouble
 
 
+@pytest.mark.folder
 def test_without_its_model_kv_goes_cold_as_it_is(engram: Engram) -> None:
     fill(engram)
     before = sorted(path.read_bytes() for path in engram.passage_files())
@@ -185,6 +192,7 @@ def test_without_its_model_kv_goes_cold_as_it_is(engram: Engram) -> None:
     assert restored_all(engram, engram.ask(QUESTION))
 
 
+@pytest.mark.folder
 def test_check_repairs_both_tiers(engram: Engram) -> None:
     freeze(engram)
     engram.ask(QUESTION)
@@ -210,6 +218,7 @@ def test_an_unplugged_disk_is_not_an_empty_one(engram: Engram) -> None:
     assert census(engram) == (0, N - 1) and len(Folder(disk).keys("")) == N - 1
 
 
+@pytest.mark.folder
 def test_a_write_that_fails_leaves_its_kv_warm(engram: Engram) -> None:
     fill(engram)
     (engram.store / "cold").write_text("in the way")
@@ -221,6 +230,7 @@ def test_a_write_that_fails_leaves_its_kv_warm(engram: Engram) -> None:
     assert engram.stats()["cold"]["to_remove"] == 0
 
 
+@pytest.mark.folder
 def test_objects_stay_where_they_were_put(engram: Engram) -> None:
     freeze(engram)
     engram.json("gc", "--cold", "attic")
@@ -230,6 +240,7 @@ def test_objects_stay_where_they_were_put(engram: Engram) -> None:
     assert not list((moved.store / "cold").iterdir())
 
 
+@pytest.mark.folder
 def test_a_copy_of_a_store_leaves_the_originals_new_objects(engram: Engram) -> None:
     freeze(engram, "--cold", "attic")
     copy = replace(engram, store=shutil.copytree(engram.store, engram.folder / "copy"))
@@ -251,4 +262,4 @@ def test_a_copy_of_a_store_leaves_the_originals_new_objects(engram: Engram) -> N
 )
 def test_wrong_settings(engram: Engram, option: str, value: str, words: str) -> None:
     error = engram.fails("gc", option, value)
-    assert words in error and "hush" not in error and not engram.store.exists()
+    assert words in error and "hush" not in error and not engram.has_store()

@@ -1,6 +1,9 @@
 """`engram list`, `show`, `forget`, `stats` and `gc`, and the budget for KV."""
 
+import pytest
+
 from cli import Engram, counts, json_lines, numbered, section, sections
+from postgres import PASSWORD
 
 QUESTION = "What is said of part0?"
 
@@ -109,7 +112,7 @@ def test_stats(engram: Engram) -> None:
     assert set(stats.pop("proxy").values()) == {0}
     assert stats.pop("cold")["place"] is None
     assert stats == {
-        "store": str(engram.store),
+        "store": engram.address.replace(f":{PASSWORD}", ""),
         "model": str(engram.model),
         "search_model": None,
         "embedder": None,
@@ -188,6 +191,7 @@ def test_neither_kind_crowds_the_other_out(engram: Engram) -> None:
     assert engram.ask_warned(QUESTION, "--in", "a")[0]["tokens"]["restored"] > 0
 
 
+@pytest.mark.folder
 def test_gc_squares_the_files_with_the_catalogue(engram: Engram) -> None:
     engram.add("-", stdin=sections("alpha", "beta", "gamma"))
     lost, cut, sound = engram.passage_files()

@@ -41,7 +41,7 @@ def test_help(engram: Engram, command: str) -> None:
     example = shlex.split(text.split("Example:\n")[1])
     assert example[: 2 + command.count(" ")] == ["engram", *command.split()]
     assert engram.run("--help", *example[1:]).out == text  # so it parses
-    assert not engram.store.exists()
+    assert not engram.has_store()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_wrong_usage(engram: Engram, line: str, words: str) -> None:
     outcome = engram.run(*shlex.split(line), status=2)
     message, advice = outcome.err.splitlines()
     assert words in message and "--help" in advice
-    assert not outcome.out and not engram.store.exists()
+    assert not outcome.out and not engram.has_store()
 
 
 def test_ways_to_write_an_option(engram: Engram) -> None:

@@ -12,7 +12,7 @@ TEXTS = {
     "train": "A train leaves at ten.",
     "boiler": "The plumber serviced our boiler.",
 }
-LENS = "(SELECT value FROM settings WHERE name = 'lens')"
+LENS = "(SELECT CAST(value AS BIGINT) FROM settings WHERE name = 'lens')"
 
 
 @pytest.fixture
@@ -58,6 +58,7 @@ def test_a_damaged_lens_is_made_again(notes: Engram) -> None:
     assert scores(notes) == as_before(before)
 
 
+@pytest.mark.folder
 def test_a_store_that_was_read_before_there_were_values(notes: Engram) -> None:
     """Version 2 of the catalogue had only a profile and search keys, and so had the memos."""
     notes.json("gc", "--codec", "int8")  # the only codec then

@@ -23,7 +23,7 @@ def test_metrics(engram: Engram, metric: str) -> None:
     found = search(engram, QUERIES, *DEEP)
     assert found["ids"] == rows.tolist()
     assert np.allclose(found["scores"], scores, rtol=1e-5)
-    assert not engram.store.exists()
+    assert not engram.has_store()
 
 
 def test_more_bits_find_more(engram: Engram) -> None:

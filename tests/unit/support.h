@@ -36,6 +36,12 @@ int test_folder_teardown(void **state);
 #define test_in_folder(test)                                                                       \
     cmocka_unit_test_setup_teardown(test, test_folder_setup, test_folder_teardown)
 
+/* The same, but if ENGRAM_TEST_POSTGRES is a database's URL, it is emptied and *state is that. */
+int test_place_setup(void **state);
+int test_place_teardown(void **state);
+#define test_in_place(test)                                                                        \
+    cmocka_unit_test_setup_teardown(test, test_place_setup, test_place_teardown)
+
 /* "folder/name", valid until eight more calls have been made. */
 const char *test_path(const char *folder, const char *name);
 

@@ -41,9 +41,9 @@ static void assert_turns(engram *memory, const char *expected)
     engram_buffer_free(&text);
 }
 
-static void turns_are_appended_all_or_none(void **folder)
+static void turns_are_appended_all_or_none(void **place)
 {
-    engram *memory = open_with_model(*folder, "llama.gguf");
+    engram *memory = open_with_model(*place, "llama.gguf");
     engram_conversation *c = resume(memory, 0);
     const engram_turn good = {sizeof good, "a", "b"}, blank = {sizeof blank, " "};
     assert_fails(
@@ -57,9 +57,9 @@ static void turns_are_appended_all_or_none(void **folder)
     engram_close(memory);
 }
 
-static void a_writer_that_is_behind_is_refused(void **folder)
+static void a_writer_that_is_behind_is_refused(void **place)
 {
-    engram *memory = open_with_model(*folder, "llama.gguf");
+    engram *memory = open_with_model(*place, "llama.gguf");
     engram_conversation *first = resume(memory, 0), *second = resume(memory, 0);
     engram_result *result = NULL;
     append(first, "a", "b");
@@ -85,9 +85,9 @@ static void cancel_at_text(const engram_event *event, void *memory)
     if (event->kind == ENGRAM_EVENT_ANSWER) engram_cancel(memory);
 }
 
-static void a_cancelled_reply_is_kept_as_far_as_it_went(void **folder)
+static void a_cancelled_reply_is_kept_as_far_as_it_went(void **place)
 {
-    engram *memory = open_with_model(*folder, "llama.gguf");
+    engram *memory = open_with_model(*place, "llama.gguf");
     engram_conversation *c = resume(memory, 0);
     memory->observer.on_event = cancel_at_text;
     memory->observer.user = memory;
@@ -103,9 +103,9 @@ static void a_cancelled_reply_is_kept_as_far_as_it_went(void **folder)
     engram_close(memory);
 }
 
-static void resting_reads_only_the_conversation(void **folder)
+static void resting_reads_only_the_conversation(void **place)
 {
-    engram *memory = open_with_model(*folder, "llama.gguf");
+    engram *memory = open_with_model(*place, "llama.gguf");
     assert_ok(engram_add_text(memory, "note", "Unread.", NULL, NULL, &test_error));
     engram_conversation *c = resume(memory, 0);
     engram_result_free(say(c, "Hello."));
@@ -144,11 +144,11 @@ static double error_of_window(engram_conversation *c, engram_result *counts)
     return error / scale;
 }
 
-static void a_restored_window_is_as_good_as_its_text(void **folder)
+static void a_restored_window_is_as_good_as_its_text(void **place)
 {
     static const char *const models[] = {"llama.gguf", "gemma4.gguf", "mla.gguf", "hybrid.gguf"};
     for (size_t i = 0; i < ENGRAM_COUNT(models); i++) {
-        engram *memory = open_with_model(*folder, models[i]);
+        engram *memory = open_with_model(*place, models[i]);
         engram_conversation *c = resume(memory, 1024);
         for (size_t turn = 0; turn < 6; turn++) {
             append(c, engram_samples[turn].sentence, "That is hard to say.");
@@ -171,11 +171,11 @@ static void a_restored_window_is_as_good_as_its_text(void **folder)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        test_in_folder(turns_are_appended_all_or_none),
-        test_in_folder(a_writer_that_is_behind_is_refused),
-        test_in_folder(a_cancelled_reply_is_kept_as_far_as_it_went),
-        test_in_folder(resting_reads_only_the_conversation),
-        test_in_folder(a_restored_window_is_as_good_as_its_text),
+        test_in_place(turns_are_appended_all_or_none),
+        test_in_place(a_writer_that_is_behind_is_refused),
+        test_in_place(a_cancelled_reply_is_kept_as_far_as_it_went),
+        test_in_place(resting_reads_only_the_conversation),
+        test_in_place(a_restored_window_is_as_good_as_its_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

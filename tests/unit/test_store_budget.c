@@ -13,10 +13,10 @@ static void put_as_one_term(const char *text, size_t n, engram_buffer *out)
 }
 
 /* A store with one passage for entries to belong to, inside a transaction. */
-static engram_store *open_store(const char *folder)
+static engram_store *open_store(const char *place)
 {
     engram_store *store = NULL;
-    assert_ok(engram_store_open(folder, true, (engram_lexicon){"", put_as_one_term}, NULL, &store,
+    assert_ok(engram_store_open(place, true, (engram_lexicon){"", put_as_one_term}, NULL, &store,
                                 &test_error));
     engram_store_set_budget(store, BUDGET);
     assert_ok(engram_store_begin(store, ENGRAM_TO_WRITE, &test_error));
@@ -99,9 +99,9 @@ static void a_prefix_too_large_to_keep_keeps_its_start(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        test_in_folder(the_least_recently_used_entries_go_first),
-        test_in_folder(neither_kind_crowds_out_the_other),
-        test_in_folder(a_prefix_too_large_to_keep_keeps_its_start),
+        test_in_place(the_least_recently_used_entries_go_first),
+        test_in_place(neither_kind_crowds_out_the_other),
+        test_in_place(a_prefix_too_large_to_keep_keeps_its_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

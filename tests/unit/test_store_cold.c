@@ -30,10 +30,10 @@ static bool find_block(scene *s)
     return found;
 }
 
-static scene set_scene(const char *folder)
+static scene set_scene(const char *place)
 {
     scene s = {.entry = {.key = {{2}}, .passage = &passage, .time = 1}};
-    assert_ok(engram_store_open(folder, true, (engram_lexicon){"", put_as_one_term}, NULL, &s.store,
+    assert_ok(engram_store_open(place, true, (engram_lexicon){"", put_as_one_term}, NULL, &s.store,
                                 &test_error));
     assert_ok(engram_store_begin(s.store, ENGRAM_TO_WRITE, &test_error));
     engram_stored_document document = {.name = "a", .space = "s", .title = "", .metadata = "{}"};
@@ -59,7 +59,8 @@ static bool announce(const scene *s, const engram_cold_object *object)
 static bool confirm(const scene *s, const engram_cold_object *object)
 {
     bool wanted = false;
-    assert_ok(engram_cold_confirm(s->store, &s->block, PLACE, object, &wanted, &test_error));
+    engram_cold_object of_block = {object->name, .key = s->block.key, .passage = s->block.passage};
+    assert_ok(engram_cold_confirm(s->store, PLACE, &of_block, &wanted, &test_error));
     return wanted;
 }
 
@@ -126,10 +127,10 @@ static void a_block_is_left_to_its_writer_until_that_is_taken_for_dead(void **st
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        test_in_folder(a_block_that_is_used_stays_warm),
-        test_in_folder(of_two_writers_one_wins),
-        test_in_folder(an_object_that_arrives_after_it_was_forgotten_is_still_removed),
-        test_in_folder(a_block_is_left_to_its_writer_until_that_is_taken_for_dead),
+        test_in_place(a_block_that_is_used_stays_warm),
+        test_in_place(of_two_writers_one_wins),
+        test_in_place(an_object_that_arrives_after_it_was_forgotten_is_still_removed),
+        test_in_place(a_block_is_left_to_its_writer_until_that_is_taken_for_dead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

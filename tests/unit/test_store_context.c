@@ -17,7 +17,7 @@ static void put_no_terms(const char *text, size_t n, engram_buffer *out)
 
 static int open_store(void **state)
 {
-    return test_folder_setup(state) != 0 ||
+    return test_place_setup(state) != 0 ||
            engram_store_open(*state, true, (engram_lexicon){"none", put_no_terms}, NULL, &store,
                              NULL) != ENGRAM_OK;
 }
@@ -26,7 +26,7 @@ static int close_store(void **state)
 {
     engram_store_close(store);
     engram_buffer_free(&letters);
-    return test_folder_teardown(state);
+    return test_place_teardown(state);
 }
 
 #define test_in_store(test) cmocka_unit_test_setup_teardown(test, open_store, close_store)

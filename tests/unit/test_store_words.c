@@ -97,7 +97,7 @@ static void an_old_store_that_cannot_be_written_is_still_searched(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        test_in_folder(two_versions_at_once_leave_no_stray_terms),
+        test_in_place(two_versions_at_once_leave_no_stray_terms),
         test_in_folder(an_old_store_that_cannot_be_written_is_still_searched),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

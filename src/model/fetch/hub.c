@@ -24,7 +24,7 @@ struct engram_hub {
     engram_http *http;
     const engram_observer *observer;
     const char *repo, *token;
-    char *endpoint; /* without a final slash */
+    char *endpoint;                      /* without a final slash */
     char commit[ENGRAM_SHA1_DIGITS + 1]; /* or a branch */
     engram_listing listing;
     engram_buffer url; /* of the request in hand */

@@ -1,31 +1,24 @@
-"""A real PostgreSQL server on loopback, for the tests and the benchmarks.
+"""A real PostgreSQL server on loopback, for the tests and the benchmarks."""
 
-As a program, it runs a command with the server's URL in ENGRAM_TEST_POSTGRES.
-"""
-
+import hashlib
 import os
 import pwd
-import secrets
 import shutil
 import signal
-import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import psycopg
+
+from servers import ROOT, free_port
+
 PASSWORD = "sesame-4f1c"
 PATIENCE = 60  # seconds
-INSTALLER = Path(__file__).resolve().parents[2] / "scripts/postgresql.sh"
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+INSTALLER = ROOT / "scripts/postgresql.sh"
 
 
 class Postgres:
@@ -35,6 +28,7 @@ class Postgres:
         self.bin = Path(subprocess.check_output(INSTALLER, text=True).strip()) / "bin"
         self.folder = Path(tempfile.mkdtemp(prefix="engram-postgres."))
         self.port = free_port()
+        self.databases: set[str] = set()
         self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", *settings]
         self.owner: dict[str, Any] = {"cwd": self.folder}
         (self.folder / "password").write_text(PASSWORD)
@@ -85,22 +79,26 @@ class Postgres:
     def url(self, database: str) -> str:
         return f"postgresql://engram:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
-    def psql(self, url: str) -> list[str]:
-        options = ["--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "-v", "ON_ERROR_STOP=1"]
-        return [str(self.bin / "psql"), *options, url]
+    def connect(self, url: str) -> psycopg.Connection[Any]:
+        return psycopg.connect(url, autocommit=True, options="-c search_path=engram,public")
 
-    def sql(self, url: str, script: str) -> list[str]:
-        """A line for each row, with | between its columns."""
-        script = f"SET search_path = engram, public; SET client_min_messages = error; {script}"
-        return subprocess.check_output(self.psql(url), input=script, text=True).splitlines()
+    def load(self, url: str, dump: Path) -> None:
+        psql = [str(self.bin / "psql"), "--no-psqlrc", "-v", "ON_ERROR_STOP=1"]
+        subprocess.run([*psql, "--file", str(dump), url], check=True, stdout=subprocess.DEVNULL)
 
-    def new_database(self, options: str = "") -> str:
-        name = f"d{secrets.token_hex(6)}"
-        self.sql(self.url("postgres"), f"CREATE DATABASE {name} {options}")
-        return self.url(name)
+    def sql(self, url: str, statement: str, *values: object) -> list[Any]:
+        with self.connect(url) as link:
+            cursor = link.execute(statement, values or None)
+            return cursor.fetchall() if cursor.description else []
 
+    def database(self, name: object, options: str = "") -> str:
+        """The URL of the database that stands for a name. It is made when first asked for."""
+        short = "d" + hashlib.sha256(str(name).encode()).hexdigest()[:12]
+        if short not in self.databases:
+            self.sql(self.url("postgres"), f"CREATE DATABASE {short} {options}")
+            self.databases.add(short)
+        return self.url(short)
 
-if __name__ == "__main__":
-    with Postgres(["fsync=off"]) as server:
-        shared = {"ENGRAM_TEST_POSTGRES": server.url("postgres"), "ENGRAM_TEST_PSQL": str(server.bin / "psql")}
-        sys.exit(subprocess.run(sys.argv[1:], env=os.environ | shared).returncode)
+    def drop_databases(self) -> None:
+        while self.databases:
+            self.sql(self.url("postgres"), f"DROP DATABASE {self.databases.pop()} WITH (FORCE)")
