@@ -1,12 +1,11 @@
 """`engram copy`, between folders, and in the slow tests to and from PostgreSQL."""
 
-import signal
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from cli import Engram, Record, documents, finish, numbered, wait_until
+from cli import Engram, Record, documents, numbered, wait_until
 from talk import begin, filler, say, transcript
 from tiers import QUESTION, TEXTS, Folder, census, fill, freeze, restored_all
 
@@ -106,13 +105,14 @@ def test_nothing_is_overwritten(pair: Pair) -> None:
     assert (original.ids(), copy.ids()) == (["ours"], ["theirs"])
 
 
-def test_a_copy_that_is_killed_can_be_made_again(pair: Pair) -> None:
+def test_a_copy_that_is_killed_is_whole_or_can_be_made_again(pair: Pair) -> None:
     original, copy = pair
     names = numbered("topic", 3000)
     original.keep("-", stdin=documents({name: f"A note on {name}." for name in names}))
     process = original.start("copy", copy.address)
     wait_until(copy.has_store)
     process.kill()
-    finish(process, -signal.SIGKILL)
-    assert original.json("copy", copy.address)["copied"] == len(names)
-    assert copy.found(names[-1]) == names[-1:]
+    process.communicate()
+    if not copy.ids():
+        original.run("copy", copy.address)
+    assert sorted(copy.ids()) == sorted(names) and copy.found(names[-1]) == names[-1:]

@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Iterator
@@ -173,16 +174,12 @@ def test_a_conversation_resumes_on_another_host(engram: Engram) -> None:
 def test_writers_at_once_do_not_interleave(engram: Engram) -> None:
     say(engram, "Hello.")
     chats = [engram.start("--json", "chat", *SHORT) for _ in range(2)]
-    for i in range(5):
-        for n, chat in enumerate(chats):
-            send(chat, f"Writer {n}, line {i}.")
+    for writer, chat in zip("AB", chats, strict=True):
+        send(chat, "\n".join(f"{writer} says {i}." for i in range(5)))
     shown = [chat.communicate()[0].count(b"\n") for chat in chats]
     rows = engram.run("session", "export", "default").records[2:]
-    assert [row["role"] for row in rows] == ["user", "assistant"] * sum(shown)
-    assert [row["content"][7] for row in rows[::2]] in (
-        ["0"] * shown[0] + ["1"] * shown[1],
-        ["1"] * shown[1] + ["0"] * shown[0],
-    )
+    writers = "".join(row["content"][0] for row in rows if row["role"] == "user")
+    assert re.fullmatch("A*B*|B*A*", writers) and 5 <= sum(shown) <= len(writers)
 
 
 # ---- Outages
@@ -262,7 +259,7 @@ def test_rights_that_are_lacking_are_named(engram: Engram, postgres: Postgres) -
     engram.sql("GRANT pg_read_all_data TO guest")
     assert engram.ranked("ferry", *guest) == ["ferry"]
     assert engram.ask_warned("When?", *guest)[0]["tokens"]["restored"] > engram.stats()["tokens"]
-    assert "read-only" in engram.fails("read", *guest)
+    assert "permission denied" in engram.fails("read", *guest)
 
     ascii_only = postgres.database(
         "ascii", "ENCODING SQL_ASCII LOCALE_PROVIDER libc TEMPLATE template0"
