@@ -1,7 +1,6 @@
 """Choosing a codec, fitting it to a model, and recoding a store."""
 
 import re
-import shutil
 import signal
 import struct
 from dataclasses import replace

@@ -220,7 +220,7 @@ def test_a_chat_outlives_a_restart_between_turns(mortal: Engram) -> None:
 def test_a_stream_that_loses_its_server_adds_nothing(engram: Engram) -> None:
     engram.keep("-", "--id", "first", stdin="Already here.")
     process = engram.start("add", "--no-read", "-")
-    send(process, documents({name: "word " * 200 for name in numbered("row", 400)}))
+    send(process, documents(dict.fromkeys(numbered("row", 400), "word " * 200)))
     ours = "application_name = 'engram' AND datname = current_database()"
     assert engram.sql(f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE {ours}")
     assert "PostgreSQL" in finish(process, 1).error
