@@ -54,7 +54,10 @@ engram_status engram_store_check_writable(engram_store *store, engram_error *err
 
 engram_status engram_store_compact(engram_store *store, uint64_t *n_freed, engram_error *err)
 {
-    return store->backend->compact(store, n_freed, err);
+    uint64_t saved = 0;
+    engram_status st = store->backend->compact(store, &saved, err);
+    *n_freed += saved;
+    return st;
 }
 
 bool engram_store_wait(const engram_store *store, int n_tries)

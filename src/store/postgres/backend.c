@@ -42,7 +42,7 @@ static engram_status check_writable(engram_store *store, engram_error *err)
 /* The room is kept for new rows. Returning it to the disk would shut out every other client. */
 static engram_status compact(engram_store *store, uint64_t *n_freed, engram_error *err)
 {
-    (void)n_freed;
+    *n_freed = 0;
     sql_rows rows = engram_sql_query(store,
                                      "SELECT 'VACUUM (ANALYZE) ' ||"
                                      " string_agg(format('engram.%I', tablename), ', ')"

@@ -127,7 +127,7 @@ static engram_status send_runs(engram_store *store, void *user, engram_error *er
 static void fetch(sql_rows *rows)
 {
     query *q = rows->statement;
-    rows->code = engram_postgres_exchange(rows->store, send_runs, rows, &q->fault);
+    rows->code = (int)engram_postgres_exchange(rows->store, send_runs, rows, &q->fault);
 }
 
 static void start(sql_rows *rows, const char *sql)
@@ -137,7 +137,7 @@ static void start(sql_rows *rows, const char *sql)
     if (!q) return;
     q->signature.sql = sql;
     q->row = -1;
-    rows->code = bind_all(q, rows, &q->fault);
+    rows->code = (int)bind_all(q, rows, &q->fault);
     if (rows->code == ENGRAM_OK) fetch(rows);
 }
 

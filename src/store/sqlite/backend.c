@@ -131,7 +131,7 @@ static engram_status compact(engram_store *store, uint64_t *n_freed, engram_erro
     if (st == ENGRAM_OK)
         st = engram_sql_script(store, "INSERT INTO terms(terms) VALUES('optimize'); VACUUM", err);
     if (st == ENGRAM_OK) st = engram_sql_scalar(store, size, NULL, &after, err);
-    if (st == ENGRAM_OK && after < before) *n_freed += (uint64_t)(before - after);
+    *n_freed = st == ENGRAM_OK && after < before ? (uint64_t)(before - after) : 0;
     return st;
 }
 
