@@ -73,14 +73,14 @@ static PGresult *checked(PGresult *result)
 static PGconn *connect_bare(const char *url)
 {
     static const char *const steps[] = {
-        "CREATE TABLE blocks(id serial PRIMARY KEY, key bytea, kv bytea STORAGE EXTERNAL);"
-        "INSERT INTO blocks(key, kv) SELECT key, bytes FROM engram.blobs JOIN engram.kv USING (key)"
-        " WHERE kind = 0;"
-        "CREATE TABLE sketches(id serial PRIMARY KEY, sketch vector STORAGE MAIN);"
+        "CREATE TABLE blocks(id serial PRIMARY KEY, key bytea, kv bytea STORAGE EXTERNAL)",
+        ("INSERT INTO blocks(key, kv) SELECT key, bytes FROM engram.blobs"
+         " JOIN engram.kv USING (key) WHERE kind = 0"),
+        "CREATE TABLE sketches(id serial PRIMARY KEY, sketch vector STORAGE MAIN)",
         "INSERT INTO sketches(sketch) SELECT numbers FROM engram.vectors",
         "VACUUM ANALYZE",
         "CHECKPOINT",
-        "PREPARE block(integer) AS SELECT kv FROM blocks WHERE id = $1;"
+        "PREPARE block(integer) AS SELECT kv FROM blocks WHERE id = $1",
         "PREPARE nearest(vector) AS SELECT id FROM sketches ORDER BY sketch <=> $1 LIMIT 5",
     };
     PGconn *link = PQconnectdb(url);

@@ -23,12 +23,12 @@ static engram_status is_maker(engram_engine *engine, const engram_digest *maker,
 static engram_status find_maker(engram_chiller *c, const engram_digest *maker, engram_engine **out,
                                 engram_error *err)
 {
-    engram_engine *engines[] = {NULL, &c->memory->engine}; /* the smaller model first */
+    engram_engine *engines[] = {NULL, &c->memory->engine, NULL}; /* the smaller model first */
     engram_error cause;
     bool found = false;
     engram_status st = engram_find_searcher(c->memory, &engines[0], err);
     if (st != ENGRAM_OK || c->lacks_model) return st;
-    for (size_t i = 0; st == ENGRAM_OK && !found && i < ENGRAM_COUNT(engines); i++) {
+    for (size_t i = 0; st == ENGRAM_OK && !found && engines[i]; i++) {
         st = is_maker(engines[i], maker, &found, &cause);
         if (found) *out = engines[i];
     }
