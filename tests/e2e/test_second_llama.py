@@ -13,7 +13,7 @@ TEXT = "The keeper lit the lamp at dusk, and wrote the weather in his log. " * 6
 
 
 def test_the_installer_says_what_it_needs(tmp_path: Path) -> None:
-    for name in ("bash", "uname"):
+    for name in ("bash", "dirname", "uname"):
         (tmp_path / name).symlink_to(str(shutil.which(name)))
     env = {"PATH": str(tmp_path), "HOME": str(tmp_path)}
     done = subprocess.run([INSTALLER], env=env, capture_output=True, text=True, check=False)

@@ -10,7 +10,7 @@ from cli import Engram
 
 COMMANDS = [
     *("add", "read", "search", "ask", "chat", "proxy", "feedback", "similar", "list", "show"),
-    *("forget", "export", "import", "inspect", "stats", "check", "gc", "pull", "eval"),
+    *("forget", "export", "import", "copy", "inspect", "stats", "check", "gc", "pull", "eval"),
 ]
 GROUPS = {
     "session": ["list", "show", "export", "import", "fork", "forget"],
