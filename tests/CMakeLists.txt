@@ -17,7 +17,7 @@ foreach(source ${tests})
     endif()
 endforeach()
 
-add_library(test_support STATIC unit/support.c)
+add_library(test_support STATIC unit/support.c unit/support_place.c)
 target_link_libraries(test_support PUBLIC engram_base PkgConfig::cmocka PkgConfig::libpq)
 target_compile_definitions(test_support PUBLIC "GOLDEN_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}/golden\"")
 

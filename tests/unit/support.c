@@ -4,7 +4,6 @@
 
 #include <ftw.h>
 #include <libgen.h>
-#include <libpq-fe.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,23 +51,6 @@ int test_folder_teardown(void **state)
     int result = nftw(*state, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     free(*state);
     return result;
-}
-
-int test_place_setup(void **state)
-{
-    *state = getenv("ENGRAM_TEST_POSTGRES");
-    if (!*state) return test_folder_setup(state);
-    PGconn *link = PQconnectdb(*state);
-    PGresult *result = PQexec(link, "DROP SCHEMA IF EXISTS engram CASCADE");
-    bool emptied = PQresultStatus(result) == PGRES_COMMAND_OK;
-    PQclear(result);
-    PQfinish(link);
-    return emptied ? 0 : -1;
-}
-
-int test_place_teardown(void **state)
-{
-    return getenv("ENGRAM_TEST_POSTGRES") ? 0 : test_folder_teardown(state);
 }
 
 const char *test_path(const char *folder, const char *name)
