@@ -21,24 +21,29 @@ def is_right(question: Question, row: Record) -> bool:
 
 
 def facts(bench: Bench, talk: Talk, questions: Sequence[Question], title: str) -> None:
-    """Beside `chat`, the fact is given directly: as the one block of an otherwise empty window."""
+    """Beside `chat`, the fact is the only block: after the same hot turns, and after none."""
     where = {label: name for name, label in talk.labels().items()}
     common = {"session": talk.name, "window": talks.WINDOW, "max_tokens": MAX_ANSWER}
     jobs = [common | {"message": question.text} for question in questions]
     wanted = [[where[label] for label in question.evidence] for question in questions]
     ours = talks.reply(bench, jobs)
+    given = [job | {"blocks": ids} for job, ids in zip(jobs, wanted, strict=True)]
     direct = talks.reply(
-        bench, [job | {"hot": 0, "blocks": ids} for job, ids in zip(jobs, wanted, strict=True)]
+        bench, [job | {"hot": row["hot"]} for job, row in zip(given, ours, strict=True)]
     )
+    alone = talks.reply(bench, [job | {"hot": 0} for job in given])
 
     recalled = [set(ids) <= set(row["recalled"]) for ids, row in zip(wanted, ours, strict=True)]
-    right, possible = (
-        [is_right(*pair) for pair in zip(questions, rows, strict=True)] for rows in (ours, direct)
+    right, *possible = (
+        [is_right(*pair) for pair in zip(questions, rows, strict=True)]
+        for rows in (ours, direct, alone)
     )
-    row = [f"{np.mean(shares):.0%}" for shares in (recalled, right, possible)]
-    row += [mean_and_margin(np.subtract(right, possible, dtype=float).tolist())]
+    row = [f"{np.mean(shares):.0%}" for shares in (recalled, right)]
+    for shares in possible:
+        gains = np.subtract(right, shares, dtype=float).tolist()
+        row += [f"{np.mean(shares):.0%}", mean_and_margin(gains)]
     row += [f"{np.mean([row['tokens'] for row in ours]):.0f}"]
-    header = ["Recalled", "Answered", "Given directly", "Difference", "Tokens recalled"]
+    header = ["Recalled", "Answered", "Given", "Difference", "Given alone", "Difference", "Tokens"]
     print_table(f"{len(questions)} {title}", header, [row])
 
 
@@ -115,7 +120,7 @@ def remembering(bench: Bench) -> None:
     long, corrected = talks.plant(talks.locomo(bench))
     talks.store(bench, [long])
     facts(bench, long, [q for q in long.questions if q.held_out], "planted facts")
-    facts(bench, long, corrected, "facts that were later corrected")
+    facts(bench, long, [q for q in corrected if q.held_out], "facts that were later corrected")
 
 
 def timing(bench: Bench) -> None:

@@ -171,7 +171,7 @@ N_ASKED, N_CORRECTED = 50, 20
 
 def plant(talks: Sequence[Talk]) -> tuple[Talk, list[Question]]:
     """All the talks in a row, with made-up facts among them, and questions about facts that are
-    later corrected. Of the first facts, half are held out."""
+    later corrected. Some of each are held out."""
     chance = random.Random(8)
     base = [message for talk in talks for message in talk.messages]
     starts = [i for i, message in enumerate(base[:-200]) if message.role == "user"]
@@ -185,10 +185,11 @@ def plant(talks: Sequence[Talk]) -> tuple[Talk, list[Question]]:
         text = statement.format(place, first)
         if i < 2 * N_ASKED:
             asked.append(Question(question.format(place), first, frozenset([text]), i < N_ASKED))
-        elif i < 2 * N_ASKED + N_CORRECTED:
+        else:
             planted.setdefault(early, []).append(text)
             text = "That has changed. " + statement.format(place, second)
-            corrected.append(Question(question.format(place), second, frozenset([text]), True))
+            held_out = len(corrected) < N_CORRECTED
+            corrected.append(Question(question.format(place), second, frozenset([text]), held_out))
         planted.setdefault(late if i >= 2 * N_ASKED else chance.choice(starts), []).append(text)
 
     messages = []

@@ -8,11 +8,14 @@
 #include "memory/search.h"
 #include "recall/route.h"
 
+#include <string.h>
+
 enum {
     SHARE = 4,           /* a search can earn one part in this many of the window */
     USUAL_MESSAGE = 128, /* tokens */
     N_BLOCKS = 32,       /* the most, unless the options say */
     N_PASSAGES = 4,
+    FEW = 4,        /* blocks, among which none gets lost */
     MAX_QUERY = 600 /* bytes, from the end of a message */
 };
 
@@ -102,6 +105,33 @@ static engram_status recall_documents(engram_utterance *u, size_t *n_recalled, e
     return st;
 }
 
+static bool shares_title(const engram_result *found, const engram_hit *hit, size_t n_last)
+{
+    for (size_t i = found->n_hits - n_last; i < found->n_hits; i++)
+        if (strcmp(found->hits[i]->title, hit->title) == 0) return true;
+    return false;
+}
+
+/* In order of time, but a small model heeds only the end of a long list, so the best hits move
+ * there. They take along what may correct them: hot hits, and later ones of the same day and
+ * speaker, whose dates could not show that they are later. */
+static void arrange(engram_result *found, int64_t hot)
+{
+    double best = found->n_hits > 0 ? found->hits[0]->score : 0;
+    engram_result_sort_by_place(found);
+    if (found->n_hits <= FEW) return;
+    for (size_t i = 0, n_moved = 0; i + n_moved < found->n_hits;) {
+        const engram_hit *hit = found->hits[i];
+        if (engram_route_leads(hit->score, best) || engram_hit_place(hit).document >= hot ||
+            shares_title(found, hit, n_moved)) {
+            engram_result_move_to_end(found, i);
+            n_moved++;
+        } else {
+            i++;
+        }
+    }
+}
+
 static void swap_shelves(engram_conversation *c)
 {
     engram_shelf handles = c->memory->shelf;
@@ -126,7 +156,7 @@ static engram_status recall_turns(engram_utterance *u, size_t *n_recalled, engra
     int64_t hot = first_hot(&c->window, fit(u, *n_recalled + room));
     if (st == ENGRAM_OK)
         st = winnow(u, found, room, u->search.k ? u->search.k : N_BLOCKS, hot, n_recalled, err);
-    engram_result_sort_by_place(found);
+    arrange(found, hot);
     if (st == ENGRAM_OK) st = engram_result_absorb(u->result, found, err);
     engram_result_free(found);
     return st;

@@ -125,6 +125,14 @@ void engram_result_sort_by_place(engram_result *result)
               compare_places);
 }
 
+void engram_result_move_to_end(engram_result *result, size_t index)
+{
+    engram_hit **hits = ((whole_result *)result)->hits.data;
+    engram_hit *moved = hits[index];
+    for (size_t i = index + 1; i < result->n_hits; i++) hits[i - 1] = hits[i];
+    hits[result->n_hits - 1] = moved;
+}
+
 engram_status engram_result_absorb(engram_result *result, engram_result *other, engram_error *err)
 {
     engram_buffer *hits = &((whole_result *)result)->hits;
@@ -143,10 +151,8 @@ engram_status engram_result_absorb(engram_result *result, engram_result *other, 
 void engram_result_remove(engram_result *result, size_t index)
 {
     engram_buffer *list = &((whole_result *)result)->hits;
-    engram_hit **hits = list->data;
-    free_hit(hits[index]);
-    result->n_hits--;
-    for (size_t i = index; i < result->n_hits; i++) hits[i] = hits[i + 1];
+    engram_result_move_to_end(result, index);
+    free_hit(result->hits[--result->n_hits]);
     engram_buffer_truncate(list, result->n_hits * sizeof(engram_hit *));
 }
 

@@ -31,6 +31,7 @@ bool engram_result_repeats(const engram_result *result, size_t index);
 
 void engram_result_reverse(engram_result *result);
 void engram_result_sort_by_place(engram_result *result);
+void engram_result_move_to_end(engram_result *result, size_t index);
 
 /* Moves another search's hits to the end, and adds its time. The surer of the two gives the result
  * its confidence. */

@@ -8,6 +8,7 @@
 
 /* Of the best score. */
 #define NEAR_ENOUGH 0.3
+#define NEARLY_BEST 0.8
 
 size_t engram_route_room(double probability, size_t most)
 {
@@ -18,4 +19,9 @@ size_t engram_route_room(double probability, size_t most)
 bool engram_route_admits(double score, double best)
 {
     return score >= NEAR_ENOUGH * best;
+}
+
+bool engram_route_leads(double score, double best)
+{
+    return score >= NEARLY_BEST * best;
 }

@@ -14,4 +14,7 @@ size_t engram_route_room(double probability, size_t most);
 /* Whether a hit is near enough to the best to be worth its room. */
 bool engram_route_admits(double score, double best);
 
+/* Whether it is so near that it may be the answer, or a correction of it. */
+bool engram_route_leads(double score, double best);
+
 #endif

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import tiny
-from cli import Engram, documents, finish, wait_until, with_real_model
-from talk import SHORT, WINDOW, Terminal, begin, filler, recalled, say, send, transcript
+from cli import Engram, documents, finish, json_lines, wait_until, with_real_model
+from talk import SHORT, WINDOW, Terminal, begin, filler, messages, recalled, say, send, transcript
 
 SAFE = ("The code for the zebrawood safe is 4711.", "Noted.")
 ABOUT_SAFE = "What is the code for the zebrawood safe?"
@@ -95,6 +95,18 @@ def test_a_hot_correction_is_repeated_after_what_it_corrects(engram: Engram) -> 
     begin(engram, [SAFE, *filler(30), correction])
     (turn,) = say(engram, ABOUT_SAFE, options=("--by", "words", "-k", 2))
     assert recalled(turn) == ["default#1", "default#32"]
+
+
+def test_the_best_of_many_come_last_with_what_may_correct_them(engram: Engram) -> None:
+    others = [(f"The zebrawood safe weighs {i} stone.", "Quite.") for i in range(1, 6)]
+    same_day, hot = (f"Zebrawood safe: now {code}." for code in (5000, 9000))
+    rows = messages([SAFE, (same_day, "Oh."), *others, *filler(60), (hot, "Ah.")])
+    rows[2]["time"] = rows[0]["time"]
+    engram.json("session", "import", "default", "-", stdin=json_lines(*rows))
+    (turn,) = say(engram, ABOUT_SAFE, options=("--by", "words", "--window", 1024))
+    best = max(source["score"] for source in turn["sources"])
+    assert [hit["id"] for hit in turn["sources"] if hit["score"] > 0.8 * best] == ["default#1"]
+    assert recalled(turn) == [f"default#{number}" for number in (3, 4, 5, 6, 7, 1, 2, 68)]
 
 
 def test_nothing_is_recalled_that_the_window_has(engram: Engram) -> None:

@@ -26,6 +26,8 @@ static void only_hits_near_the_best_are_admitted(void **state)
     assert_true(engram_route_admits(20, 20));
     assert_true(engram_route_admits(15, 20));
     assert_false(engram_route_admits(1, 20));
+    assert_true(engram_route_leads(19, 20));
+    assert_false(engram_route_leads(10, 20));
 }
 
 int main(void)
