@@ -5,18 +5,22 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-for source in fuzz/fuzz_*.c; do
-    name=$(basename "$source" .c)
-    corpus=$1/corpus/$name
-    seeds=fuzz/seeds/${name#fuzz_}
+fuzz() {
+    local build=$1 seconds=$2 name
+    name=$(basename "$3" .c)
+    local corpus=$build/corpus/$name seeds=fuzz/seeds/${name#fuzz_} log=$build/$name.log
     mkdir -p "$corpus"
     cp tests/golden/*.bin "$corpus"
     [ "$name" != fuzz_vec_file ] || cp tests/golden/vec-*/* "$corpus"
     [ ! -d "$seeds" ] || cp "$seeds"/* "$corpus"
-    "$1/fuzz/$name" -max_total_time="${2:-5}" -timeout=20 -artifact_prefix="$1/" "$corpus" \
-        >"$1/fuzz.log" 2>&1 || {
-        tail -n 60 "$1/fuzz.log"
-        exit 1
+    "$build/fuzz/$name" -max_total_time="$seconds" -timeout=20 -artifact_prefix="$build/" \
+        "$corpus" >"$log" 2>&1 || {
+        tail -n 60 "$log"
+        return 1
     }
-    echo "$name: $(tail -n 1 "$1/fuzz.log")"
-done
+    echo "$name: $(tail -n 1 "$log")"
+}
+export -f fuzz
+
+printf '%s\0' fuzz/fuzz_*.c |
+    xargs -0 -n 1 -P "$(getconf _NPROCESSORS_ONLN)" bash -ec 'fuzz "$@"' bash "$1" "${2:-4}"

@@ -18,13 +18,20 @@ export LLAMA_SOURCE ENGRAM_BIN=$build/engram ENGRAM_TINY_MODELS=$build/tiny-mode
 for model in smollm2-135m all-minilm-l6-v2 all-minilm-l6-v2:f16; do
     "$ENGRAM_BIN" pull "$model" >/dev/null
 done
+
+# A tiny model takes one core, so those tests run side by side. The real one takes them all.
+cores=$(getconf _NPROCESSORS_ONLN)
+in_parallel=("$tools/pytest" -q -rsfE --numprocesses "$((cores < 8 ? cores : 8))" --dist worksteal)
+in_turn=("$tools/pytest" -q -rsfE)
+
 if [ "${2:-}" = --slow ]; then
     "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"
-    exec "$tools/pytest" -q -rsfE -m slow -k "not test_proxy"
+    "${in_parallel[@]}" -m "slow and not real" -k "not test_proxy"
+    exec "${in_turn[@]}" -m "slow and real" -k "not test_proxy"
 fi
 if [ "${2:-}" = --postgres ]; then
     scripts/postgresql.sh >/dev/null
-    exec "$tools/pytest" -q --postgres -m "not (slow or real or folder)" --numprocesses 2 \
+    exec "${in_parallel[@]}" --postgres -m "not (slow or real or folder)" \
         tests/e2e/test_{add,ask,candidates,chat,codecs,embedder,feedback,fingerprints,read}.py \
         tests/e2e/test_{search,sessions,sharing,slots,stages,tiers,trust,upkeep,values}.py
 fi
@@ -36,9 +43,10 @@ if [ "${2:-}" = --proxy ]; then
 fi
 
 "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"
-c_tests=(ctest --parallel "$(getconf _NPROCESSORS_ONLN)" --output-on-failure --no-tests=error)
+c_tests=(ctest --parallel "$cores" --output-on-failure --no-tests=error)
 if [ "${2:-}" = --state ]; then
     exec "${c_tests[@]}" --test-dir "$3" --label-regex state
 fi
 "${c_tests[@]}" --test-dir "$build"
-"$tools/pytest" -q -m "not slow${2:+ and not real}"
+"${in_parallel[@]}" -m "not slow and not real"
+[ "${2:-}" = --tiny ] || "${in_turn[@]}" -m "not slow and real"
