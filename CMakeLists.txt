@@ -31,8 +31,10 @@ add_compile_options(-ffp-contract=off -fno-math-errno
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
     "$<$<BOOL:${ENGRAM_WERROR}>:-Werror>")
 if(ENGRAM_SANITIZE)
+    set(ignored "${PROJECT_SOURCE_DIR}/cmake/sanitizers.ignore")
     add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-        -fno-omit-frame-pointer)
+        -fno-omit-frame-pointer "-fsanitize-ignorelist=${ignored}"
+        "-fsanitize-coverage-ignorelist=${ignored}")
     add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -88,5 +88,5 @@ second:
 sanitized:
 	@scripts/install-packages.sh sanitize
 	@CC=clang CXX=clang++ $(CONFIGURE) -B $(SANITIZED) -DENGRAM_DEVELOP=ON -DENGRAM_SANITIZE=ON \
-		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
+		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O2
 	@$(COMPILE) $(SANITIZED) --parallel $(JOBS)
