@@ -23,11 +23,12 @@ typedef struct {
 
 /* Start from {0}. */
 typedef struct {
-    engram_digest contents;  /* names the scope, the readers and the store's generation */
+    engram_digest maker;     /* names the readers */
+    engram_digest contents;  /* names those, the scope and the store's generation */
     engram_buffer passages;  /* of engram_listed_passage, in order of id */
     size_t n_read, n_tokens; /* the second is an estimate */
     engram_rack keys, values;
-    bool whole; /* the racks hold all that has been read */
+    size_t n_racked; /* unless it is 0, the racks hold just what is read of so many first passages */
 } engram_shelf;
 
 static inline size_t engram_shelf_count(const engram_shelf *shelf)
@@ -35,8 +36,9 @@ static inline size_t engram_shelf_count(const engram_shelf *shelf)
     return shelf->passages.size / sizeof(engram_listed_passage);
 }
 
-/* Lists the passages, unless the shelf holds just these already; *loaded says which. Call it inside
- * the transaction that will use it. */
+/* Lists the passages, unless the shelf holds just these already; *loaded says which. If passages
+ * were only added, as in a conversation, the racks stay. Call it inside the transaction that will
+ * use it. */
 engram_status engram_shelf_stock(engram_shelf *shelf, engram_store *store,
                                  const engram_scope *scope, const engram_sketcher *sketcher,
                                  bool *loaded, engram_error *err);

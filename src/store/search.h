@@ -48,6 +48,7 @@ engram_status engram_store_each_keys(engram_store *store, const engram_scope *sc
 
 typedef struct {
     int64_t id;
+    uint64_t mark; /* part of its digest, since the id of a passage that has gone is used again */
     bool read;
 } engram_listed_passage;
 
