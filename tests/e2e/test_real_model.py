@@ -1,6 +1,7 @@
 """What only a trained model can show. It comes from the user's own cache, and is fetched once."""
 
 import shutil
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -110,8 +111,15 @@ def test_values_alone_would_find_it(real: Engram) -> None:
 
 
 def test_the_attended_words_bear_on_the_question(real: Engram) -> None:
-    hit = real.explain(PARAPHRASES["doctor"])["hits"][0]
-    assert hit["attended"][0]["word"] in ("physician", "prescribed", "antibiotics")
+    """Which word leads depends on the CPU's rounding, but each question has its own."""
+
+    def shares(question: str) -> Counter:
+        hit = real.explain(question)["hits"][0]
+        return Counter({part["word"]: part["share"] for part in hit["attended"]})
+
+    drug, person = shares(PARAPHRASES["doctor"]), shares("Where does that doctor work?")
+    assert sum(drug[word] - person[word] for word in ("prescribed", "antibiotics")) > 0.05
+    assert sum(person[word] - drug[word] for word in ("physician", "clinic")) > 0.05
 
 
 def test_an_embedder_finds_a_paraphrase(real: Engram) -> None:
