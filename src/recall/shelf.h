@@ -28,7 +28,8 @@ typedef struct {
     engram_buffer passages;  /* of engram_listed_passage, in order of id */
     size_t n_read, n_tokens; /* the second is an estimate */
     engram_rack keys, values;
-    size_t n_racked; /* unless it is 0, the racks hold just what is read of so many first passages */
+    size_t
+        n_racked; /* unless it is 0, the racks hold just what is read of so many first passages */
 } engram_shelf;
 
 static inline size_t engram_shelf_count(const engram_shelf *shelf)

@@ -129,7 +129,8 @@ engram_status engram_store_list_passages(engram_store *store, const engram_scope
         engram_sql_query(store, engram_scope_is_narrowed(scope) ? within : everywhere,
                          SQL_ARGS(sql_text(scope->space), sql_text(where.data), sql_int(reader)));
     while (!where.failed && engram_sql_next(&rows)) {
-        engram_listed_passage passage = {sql_column_int(&rows, 0), 0, sql_column_int(&rows, 2) != 0};
+        engram_listed_passage passage = {sql_column_int(&rows, 0), 0,
+                                         sql_column_int(&rows, 2) != 0};
         engram_digest digest = sql_column_digest(&rows, 1);
         memcpy(&passage.mark, digest.bytes, sizeof passage.mark);
         engram_buffer_put(out, &passage, sizeof passage);
