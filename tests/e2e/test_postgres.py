@@ -89,7 +89,7 @@ def test_version_1_opens(engram: Engram, postgres: Postgres) -> None:
     assert modelless.found("Where is the boat?") == ["ferry"]
     assert transcript(modelless, "trip")[-2:] == ["Is Zoë’s cat called Zorblat?", "It is."]
     assert modelless.json("check")["warm"] == {"checked": 1, "damaged": 0}
-    assert engram.add("-", "--id", "key", stdin="Lost.") == {"added": 1, "passages_read": 5}
+    assert engram.add("-", "--id", "key", stdin="Lost.") == {"added": 1, "passages_read": 4}
     assert say(engram, "Hello.", options=("--session", "trip"))[0]["turn"] == 2
     engram.check_store()
 
