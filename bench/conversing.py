@@ -1,4 +1,4 @@
-"""A conversation of over 100,000 tokens in a small window: its costs, and what it remembers."""
+"""A conversation of about 100,000 tokens in a small window: its costs, and what it remembers."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from blob import Blob
 from postgres import Postgres
@@ -128,14 +128,16 @@ class Engram:
     def environment(self) -> dict[str, str]:
         return {"ENGRAM_STORE": self.address} | self.env
 
-    def start(self, *arguments: Argument) -> subprocess.Popen[bytes]:
+    def start(
+        self, *arguments: Argument, errors: IO[bytes] | int = subprocess.PIPE
+    ) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             self.command(*arguments),
             cwd=self.folder,
             env=self.environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=errors,
             preexec_fn=self.limit_file_size if self.max_file_size else None,
         )
 

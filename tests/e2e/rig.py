@@ -5,6 +5,7 @@ import random
 import signal
 import socket
 import subprocess
+import tempfile
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -49,16 +50,17 @@ def free_port() -> int:
 
 
 class Proxy:
-    """`engram proxy`, with all that it has printed so far."""
+    """`engram proxy`, with all that it has printed so far. Its errors go to a file and not through
+    a second pipe, so a test that has seen a line or a reply also sees the warnings before it."""
 
     def __init__(self, engram: Engram, *arguments: Argument) -> None:
-        self.process = engram.start("--json", "proxy", "--port", 0, *arguments)
+        with tempfile.NamedTemporaryFile(suffix=".log", dir=engram.folder, delete=False) as log:
+            self.process = engram.start("--json", "proxy", "--port", 0, *arguments, errors=log)
+        self.log = Path(log.name)
         self.lines: list[Record] = []
-        self.errors: list[str] = []
         self.url = ""
-        self.readers = [threading.Thread(target=f) for f in (self.read_out, self.read_err)]
-        for reader in self.readers:
-            reader.start()
+        self.reader = threading.Thread(target=self.read_out)
+        self.reader.start()
         wait_until(lambda: self.url or self.process.poll() is not None)
         assert self.url, self.errors
         self.http = Server(self.url, Path())
@@ -70,9 +72,9 @@ class Proxy:
             else:
                 self.lines.append(record)
 
-    def read_err(self) -> None:
-        for line in self.process.stderr:
-            self.errors.append(line.decode(errors="replace"))
+    @property
+    def errors(self) -> list[str]:
+        return self.log.read_text(errors="replace").splitlines(keepends=True)
 
     @property
     def warnings(self) -> list[str]:
@@ -96,8 +98,7 @@ class Proxy:
         except subprocess.TimeoutExpired:
             self.process.kill()
             raise
-        for reader in self.readers:
-            reader.join()
+        self.reader.join()
         text = "".join(self.errors)
         assert "Sanitizer" not in text and "runtime error" not in text, text
 
