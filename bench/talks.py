@@ -178,7 +178,8 @@ def plant(talks: Sequence[Talk]) -> tuple[Talk, list[Question]]:
     facts = list(product(PLACES, KINDS))
     chance.shuffle(facts)
     planted: dict[int, list[str]] = {}
-    asked, corrected = [], []
+    asked: list[Question] = []
+    corrected: list[Question] = []
     for i, (place, (statement, question, values)) in enumerate(facts):
         first, second = chance.sample(values, 2)
         early, late = sorted(chance.sample(starts, 2))
