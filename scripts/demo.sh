@@ -22,11 +22,10 @@ engram() {
 
 engram add README.md docs/{commands,models,store}.md --model "${MODEL:-smollm2-360m}"
 engram search "what happens if the power fails?" -k 2
-engram ask "What is the default model?" -k 2 --max-tokens 48
+engram ask "What is the licence of Engram?" -k 2 --max-tokens 48
 engram ask "What is the exit status for wrong usage?" -k 2 --max-tokens 48
-engram ask "Under which licence is Engram released?" -k 2 --max-tokens 48
 
 printf '\nThe last question again, without stored KV:\n'
-engram ask "Under which licence is Engram released?" -k 2 --max-tokens 48 --reread
+engram ask "What is the exit status for wrong usage?" -k 2 --max-tokens 48 --reread
 
 printf '\nAsk your own:\n  %s --store %s ask "..."\n' "$program" "$ENGRAM_STORE"
