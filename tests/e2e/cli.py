@@ -90,6 +90,10 @@ class Outcome:
         return last
 
 
+def assert_no_sanitizer_report(err: str) -> None:
+    assert "Sanitizer" not in err and "runtime error" not in err, err
+
+
 def finish(process: subprocess.Popen[bytes], status: int = 0, stdin: str | bytes = "") -> Outcome:
     try:
         data = stdin.encode() if isinstance(stdin, str) else stdin
@@ -98,7 +102,7 @@ def finish(process: subprocess.Popen[bytes], status: int = 0, stdin: str | bytes
         process.kill()
     outcome = Outcome(process.returncode, out.decode(), err.decode())
     assert outcome.status == status, outcome.err
-    assert "Sanitizer" not in outcome.err and "runtime error" not in outcome.err, outcome.err
+    assert_no_sanitizer_report(outcome.err)
     return outcome
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import openai
 import pytest
 
-from cli import PATIENCE, WORDS, Argument, Engram, Record, wait_until
+from cli import PATIENCE, WORDS, Argument, Engram, Record, assert_no_sanitizer_report, wait_until
 from server import Server, plain_server
 
 # A random model's bytes need not be UTF-8, and b9222 fails on those that are not.
@@ -73,12 +73,12 @@ class Proxy:
                 self.lines.append(record)
 
     @property
-    def errors(self) -> list[str]:
-        return self.log.read_text(errors="replace").splitlines(keepends=True)
+    def errors(self) -> str:
+        return self.log.read_bytes().decode(errors="replace")
 
     @property
     def warnings(self) -> list[str]:
-        return [line for line in self.errors if line.startswith("engram: warning: ")]
+        return [line for line in self.errors.split("\n") if line.startswith("engram: warning: ")]
 
     def line(self, number: int) -> Record:
         """Counted from 1. A request's line comes once its KV is stored."""
@@ -99,8 +99,7 @@ class Proxy:
             self.process.kill()
             raise
         self.reader.join()
-        text = "".join(self.errors)
-        assert "Sanitizer" not in text and "runtime error" not in text, text
+        assert_no_sanitizer_report(self.errors)
 
 
 def client_of(url: str, key: str = "none") -> openai.OpenAI:
