@@ -5,7 +5,8 @@
 #   test.sh BUILD --slow          the slow end-to-end tests, but for the proxy's
 #   test.sh BUILD --proxy [WHICH] those, or the ones that a pytest expression picks
 #   test.sh BUILD --postgres      the end-to-end tests of stores again, in PostgreSQL
-#   test.sh BUILD --tiny          the first, less the end-to-end tests that need the real model
+#   test.sh BUILD --install       those of installing it, and its packages
+#   test.sh BUILD --tiny          the first, less the tests that need the real model or Python's binding
 #   test.sh BUILD --state OTHER   the C tests of llama.cpp's states, as built in OTHER
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -29,6 +30,10 @@ if [ "${2:-}" = --slow ]; then
     "${in_parallel[@]}" -m "slow and not real" -k "not test_proxy"
     exec "${in_turn[@]}" -m "slow and real" -k "not test_proxy"
 fi
+if [ "${2:-}" = --install ]; then
+    ENGRAM_PACKAGES=$build/trial exec "${in_turn[@]}" --numprocesses 2 --dist loadfile \
+        tests/e2e/test_install*.py
+fi
 if [ "${2:-}" = --postgres ]; then
     scripts/postgresql.sh >/dev/null
     exec "${in_parallel[@]}" --postgres -m "not (slow or real or folder)" \
@@ -39,7 +44,7 @@ if [ "${2:-}" = --proxy ]; then
     scripts/second-llama.sh >/dev/null
     scripts/build-llama.sh --server >/dev/null
     # They spend much of their time waiting for the proxy to go idle.
-    exec "$tools/pytest" -q -rsfE -m slow -k "test_proxy${3:+ and ($3)}" --numprocesses 3
+    exec "$tools/pytest" -q -rsfE -m slow -k "${3:-}" --numprocesses 3 tests/e2e/test_proxy_*.py
 fi
 
 "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"
@@ -48,5 +53,9 @@ if [ "${2:-}" = --state ]; then
     exec "${c_tests[@]}" --test-dir "$3" --label-regex state
 fi
 "${c_tests[@]}" --test-dir "$build"
-"${in_parallel[@]}" -m "not slow and not real"
-[ "${2:-}" = --tiny ] || "${in_turn[@]}" -m "not slow and real"
+if [ "${2:-}" = --tiny ]; then
+    # Python cannot load a sanitized library.
+    exec "${in_parallel[@]}" -m "not (slow or install or real)" --ignore-glob '*/test_python_*'
+fi
+"${in_parallel[@]}" -m "not (slow or install or real)"
+"${in_turn[@]}" -m "not slow and real"

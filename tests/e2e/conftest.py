@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cli", "rig", "talk")
+pytest.register_assert_rewrite("cli", "installed", "rig", "talk")
 
 import tiny  # noqa: E402
 from cli import Engram  # noqa: E402
@@ -32,6 +32,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_sessionstart() -> None:
     """A shell's background jobs ignore SIGINT, and so would every command that a test starts."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.environ["ENGRAM_LIBRARY_DIR"] = str(Path(os.environ["ENGRAM_BIN"]).resolve().parent / "lib")
 
 
 @pytest.fixture(scope="session")
