@@ -4,6 +4,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
+DIST ?= $(BUILD)/dist
 
 # Homebrew leaves LLVM's tools off the path.
 ifeq ($(shell uname),Darwin)
@@ -17,13 +18,13 @@ CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build
 
 .PHONY: all demo install test test-full lint format bench bench-vec bench-paper clean help
-.PHONY: develop sanitized second
+.PHONY: wheel deb test-install develop sanitized second
 .NOTPARALLEL:
 
 all: ## build build/engram, libengram and libengram_vec
 	@scripts/install-packages.sh build
 	@$(CONFIGURE) -B $(BUILD)
-	@$(COMPILE) $(BUILD) --parallel $(JOBS) --target engram engram_vec_shared engram_program
+	@$(COMPILE) $(BUILD) --parallel $(JOBS) --target installable
 
 demo: all ## read Engram's own docs, and answer questions about them
 	@scripts/demo.sh $(BUILD)
@@ -32,10 +33,24 @@ demo: all ## read Engram's own docs, and answer questions about them
 install: $(if $(SUDO_USER),,all) ## install under PREFIX
 	@cmake --install $(BUILD) --prefix $(PREFIX)
 
+wheel: all ## make a wheel for any CPU, in DIST
+	@packaging/wheel.sh $(BUILD) $(DIST)
+
+deb: all ## make a Debian package for any CPU, in DIST
+	@packaging/deb.sh $(BUILD) $(DIST)
+
 test: develop ## run the tests
 	@scripts/test.sh $(BUILD)
 
-test-full: develop second sanitized ## the slow tests (servers, sanitizers, fuzzers, Arm)
+test-install: export ENGRAM_CPUS ?= few
+test-install: develop ## install the wheel, a git URL, the .deb and `make install`, and use each
+	@scripts/install-packages.sh package
+	@rm -rf $(BUILD)/trial
+	@packaging/deb.sh $(BUILD) $(BUILD)/trial
+	@packaging/wheel.sh $(BUILD) $(BUILD)/trial
+	@scripts/test.sh $(BUILD) --install
+
+test-full: develop second sanitized test-install ## the slow tests (servers, sanitizers, fuzzers, Arm)
 	@scripts/install-packages.sh arm
 	@scripts/test.sh $(BUILD) --slow
 	@scripts/test.sh $(BUILD) --postgres
@@ -72,7 +87,7 @@ clean: ## remove the build folders, but not the cached llama.cpp
 	rm -rf $(BUILD) $(SANITIZED) $(SECOND)
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-11s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-13s %s\n", $$1, $$2 }'
 
 develop:
 	@scripts/install-packages.sh build

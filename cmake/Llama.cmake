@@ -18,13 +18,22 @@ endif()
 
 # llama.cpp is built by the system's compiler, whichever one builds Engram, so all builds share it.
 set(llama_script "${PROJECT_SOURCE_DIR}/scripts/build-llama.sh")
-execute_process(
-    COMMAND "${CMAKE_COMMAND}" -E env --unset=CC --unset=CXX --unset=MAKEFLAGS
-        "LLAMA_SOURCE=${ENGRAM_LLAMA_SOURCE}" "${llama_script}" ${llama_options}
+set(build_llama "${CMAKE_COMMAND}" -E env --unset=CC --unset=CXX --unset=MAKEFLAGS
+    "LLAMA_SOURCE=${ENGRAM_LLAMA_SOURCE}" "${llama_script}")
+execute_process(COMMAND ${build_llama} ${llama_options}
     OUTPUT_VARIABLE llama_built OUTPUT_STRIP_TRAILING_WHITESPACE
     COMMAND_ERROR_IS_FATAL ANY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
     "${llama_script}" "${PROJECT_SOURCE_DIR}/cmake/llama/CMakeLists.txt")
+
+# The back ends that a package has in place of this machine's.
+if(ENGRAM_LLAMA_PREFIX)
+    add_custom_target(llama_cpus VERBATIM
+        COMMAND echo "A package cannot be made with ENGRAM_LLAMA_PREFIX." COMMAND false)
+else()
+    add_custom_target(llama_cpus VERBATIM USES_TERMINAL
+        COMMAND ${build_llama} --cpus "${PROJECT_BINARY_DIR}/cpus" ${llama_options})
+endif()
 
 set(llama_prefix "${llama_built}")
 if(ENGRAM_LLAMA_PREFIX)

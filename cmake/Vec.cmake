@@ -16,7 +16,7 @@ target_link_libraries(engram_vec_shared PRIVATE engram_codes)
 set_target_properties(engram_vec_shared PROPERTIES
     OUTPUT_NAME engram_vec VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-install(TARGETS engram_vec_shared)
+engram_install_library(engram_vec_shared engram_vec "Nearest neighbours at 4 bits a dimension")
 install(FILES include/engram.h include/engram_vec.h TYPE INCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

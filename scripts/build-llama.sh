@@ -5,6 +5,7 @@
 #   build-llama.sh --source               only fetch, and print the source tree
 #   build-llama.sh --server               also its llama-server, and print that program's path
 #   build-llama.sh --jinja                only its Jinja engine, unless all of it is built already
+#   build-llama.sh --cpus DIR [-D...]     only back ends for the CPUs in ENGRAM_CPUS, copied to DIR
 #
 # LLAMA_SOURCE names another source tree. The cache is keyed by the source, the options, the
 # compiler and the CPU's features, so one home folder can serve different machines.
@@ -62,17 +63,45 @@ x86_64) native=-march=native ;;
 *) native=-mcpu=native ;;
 esac
 
-prefix_for() {
+# key PROJECT COMPILER_FLAG [OPTION ...] names all that a build depends on.
+key() {
     {
-        echo "$sha256 $*"
-        cat "$project/CMakeLists.txt"
-        "${CC:-cc}" "$native" -dM -E -x c /dev/null | LC_ALL=C sort
+        echo "$sha256 ${*:3}"
+        cat "$1/CMakeLists.txt"
+        "${CC:-cc}" "$2" -dM -E -x c /dev/null | LC_ALL=C sort
         if [ "$source" != "$pinned" ]; then
             find "$source"/{src,include,common,ggml} -type f -exec cksum {} + | LC_ALL=C sort
         fi
     } >"$scratch/key"
-    echo "$cache/llama-$(digest "$scratch/key" | cut -c1-16)"
+    digest "$scratch/key" | cut -c1-16
 }
+
+prefix_for() { echo "$cache/llama-$(key "$project" "$native" "$@")"; }
+
+# Each back end is cached by itself, so that a longer list builds only what is new.
+copy_cpus() {
+    local destination=$1 cpus cpu folder
+    shift
+    cpus=$("$(dirname "$0")/list-cpus.sh" "${ENGRAM_CPUS:-all}")
+    folder=$cache/cpus-$(key "$project-cpus" -O3 "$@")
+    mkdir -p "$folder" "$destination"
+    for cpu in $cpus; do
+        if [ ! -f "$folder/libggml-cpu-$cpu.so" ]; then
+            echo "Building llama.cpp's back end for $cpu in $folder (once)" >&2
+            [ -d "$scratch/build" ] || quietly cmake -S "$project-cpus" -B "$scratch/build" \
+                -DCMAKE_BUILD_TYPE=Release -DLLAMA_SOURCE="$source" "$@"
+            quietly cmake --build "$scratch/build" --parallel "$(getconf _NPROCESSORS_ONLN)" \
+                --target "ggml-cpu-$cpu"
+            mv "$scratch/build/bin/libggml-cpu-$cpu.so" "$folder"
+        fi
+        cp "$folder/libggml-cpu-$cpu.so" "$destination"
+    done
+}
+
+if [ "${1:-}" = --cpus ]; then
+    copy_cpus "${@:2}"
+    exit
+fi
 
 wants_server=
 if [ "${1:-}" = --server ]; then

@@ -24,6 +24,8 @@ USES = {
     "app/proxy": "net memory",
     "app/ops": "text exchange memory eval proxy",
     "app/cli": "ops eval",
+    "app/manual": "cli ops",
+    "app/launcher": "",
     "app": "cli",
 }
 

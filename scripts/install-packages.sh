@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the system packages that are missing for a job, and says so.
 #
-#   install-packages.sh build|test|lint|sanitize|arm
+#   install-packages.sh build|test|lint|sanitize|arm|package
 set -euo pipefail
 
 case ${1:-} in
@@ -32,8 +32,12 @@ arm)
     apt=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
     brew=()
     ;;
+package)
+    apt=(git man-db qemu-user zsh)
+    brew=()
+    ;;
 *)
-    echo "usage: $0 build|test|lint|sanitize|arm" >&2
+    echo "usage: $0 build|test|lint|sanitize|arm|package" >&2
     exit 2
     ;;
 esac

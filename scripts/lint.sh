@@ -15,7 +15,7 @@ if [ "$1" = --format ]; then
 fi
 
 all_c | xargs -0 clang-format --dry-run --Werror
-shellcheck .ci/run scripts/*.sh
+shellcheck .ci/run scripts/*.sh packaging/*.{sh,bash}
 "$tools/ruff" format --check --quiet
 "$tools/ruff" check
 "$tools/mypy"

@@ -2,18 +2,33 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from installed import (
+    ROOT,
+    WARNINGS,
+    add_and_ask,
+    assert_exports_just_its_header,
+    output,
+    outside,
+    pkg_config,
+    run_readme_example,
+    write_example,
+)
 
-pytestmark = pytest.mark.slow
+CONSUMER = """
+cmake_minimum_required(VERSION 3.20)
+project(consumer C)
+find_package(engram 0.1 REQUIRED)
+add_executable(readme readme.c)
+target_link_libraries(readme PRIVATE engram::engram)
+add_executable(vectors vectors.c)
+target_link_libraries(vectors PRIVATE engram::engram_vec)
+"""
 
-
-def output(*command, **options):
-    return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+pytestmark = pytest.mark.install
 
 
 @pytest.fixture(scope="module")
@@ -51,11 +66,8 @@ def test_the_program_uses_its_own_back_end_and_not_the_current_folders(
 
 
 def build_example(prefix, page, library, folder):
-    source = folder / "example.c"
-    source.write_text(re.search(r"```c\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1])
-    lib = next(prefix.glob("lib*"))
-    flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{prefix}/include", f"-L{lib}"]
-    output("cc", *flags, source, f"-l{library}", f"-Wl,-rpath,{lib}", "-o", folder / "example")
+    source = write_example(f"docs/{page}", "c", folder / "example.c")
+    output("cc", *WARNINGS, source, *pkg_config(prefix, library), "-o", folder / "example")
     return folder / "example"
 
 
@@ -70,13 +82,23 @@ def test_the_example_of_vector_search_builds_and_runs(prefix, tmp_path):
     assert output(example, cwd=tmp_path / "empty").splitlines()[-1].startswith("nearest: ")
 
 
+def test_the_command_the_readme_and_cmake_work_with_a_real_model(prefix, tmp_path):
+    add_and_ask(prefix / "bin/engram", tmp_path)
+    run_readme_example(tmp_path, *pkg_config(prefix, "engram"))
+
+    (tmp_path / "CMakeLists.txt").write_text(CONSUMER)
+    write_example("README.md", "c", tmp_path / "readme.c")
+    write_example("docs/vectors.md", "c", tmp_path / "vectors.c")
+    output("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    output("cmake", "--build", "build", cwd=tmp_path)
+    assert "9:40" in output("build/readme", **outside(tmp_path))
+    assert output("build/vectors", cwd=tmp_path).startswith("nearest: 30")
+
+
 @pytest.mark.parametrize("name", ["engram", "engram_vec"])
 def test_a_library_exports_just_what_its_header_declares(prefix, name):
-    header = (prefix / f"include/{name}.h").read_text()
-    declared = set(re.findall(r"^ENGRAM_API [^(]*?(\w+)\(", header, re.M))
     library = next(prefix.glob(f"lib*/lib{name}.*"))
-    symbols = output("nm", "-g" if library.suffix == ".dylib" else "-D", "--defined-only", library)
-    assert {line.split()[-1].removeprefix("_") for line in symbols.splitlines()} == declared
+    assert_exports_just_its_header(library, prefix / f"include/{name}.h")
 
 
 def test_vector_search_needs_only_the_c_library(prefix):
