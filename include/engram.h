@@ -43,7 +43,8 @@ typedef enum {
     ENGRAM_ERR_NETWORK,
     ENGRAM_ERR_MODEL, /* llama.cpp could not load or run the model */
     ENGRAM_ERR_CANCELLED,
-    ENGRAM_ERR_CONFLICT /* another writer is in the way, or came first */
+    ENGRAM_ERR_CONFLICT, /* another writer is in the way, or came first */
+    ENGRAM_ERR_FORBIDDEN /* a server's client named a path that it may not */
 } engram_status;
 
 typedef struct {
@@ -109,6 +110,11 @@ typedef struct {
     const char *warm_for; /* how long unused KV stays warm, such as "12h"; default "30d" */
     const char *cold_for; /* and how long it then stays cold, or "forever"; default "1y" */
     uint64_t cold_budget; /* bytes in the cold store */
+
+    /* The URL of an OpenAI-compatible server, which then writes the answers and replies from the
+     * text of what Engram finds. Its key, if it wants one, is $ENGRAM_UPSTREAM_KEY. */
+    const char *upstream;
+    const char *upstream_model; /* default: the only one that it lists */
 } engram_options;
 
 /* Makes a handle, to be released with engram_close(). This touches nothing: the store is opened,
@@ -135,6 +141,10 @@ typedef struct {
     const char *space;    /* default "default" */
     const char *title;    /* engram_add_text() only */
     const char *metadata; /* engram_add_text() only: a JSON object */
+
+    /* engram_add_text() only. What is superseded or has expired is kept, but no search finds it. */
+    const char *supersedes; /* the id of a document in the same space, which no file holds */
+    int64_t expires;        /* in seconds since 1970; default: never */
 } engram_add_options;
 
 /* Counts of work done. Calls add to them, so one tally can follow several calls. */
@@ -149,6 +159,7 @@ typedef struct {
     uint64_t n_texts;    /* imported documents that have text, for engram_read() to read */
     uint64_t n_with_keys, n_with_kv; /* passages, in an export or an import */
     uint64_t n_cooled;               /* passages whose KV went to the cold store */
+    uint64_t n_passages_stored;      /* of the documents that an add found new or changed */
 } engram_tally;
 
 /* Stores files and folders, or brings them up to date. When this returns, the text is durable and

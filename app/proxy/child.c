@@ -1,7 +1,7 @@
 #include "proxy/child.h"
 
 #include "base/clock.h"
-#include "proxy/listener.h"
+#include "net/listener.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #ifndef ENGRAM_PROXY_DESK_H
 #define ENGRAM_PROXY_DESK_H
 
-#include "proxy/monitor.h"
+#include "base/monitor.h"
 #include "proxy/order.h"
 #include "proxy/scribe.h"
 

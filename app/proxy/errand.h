@@ -2,7 +2,7 @@
 #ifndef ENGRAM_PROXY_ERRAND_H
 #define ENGRAM_PROXY_ERRAND_H
 
-#include "proxy/monitor.h"
+#include "base/monitor.h"
 
 #include <stdbool.h>
 

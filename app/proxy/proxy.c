@@ -1,10 +1,10 @@
 /* Starting up, saving while idle, and shutting down. */
 #include "proxy/proxy.h"
 
+#include "net/listener.h"
 #include "net/url.h"
 #include "proxy/child.h"
 #include "proxy/front.h"
-#include "proxy/listener.h"
 #include "proxy/usher.h"
 
 #include <poll.h>

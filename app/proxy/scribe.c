@@ -1,6 +1,6 @@
 #include "proxy/scribe.h"
 
-#include "proxy/monitor.h"
+#include "base/monitor.h"
 #include "proxy/tokeniser.h"
 
 #include <stdlib.h>

@@ -17,7 +17,8 @@ void engram_notify(const engram_observer *observer, engram_event_kind kind, cons
 
 void engram_warn(const engram_observer *observer, const char *format, ...) ENGRAM_PRINTF(2, 3);
 
-/* Report done == total exactly once, when the activity ends. `unit` is "bytes" or "tokens". */
+/* Report done == total exactly once, when the activity ends. `unit` is a plural, such as "bytes".
+ */
 void engram_progress(const engram_observer *observer, const char *activity, const char *unit,
                      uint64_t done, uint64_t total);
 

@@ -1,6 +1,9 @@
 /* engram_add_paths(), _stream() and _text(): from what the caller names to inputs. */
 #include "base/utf8.h"
+#include "memory/hosting.h"
 #include "memory/ingest.h"
+#include "memory/supersede.h"
+#include "store/attachments.h"
 #include "text/decode.h"
 #include "text/walk.h"
 
@@ -16,6 +19,8 @@ typedef struct {
     engram_observer relay; /* counts the events on their way to the caller */
     engram_error first_failure;
     bool passed_store;
+    const engram_buffer *attachment;
+    uint64_t n_files, n_files_done; /* of the folder in hand */
 
     /* Files with an id that another holds wait for the end, by when that one may have let it go. */
     engram_buffer waiting;
@@ -108,7 +113,7 @@ static engram_status add_input(adder *a, int fd, const char *path, engram_error 
 }
 
 /* Besides being pointless, opening and closing the catalogue would drop SQLite's locks on it. */
-static bool is_in_store(const engram *memory, const char *path)
+bool engram_is_in_store(const engram *memory, const char *path)
 {
     char *real = realpath(path, NULL);
     size_t n = strlen(memory->folder);
@@ -117,11 +122,27 @@ static bool is_in_store(const engram *memory, const char *path)
     return inside;
 }
 
+static engram_status open_file(const engram *memory, const char *path, int *fd, struct stat *info,
+                               engram_error *err)
+{
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+    engram_status st = ENGRAM_OK;
+    if (memory->fence)
+        st = engram_fence_open(memory->fence, path, flags, fd, err);
+    else
+        *fd = open(path, flags);
+    if (st == ENGRAM_ERR_FORBIDDEN)
+        return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
+                           "a link that leads out of the allowed folders");
+    if (st == ENGRAM_OK && (*fd < 0 || fstat(*fd, info) != 0)) st = engram_fail_errno(err, path);
+    return st;
+}
+
 static engram_status add_file(const char *path, void *user, engram_error *err)
 {
     adder *a = user;
     engram *memory = a->ingest.memory;
-    if (is_in_store(memory, path)) {
+    if (engram_is_in_store(memory, path)) {
         if (!a->passed_store)
             engram_notify(&a->relay, ENGRAM_EVENT_SKIPPED, memory->folder, "the store itself");
         a->passed_store = true;
@@ -130,10 +151,10 @@ static engram_status add_file(const char *path, void *user, engram_error *err)
 
     engram_error cause;
     struct stat info;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    engram_status st = ENGRAM_OK;
-    if (fd < 0 || fstat(fd, &info) != 0) {
-        st = report(a, path, engram_fail_errno(&cause, path), &cause, err);
+    int fd = -1;
+    engram_status st = open_file(memory, path, &fd, &info, &cause);
+    if (st != ENGRAM_OK) {
+        st = report(a, path, st, &cause, err);
     } else {
         a->ingest.name = path;
         a->ingest.origin = (engram_origin){path, (uint64_t)info.st_dev};
@@ -157,17 +178,47 @@ static engram_status examine(const char *given, char **path, bool *is_folder, en
     return st;
 }
 
+static engram_status count_file(const char *path, void *user, engram_error *err)
+{
+    (void)path;
+    adder *a = user;
+    a->n_files++;
+    return engram_poll(&a->ingest.memory->observer, err);
+}
+
+static engram_status add_next_file(const char *path, void *user, engram_error *err)
+{
+    adder *a = user;
+    if (a->n_files_done < a->n_files)
+        engram_progress(&a->ingest.memory->observer, "adding", "files", a->n_files_done++,
+                        a->n_files);
+    return add_file(path, a, err);
+}
+
+static engram_status add_folder(adder *a, const char *path, engram_error *err)
+{
+    const engram_observer *observer = &a->ingest.memory->observer;
+    a->n_files = a->n_files_done = 0;
+    engram_status st = observer->on_event ? engram_walk(path, NULL, count_file, a, err) : ENGRAM_OK;
+    if (st == ENGRAM_OK) st = engram_walk(path, &a->relay, add_next_file, a, err);
+    if (st == ENGRAM_OK) st = engram_ingest_drop_deleted(&a->ingest, path, err);
+    if (st == ENGRAM_OK && a->n_files > 0)
+        engram_progress(observer, "adding", "files", a->n_files, a->n_files);
+    return st;
+}
+
 static engram_status add_path(adder *a, const char *given, engram_error *err)
 {
     char *path = NULL;
     bool is_folder = false;
     engram_error cause;
-    engram_status st = examine(given, &path, &is_folder, &cause);
+    const engram_fence *fence = a->ingest.memory->fence;
+    engram_status st = fence ? engram_fence_check(fence, given, &cause) : ENGRAM_OK;
+    if (st == ENGRAM_OK) st = examine(given, &path, &is_folder, &cause);
     if (st != ENGRAM_OK) {
         st = report(a, given, st, &cause, err);
     } else if (is_folder) {
-        st = engram_walk(path, &a->relay, add_file, a, err);
-        if (st == ENGRAM_OK) st = engram_ingest_drop_deleted(&a->ingest, path, err);
+        st = add_folder(a, path, err);
     } else {
         st = add_file(path, a, err);
     }
@@ -191,6 +242,16 @@ engram_status engram_add_paths(engram *memory, const char *const *paths, size_t 
     return finish(&a, st, tally, err);
 }
 
+engram_status engram_drop_deleted(engram *memory, const char *path,
+                                  const engram_add_options *options, engram_tally *tally,
+                                  engram_error *err)
+{
+    adder a;
+    engram_status st = start(&a, memory, options, err);
+    if (st == ENGRAM_OK) st = engram_ingest_drop_deleted(&a.ingest, path, err);
+    return engram_leave(memory, engram_ingest_finish(&a.ingest, st, err), tally);
+}
+
 engram_status engram_add_stream(engram *memory, int fd, const char *id,
                                 const engram_add_options *options, engram_tally *tally,
                                 engram_error *err)
@@ -200,6 +261,24 @@ engram_status engram_add_stream(engram *memory, int fd, const char *id,
     if (st == ENGRAM_OK && id) st = take_id(&a, id, err);
     if (st == ENGRAM_OK) st = add_input(&a, fd, NULL, err);
     return finish(&a, st, tally, err);
+}
+
+static engram_status attach(const engram_stored_document *document, void *user, engram_error *err)
+{
+    const adder *a = user;
+    return engram_store_put_attachment(a->ingest.memory->store, document->id, a->attachment, err);
+}
+
+/* What goes with the text is stored with it, or not at all. */
+static engram_status put_text(adder *a, const engram_source_document *document, engram_error *err)
+{
+    engram_ingest *in = &a->ingest;
+    engram_status st = engram_ingest_document(document, in, err);
+    if (st == ENGRAM_OK && a->attachment)
+        st = engram_store_each_named(in->memory->store, in->name, in->space, attach, a, err);
+    if (st == ENGRAM_OK && a->options.supersedes)
+        st = engram_supersede(in->memory, in->space, a->options.supersedes, in->name, err);
+    return engram_ingest_end_input(in, st, err);
 }
 
 static engram_status add_text(adder *a, const char *id, const char *text, engram_error *err)
@@ -212,16 +291,19 @@ static engram_status add_text(adder *a, const char *id, const char *text, engram
                            (unsigned long long)limit);
     if (n == 0 || text[strspn(text, " \t\r\n")] == '\0')
         return engram_fail(err, ENGRAM_ERR_INVALID, "%s: the text is empty", id);
+    if (a->options.expires < 0)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s: it cannot expire before 1970", id);
 
     engram_buffer clean = {0}, title = {0}, metadata = {0};
     engram_status st = engram_text_normalise(text, n, &clean, err);
     if (st == ENGRAM_OK) st = engram_text_normalise(given_title, strlen(given_title), &title, err);
     if (st == ENGRAM_OK) st = engram_metadata_normalise(a->options.metadata, &metadata, err);
+    if (st == ENGRAM_OK && a->options.expires != 0)
+        st = engram_metadata_expire(&metadata, a->options.expires, err);
     if (st == ENGRAM_OK) {
         engram_source_document document = {NULL, engram_buffer_text(&title), metadata.data,
                                            clean.data, clean.size};
-        st = engram_ingest_end_input(&a->ingest, engram_ingest_document(&document, &a->ingest, err),
-                                     err);
+        st = put_text(a, &document, err);
     }
     engram_buffer_free(&clean);
     engram_buffer_free(&title);
@@ -229,13 +311,21 @@ static engram_status add_text(adder *a, const char *id, const char *text, engram
     return st;
 }
 
+engram_status engram_add_attached(engram *memory, const char *id, const char *text,
+                                  const engram_buffer *bytes, const engram_add_options *options,
+                                  engram_tally *tally, engram_error *err)
+{
+    adder a;
+    engram_status st = start(&a, memory, options, err);
+    a.attachment = bytes;
+    if (st == ENGRAM_OK) st = take_id(&a, id, err);
+    if (st == ENGRAM_OK) st = add_text(&a, id, text, err);
+    return finish(&a, st, tally, err);
+}
+
 engram_status engram_add_text(engram *memory, const char *id, const char *text,
                               const engram_add_options *options, engram_tally *tally,
                               engram_error *err)
 {
-    adder a;
-    engram_status st = start(&a, memory, options, err);
-    if (st == ENGRAM_OK) st = take_id(&a, id, err);
-    if (st == ENGRAM_OK) st = add_text(&a, id, text, err);
-    return finish(&a, st, tally, err);
+    return engram_add_attached(memory, id, text, NULL, options, tally, err);
 }

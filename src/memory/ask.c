@@ -1,6 +1,7 @@
 /* engram_ask(). */
 #include "base/clock.h"
 #include "base/number.h"
+#include "memory/briefing.h"
 #include "memory/question.h"
 #include "memory/result.h"
 #include "memory/search.h"
@@ -44,11 +45,30 @@ static engram_status answer(engram_question *q, engram_error *err)
                                 q->options.seed};
     engram_reply reply = {0};
     st = engram_generate(context, &sampling, &reply, err);
-    engram_result_set_answer(q->result, &reply.text);
-    q->result->truncated = reply.truncated;
-    q->result->n_generated = (uint32_t)reply.n_tokens;
-    q->result->first_token_ms = reply.first_token_at - start;
+    engram_result_take_reply(q->result, &reply, start);
     engram_question_settle(q);
+    return st;
+}
+
+static engram_status ask_here(engram_question *q, engram_error *err)
+{
+    engram_status st = find_sources(q, err);
+    return st == ENGRAM_OK ? answer(q, err) : st;
+}
+
+/* No model is loaded but what the search needs. */
+static engram_status ask_upstream(engram_question *q, const engram_ask_options *given,
+                                  engram_error *err)
+{
+    engram_status st = q->options.document
+                           ? engram_question_take_document(q, err)
+                           : engram_find(q->memory, q->text.data, &q->search, q->result, err);
+    if (st == ENGRAM_OK) st = engram_question_sift_hits(q, err);
+    if (st != ENGRAM_OK) return st;
+    double start = engram_now_ms();
+    engram_reply reply = {0};
+    st = engram_brief_question(q->memory, q->text.data, given, q->result, &reply, err);
+    engram_result_take_reply(q->result, &reply, start);
     return st;
 }
 
@@ -59,8 +79,8 @@ engram_status engram_ask(engram *memory, const char *question, const engram_ask_
     engram_question q = {.memory = memory, .result = engram_result_create()};
     engram_status st = q.result ? engram_enter(memory, err) : engram_fail_nomem(err);
     if (st == ENGRAM_OK) st = engram_question_start(&q, question, options, err);
-    if (st == ENGRAM_OK) st = find_sources(&q, err);
-    if (st == ENGRAM_OK) st = answer(&q, err);
+    if (st == ENGRAM_OK)
+        st = engram_has_upstream(memory) ? ask_upstream(&q, options, err) : ask_here(&q, err);
     engram_question_free(&q);
     return engram_deliver(memory, st, start, q.result, out);
 }

@@ -138,7 +138,7 @@ engram_status engram_conversation_rest(engram_conversation *conversation,
     engram_status st = engram_enter(c->memory, err);
     if (st == ENGRAM_OK) st = engram_take_ask_options(next, &o, err);
     if (st == ENGRAM_OK) st = engram_conversation_prepare(c, o.think, err);
-    if (st == ENGRAM_OK)
+    if (st == ENGRAM_OK && !engram_has_upstream(c->memory))
         st = engram_window_warm(&c->window, engram_most_hot(&c->window, o.max_tokens), err);
     if (st == ENGRAM_OK) engram_window_release(&c->window, c->thread.stored.id);
     if (st == ENGRAM_OK) st = engram_read_space(c->memory, c->thread.space.data, err);

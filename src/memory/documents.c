@@ -1,9 +1,12 @@
-/* engram_list(), engram_show(), engram_forget() and engram_forget_origin(). */
+/* engram_list(), engram_show(), engram_forget(), engram_forget_origin() and engram_get_attached().
+ */
+#include "memory/hosting.h"
 #include "memory/lookup.h"
 #include "memory/note.h"
 #include "memory/parcel.h"
 #include "memory/purge.h"
 #include "net/url.h"
+#include "store/attachments.h"
 #include "store/origins.h"
 #include "store/readings.h"
 
@@ -106,6 +109,19 @@ static engram_status note_id(const engram_stored_document *document, void *ids, 
     return engram_buffer_status(ids, err);
 }
 
+engram_status engram_get_attached(engram *memory, const char *id, const char *space,
+                                  engram_buffer *out, engram_error *err)
+{
+    engram_status st = begin(memory, ENGRAM_TO_READ, err);
+    if (st != ENGRAM_OK) return engram_leave(memory, st, NULL);
+    engram_buffer ids = {0};
+    st = engram_look_up(memory, id, space, false, note_id, &ids, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_get_attachment(memory->store, *(const int64_t *)ids.data, out, err);
+    engram_buffer_free(&ids);
+    return engram_leave(memory, engram_store_end(memory->store, st, err), NULL);
+}
+
 static engram_status forget_origin(engram *memory, const char *name, const char *space,
                                    engram_error *err)
 {
@@ -137,7 +153,7 @@ static engram_status forget(engram *memory, const char *id, const char *space, e
     engram_status st = engram_look_up(memory, id, space, true, note_id, &ids, err);
     if (st == ENGRAM_OK) {
         st = engram_store_remove_documents(memory->store, &ids, &memory->tally, err);
-    } else if (st == ENGRAM_ERR_NOT_FOUND) {
+    } else if (st == ENGRAM_ERR_NOT_FOUND && (!memory->fence || engram_is_absolute_origin(id))) {
         st = forget_origin(memory, id, space, &cause);
         if (st != ENGRAM_OK && (st != ENGRAM_ERR_NOT_FOUND || (id && engram_is_url(id))) && err)
             *err = cause;

@@ -57,7 +57,8 @@ engram_status engram_foreign_import(engram *memory, const engram_parcel *parcel,
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                            "it has neither a description nor a Fourier fingerprint to import");
     char name[256];
-    engram_copy_fitting(name, sizeof name, strrchr(parcel->origin.data, '/') + 1);
+    const char *slash = strrchr(parcel->origin.data, '/');
+    engram_copy_fitting(name, sizeof name, slash ? slash + 1 : parcel->name.data);
     if (options->document || *document.id == '\0')
         document.id = options->document ? options->document : name;
 

@@ -1,6 +1,7 @@
 #include "memory/handle.h"
 
 #include "base/number.h"
+#include "memory/hosting.h"
 #include "model/fetch/locate.h"
 #include "store/address.h"
 #include "text/terms.h"
@@ -9,8 +10,8 @@
 
 enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10 };
 
-ENGRAM_ENDS_WITH(engram_options, cold_budget);
-ENGRAM_ENDS_WITH(engram_add_options, metadata);
+ENGRAM_ENDS_WITH(engram_options, upstream_model);
+ENGRAM_ENDS_WITH(engram_add_options, expires);
 ENGRAM_ENDS_WITH(engram_search_options, without);
 ENGRAM_ENDS_WITH(engram_ask_options, seed);
 
@@ -67,6 +68,7 @@ engram_status engram_open(const engram_options *options, engram **out, engram_er
     engram_status st = engram_take_options(&o, sizeof o, options, err);
     if (st == ENGRAM_OK) st = configure(memory, &o, err);
     if (st == ENGRAM_OK) st = engram_take_tiers(memory, &o, err);
+    if (st == ENGRAM_OK) st = engram_upstream_init(&memory->upstream, &o, err);
     if (st == ENGRAM_OK)
         *out = memory;
     else
@@ -77,12 +79,8 @@ engram_status engram_open(const engram_options *options, engram **out, engram_er
 void engram_close(engram *memory)
 {
     if (!memory) return;
-    engram_shelf_free(&memory->shelf);
-    engram_gallery_free(&memory->fingerprints);
-    engram_gallery_free(&memory->embeddings);
-    engram_engine_free(&memory->engine);
-    engram_engine_free(&memory->scout);
-    engram_embedding_free(&memory->embedding);
+    engram_release_models(memory);
+    engram_upstream_free(&memory->upstream);
     engram_store_close(memory->store);
     engram_sites_free(memory->sites);
     engram_tier_settings_free(&memory->tiers);

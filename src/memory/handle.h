@@ -2,12 +2,14 @@
 #ifndef ENGRAM_MEMORY_HANDLE_H
 #define ENGRAM_MEMORY_HANDLE_H
 
+#include "base/fence.h"
 #include "base/options.h"
 #include "memory/choices.h"
 #include "memory/embed.h"
 #include "memory/engine.h"
 #include "memory/sites.h"
 #include "memory/tiers.h"
+#include "memory/upstream.h"
 #include "recall/shelf.h"
 
 struct engram {
@@ -20,6 +22,9 @@ struct engram {
     uint64_t kv_budget, max_document_bytes, max_query_bytes;
     bool keeps_no_kv;
     engram_tier_settings tiers;
+    engram_upstream upstream;
+    const engram_fence *fence; /* hosting.h describes these two */
+    bool forgoes_models;
 
     /* Each of these is set up by the first call that needs it. */
     engram_store *store;
@@ -39,6 +44,11 @@ struct engram {
     bool warned_of_unstored;
     const char *space_to_read; /* NULL for all */
 };
+
+static inline bool engram_has_upstream(const engram *memory)
+{
+    return memory->upstream.base.size > 0;
+}
 
 /* Starts a public call. */
 engram_status engram_enter(engram *memory, engram_error *err);

@@ -1,6 +1,7 @@
-/* engram_import(). */
+/* engram_import() and engram_import_upload(). */
 #include "base/utf8.h"
 #include "memory/formats.h"
+#include "memory/hosting.h"
 
 ENGRAM_ENDS_WITH(engram_import_options, max_bytes);
 
@@ -18,8 +19,10 @@ static engram_status import(engram *memory, const engram_parcel *parcel,
     return st;
 }
 
-engram_status engram_import(engram *memory, const char *path, const engram_import_options *options,
-                            engram_tally *tally, engram_error *err)
+/* From the descriptor, unless that is -1. */
+static engram_status import_from(engram *memory, int fd, const char *name,
+                                 const engram_import_options *options, engram_tally *tally,
+                                 engram_error *err)
 {
     engram_import_options o;
     engram_parcel parcel = {.fd = -1};
@@ -28,8 +31,22 @@ engram_status engram_import(engram *memory, const char *path, const engram_impor
     if (st == ENGRAM_OK && o.space && (*o.space == '\0' || !engram_utf8_valid(o.space)))
         st = engram_fail(err, ENGRAM_ERR_INVALID, "a space's name must be UTF-8, and not empty");
     if (st == ENGRAM_OK)
-        st = engram_parcel_open(path, o.max_bytes, &memory->observer, &parcel, err);
+        st = fd >= 0 ? engram_parcel_of_upload(fd, name, &parcel, err)
+                     : engram_parcel_open(name, o.max_bytes, &memory->observer, &parcel, err);
     if (st == ENGRAM_OK) st = import(memory, &parcel, &o, err);
     engram_parcel_close(&parcel);
     return engram_leave(memory, st, st == ENGRAM_OK ? tally : NULL);
+}
+
+engram_status engram_import(engram *memory, const char *path, const engram_import_options *options,
+                            engram_tally *tally, engram_error *err)
+{
+    return import_from(memory, -1, path, options, tally, err);
+}
+
+engram_status engram_import_upload(engram *memory, int fd, const char *name,
+                                   const engram_import_options *options, engram_tally *tally,
+                                   engram_error *err)
+{
+    return import_from(memory, fd, name, options, tally, err);
 }

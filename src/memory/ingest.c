@@ -108,11 +108,13 @@ engram_status engram_cut_passages(const engram_source_document *document,
 typedef struct {
     engram *memory;
     int64_t document;
+    uint64_t n_passages;
 } destination;
 
 static engram_status put_passage(const engram_stored_passage *cut, void *user, engram_error *err)
 {
-    const destination *to = user;
+    destination *to = user;
+    to->n_passages++;
     engram_stored_passage passage = *cut;
     passage.document = to->document;
     engram_status st = engram_poll(&to->memory->observer, err);
@@ -159,7 +161,11 @@ static engram_status put(engram_ingest *in, engram_stored_document *stored,
     if (st == ENGRAM_OK)
         st = engram_store_put_origin(store, stored->id, &in->origin, replaces, err);
     if (st == ENGRAM_OK) st = engram_store_enrol(store, stored->id, &again, err);
-    return st == ENGRAM_OK ? engram_put_passages(in->memory, stored->id, document, err) : st;
+    if (st != ENGRAM_OK) return st;
+    destination to = {in->memory, stored->id};
+    st = engram_cut_passages(document, put_passage, &to, err);
+    in->of_input.n_passages_stored += to.n_passages;
+    return st;
 }
 
 engram_status engram_ingest_document(const engram_source_document *document, void *user,
@@ -180,7 +186,7 @@ engram_status engram_ingest_document(const engram_source_document *document, voi
     snprintf(made_up, sizeof made_up, "stdin-%.12s", hex.text);
     if (!stored.name || *stored.name == '\0') stored.name = made_up;
 
-    if (document->id && in->name && !*in->origin.path)
+    if (document->id && in->name && !*in->origin.path && !engram_is_named_for_rows(in->name))
         return engram_fail(
             err, ENGRAM_ERR_INVALID,
             "the input is JSON Lines, whose rows have ids of their own, so it cannot be given one");

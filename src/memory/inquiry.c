@@ -141,6 +141,7 @@ engram_status engram_inquire(engram *memory, engram_signal by, engram_clues *clu
         return engram_embed_query(memory, clues->text, &clues->embedding, err);
     case ENGRAM_BY_AUTO: break;
     }
+    if (memory->forgoes_models) return ENGRAM_OK;
     engram_status st = inquire_of_any_embedder(memory, clues, err);
     return st == ENGRAM_OK ? inquire_of_model(memory, false, clues, err) : st;
 }

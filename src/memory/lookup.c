@@ -53,8 +53,9 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
         return engram_fail(err, ENGRAM_ERR_INVALID, "the document's id is empty");
     /* A name that is no path at all can still be an id. */
     char *link = NULL, *target = NULL;
-    engram_path_resolve(name, false, &link, NULL);
-    engram_path_resolve(name, true, &target, NULL);
+    if (!memory->fence || *name == '/') engram_path_resolve(name, false, &link, NULL);
+    if (link && (!memory->fence || engram_fence_check(memory->fence, name, NULL) == ENGRAM_OK))
+        engram_path_resolve(name, true, &target, NULL);
     /* Ids are stored in NFC, but paths as the file system spells them. */
     engram_buffer id = {0};
     bool is_text = engram_text_normalise(name, strlen(name), &id, NULL) == ENGRAM_OK;

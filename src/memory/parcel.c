@@ -5,18 +5,35 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_LIMIT (UINT64_C(16) << 30)
 
+#define UPLOAD "upload:"
+
+static bool is_upload(const char *name)
+{
+    return strncmp(name, UPLOAD, strlen(UPLOAD)) == 0;
+}
+
+bool engram_is_absolute_origin(const char *name)
+{
+    return *name == '/' || is_upload(name) || engram_is_url(name);
+}
+
 engram_status engram_origin_of(const char *name, engram_buffer *out, engram_error *err)
 {
+    struct stat info;
+    if (is_upload(name) && stat(name, &info) != 0) {
+        engram_buffer_puts(out, name);
+        return engram_buffer_status(out, err);
+    }
     if (engram_is_url(name)) {
         engram_url_put_public(out, name);
         return engram_buffer_status(out, err);
     }
-    struct stat info;
     char *path = NULL;
     bool is_folder = stat(name, &info) == 0 && S_ISDIR(info.st_mode);
     engram_status st = engram_path_resolve(name, is_folder, &path, err);
@@ -56,6 +73,27 @@ static engram_status open_local(const char *path, uint64_t limit, engram_parcel 
                        (unsigned long long)limit);
 }
 
+static engram_status map(engram_parcel *parcel, engram_error *err)
+{
+    engram_mapping mapped = {0};
+    engram_status st = engram_buffer_status(&parcel->name, err);
+    if (st == ENGRAM_OK && !parcel->is_folder)
+        st = engram_fd_map(parcel->fd, parcel->name.data, &mapped, err);
+    parcel->bytes = mapped.bytes;
+    parcel->size = mapped.size;
+    return st;
+}
+
+engram_status engram_parcel_of_upload(int fd, const char *name, engram_parcel *out,
+                                      engram_error *err)
+{
+    *out = (engram_parcel){.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)};
+    if (out->fd < 0) return engram_fail_errno(err, name);
+    engram_buffer_puts(&out->name, name);
+    engram_buffer_printf(&out->origin, UPLOAD "%s", name);
+    return out->origin.failed ? engram_fail_nomem(err) : map(out, err);
+}
+
 engram_status engram_parcel_open(const char *name, uint64_t limit, const engram_observer *observer,
                                  engram_parcel *out, engram_error *err)
 {
@@ -69,14 +107,7 @@ engram_status engram_parcel_open(const char *name, uint64_t limit, const engram_
     if (st == ENGRAM_OK) st = engram_origin_of(name, &out->origin, err);
     if (st != ENGRAM_OK) return st;
     engram_buffer_puts(&out->name, remote ? out->origin.data : name);
-
-    engram_mapping mapped = {0};
-    st = engram_buffer_status(&out->name, err);
-    if (st == ENGRAM_OK && !out->is_folder)
-        st = engram_fd_map(out->fd, out->name.data, &mapped, err);
-    out->bytes = mapped.bytes;
-    out->size = mapped.size;
-    return st;
+    return map(out, err);
 }
 
 void engram_parcel_close(engram_parcel *parcel)

@@ -7,7 +7,7 @@
 
 typedef struct {
     engram_buffer name;   /* for messages: as it was given, but without a URL's secrets */
-    engram_buffer origin; /* the absolute path, or the same as `name` for a URL */
+    engram_buffer origin; /* the absolute path, or the same as `name` for a URL, or upload:NAME */
     uint64_t device;      /* that holds the file; 0 for a URL */
     bool is_folder;
     int fd;               /* to read what is too large to pass through memory, or open a folder's */
@@ -18,9 +18,17 @@ typedef struct {
 /* Refuses more than `limit` bytes, or if that is 0, the default. Close *out, even on failure. */
 engram_status engram_parcel_open(const char *name, uint64_t limit, const engram_observer *observer,
                                  engram_parcel *out, engram_error *err);
+
+/* The same for an open file that a server was sent. The descriptor stays the caller's. */
+engram_status engram_parcel_of_upload(int fd, const char *name, engram_parcel *out,
+                                      engram_error *err);
+
 void engram_parcel_close(engram_parcel *parcel);
 
 /* Appends the origin that a name stands for. It need not exist. */
 engram_status engram_origin_of(const char *name, engram_buffer *out, engram_error *err);
+
+/* Whether it stands for the same one in any working folder. */
+bool engram_is_absolute_origin(const char *name);
 
 #endif

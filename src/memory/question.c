@@ -53,6 +53,7 @@ engram_status engram_question_start(engram_question *q, const char *text,
     engram_status st = engram_take_ask_options(options, &q->options, err);
     if (st == ENGRAM_OK) st = engram_clean_query(memory, text, &q->text, err);
     if (st == ENGRAM_OK) st = engram_prepare_search(memory, o->search, DEFAULT_K, &q->search, err);
+    if (engram_has_upstream(memory)) return st;
     if (st == ENGRAM_OK) st = engram_need_model(&memory->engine, err);
     if (st == ENGRAM_OK)
         st = engram_prompt_frame(memory->engine.model, o->think, q->text.data, &q->prompt,
@@ -84,8 +85,11 @@ static engram_status take_document(const engram_stored_document *document, void 
         .first_line = 1,
     };
     engram_buffer text = {0};
-    engram_status st = engram_whole_tokens(&q->memory->engine, document, room(q), &q->prompt, &text,
-                                           &whole.last_line, err);
+    engram_status st =
+        engram_has_upstream(q->memory)
+            ? engram_document_text(q->memory->store, document->id, &text, &whole.last_line, err)
+            : engram_whole_tokens(&q->memory->engine, document, room(q), &q->prompt, &text,
+                                  &whole.last_line, err);
     whole.text = engram_buffer_text(&text);
     if (st == ENGRAM_ERR_LIMIT)
         engram_error_set(err, st,
@@ -116,12 +120,8 @@ static engram_status fit_hits(engram_question *q, engram_buffer *tokens, engram_
                               engram_error *err)
 {
     engram_result *result = q->result;
-    for (size_t i = 0; i < result->n_hits;) {
+    for (size_t i = 0; i < result->n_hits; i++) {
         const engram_hit *hit = result->hits[i];
-        if (engram_result_repeats(result, i)) {
-            engram_result_remove(result, i);
-            continue;
-        }
         engram_status st = engram_prompt_tokens(q->memory->engine.model, hit->title, hit->text,
                                                 SIZE_MAX, tokens, err);
         if (st != ENGRAM_OK) return st;
@@ -133,20 +133,25 @@ static engram_status fit_hits(engram_question *q, engram_buffer *tokens, engram_
             break;
         }
         engram_buffer_put(ends, &(size_t){engram_n_tokens(tokens)}, sizeof(size_t));
-        i++;
     }
     return engram_buffer_status(ends, err);
 }
 
+engram_status engram_question_sift_hits(engram_question *q, engram_error *err)
+{
+    for (size_t i = q->result->n_hits; i-- > 0;)
+        if (engram_result_repeats(q->result, i)) engram_result_remove(q->result, i);
+    if (q->result->n_hits > 0) return ENGRAM_OK;
+    return engram_fail(
+        err, ENGRAM_ERR_NOT_FOUND, "no passage matches the question%s",
+        q->result->stages & ENGRAM_STAGE_CONSTRAINTS ? ", leaving out what was marked wrong" : "");
+}
+
 engram_status engram_question_take_hits(engram_question *q, engram_error *err)
 {
-    if (q->result->n_hits == 0)
-        return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "no passage matches the question%s",
-                           q->result->stages & ENGRAM_STAGE_CONSTRAINTS
-                               ? ", leaving out what was marked wrong"
-                               : "");
     engram_buffer tokens = {0}, ends = {0};
-    engram_status st = fit_hits(q, &tokens, &ends, err);
+    engram_status st = engram_question_sift_hits(q, err);
+    if (st == ENGRAM_OK) st = fit_hits(q, &tokens, &ends, err);
 
     /* A model heeds most what it read last, so the best passage goes there. */
     for (size_t i = ends.size / sizeof(size_t); st == ENGRAM_OK && i-- > 0;) {

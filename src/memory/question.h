@@ -32,7 +32,8 @@ engram_status engram_take_ask_options(const engram_ask_options *given, engram_as
  * limit. */
 size_t engram_question_cells(const engram_question *q, size_t n_more);
 
-/* 1. Checks the question, and loads the model. Free the question, even on failure. */
+/* 1. Checks the question, and loads the model unless an upstream is to answer. Free the question,
+ * even on failure. */
 engram_status engram_question_start(engram_question *q, const char *text,
                                     const engram_ask_options *options, engram_error *err);
 void engram_question_free(engram_question *q);
@@ -41,6 +42,9 @@ void engram_question_free(engram_question *q);
  * do not fit are taken out of the result. */
 engram_status engram_question_take_document(engram_question *q, engram_error *err);
 engram_status engram_question_take_hits(engram_question *q, engram_error *err);
+
+/* Only takes out the repeats, and fails if there is no hit. */
+engram_status engram_question_sift_hits(engram_question *q, engram_error *err);
 
 /* 3. Borrows a context that has evaluated the prompt and the closing, from stored KV as far as the
  * options and the model allow. Counts the tokens in the result. */

@@ -156,10 +156,13 @@ void engram_result_remove(engram_result *result, size_t index)
     engram_buffer_truncate(list, result->n_hits * sizeof(engram_hit *));
 }
 
-void engram_result_set_answer(engram_result *result, engram_buffer *answer)
+void engram_result_take_reply(engram_result *result, engram_reply *reply, double searched)
 {
     whole_result *whole = (whole_result *)result;
-    whole->answer = *answer;
-    *answer = (engram_buffer){0};
+    whole->answer = reply->text;
+    reply->text = (engram_buffer){0};
     result->answer = engram_buffer_text(&whole->answer);
+    result->truncated = reply->truncated;
+    result->n_generated = (uint32_t)reply->n_tokens;
+    result->first_token_ms = reply->first_token_at - searched;
 }

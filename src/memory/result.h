@@ -2,6 +2,7 @@
 #ifndef ENGRAM_MEMORY_RESULT_H
 #define ENGRAM_MEMORY_RESULT_H
 
+#include "model/generate.h"
 #include "store/documents.h"
 
 /* NULL if out of memory. */
@@ -40,7 +41,7 @@ engram_status engram_result_absorb(engram_result *result, engram_result *other, 
 /* Takes a hit out, and moves up those after it. */
 void engram_result_remove(engram_result *result, size_t index);
 
-/* Takes over the buffer's contents. */
-void engram_result_set_answer(engram_result *result, engram_buffer *answer);
+/* Takes over the reply's text. The search ended at `searched`. */
+void engram_result_take_reply(engram_result *result, engram_reply *reply, double searched);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "memory/briefing.h"
 #include "memory/question.h"
 #include "memory/result.h"
 #include "memory/search.h"
@@ -122,6 +123,15 @@ static void keep_turn(engram_utterance *u, engram_context *context, const engram
                     err.message);
 }
 
+/* A reply that was stopped or has failed is kept as far as it went. */
+static engram_status conclude(engram_utterance *u, engram_status outcome, const engram_reply *reply,
+                              engram_error *err)
+{
+    bool is_over = outcome == ENGRAM_OK || outcome == ENGRAM_ERR_CANCELLED;
+    engram_status st = record_reply(u, &reply->text, is_over ? err : NULL);
+    return is_over ? st : outcome;
+}
+
 static engram_status reply_to(engram_utterance *u, engram_context *context, double searched,
                               engram_error *err)
 {
@@ -137,25 +147,34 @@ static engram_status reply_to(engram_utterance *u, engram_context *context, doub
                                 u->options.seed};
     engram_reply reply = {0};
     engram_status outcome = engram_generate(context, &sampling, &reply, err);
-    bool stopped = outcome == ENGRAM_ERR_CANCELLED;
-    st = record_reply(u, &reply.text, outcome == ENGRAM_OK || stopped ? err : NULL);
+    st = conclude(u, outcome, &reply, err);
     if (st == ENGRAM_OK && outcome == ENGRAM_OK && w->splices)
         keep_turn(u, context, &reply, first, started);
-
-    engram_result_set_answer(u->result, &reply.text);
-    u->result->truncated = reply.truncated || stopped;
-    u->result->n_generated = (uint32_t)reply.n_tokens;
-    u->result->first_token_ms = reply.first_token_at - searched;
-    return outcome == ENGRAM_OK || stopped ? st : outcome;
+    reply.truncated |= outcome == ENGRAM_ERR_CANCELLED;
+    engram_result_take_reply(u->result, &reply, searched);
+    return st;
 }
 
-static engram_status say(engram_utterance *u, engram_error *err)
+static engram_status reply_upstream(engram_utterance *u, const engram_ask_options *given,
+                                    double searched, engram_error *err)
+{
+    engram_reply reply = {0};
+    engram_status outcome = engram_brief_turn(u, given, &reply, err);
+    engram_status st = conclude(u, outcome, &reply, err);
+    reply.truncated |= outcome == ENGRAM_ERR_CANCELLED;
+    engram_result_take_reply(u->result, &reply, searched);
+    return st;
+}
+
+static engram_status say(engram_utterance *u, const engram_ask_options *given, engram_error *err)
 {
     engram_conversation *c = u->conversation;
     engram_context *context = NULL;
     engram_status st = engram_recollect(u, err);
     double searched = engram_now_ms();
     if (st == ENGRAM_OK) st = record_message(u, err);
+    if (st == ENGRAM_OK && engram_has_upstream(c->memory))
+        return reply_upstream(u, given, searched, err);
     if (st == ENGRAM_OK)
         st = engram_window_context(&c->window, engram_utterance_purpose(u), &context, err);
     if (st == ENGRAM_OK) st = engram_stage(u, context, err);
@@ -173,7 +192,7 @@ engram_status engram_conversation_say(engram_conversation *conversation, const c
     engram_utterance u = {.conversation = conversation, .result = engram_result_create()};
     engram_status st = u.result ? engram_enter(conversation->memory, err) : engram_fail_nomem(err);
     if (st == ENGRAM_OK) st = engram_utterance_start(&u, message, options, err);
-    if (st == ENGRAM_OK) st = say(&u, err);
+    if (st == ENGRAM_OK) st = say(&u, options, err);
     engram_utterance_free(&u);
     return engram_deliver(conversation->memory, st, start, u.result, out);
 }

@@ -99,10 +99,12 @@ engram_status engram_rank(engram_ranking *ranking, engram_error *err)
     engram_status st = engram_history_load(&r->history, r->store, r->scope, r->clues->text, err);
     if (st == ENGRAM_OK) st = score(r, err);
     if (st == ENGRAM_OK) st = heed_history(r, err);
+    if (st == ENGRAM_OK) st = engram_exclude_lapsed(r, err);
     if (st == ENGRAM_OK) st = judge(r, err);
     if (st == ENGRAM_OK && r->best.size > 0 && r->judgement.level != ENGRAM_CONFIDENCE_HIGH &&
         engram_stage_is_on(r->options, ENGRAM_STAGE_TRAJECTORY))
         st = engram_correct_trajectory(r, err);
+    if (st == ENGRAM_OK && r->stages & ENGRAM_STAGE_TRAJECTORY) st = engram_exclude_lapsed(r, err);
     if (st != ENGRAM_OK) return st;
     return engram_field_best(&r->field, r->field.scores, r->options->k, &r->best, err);
 }

@@ -107,10 +107,11 @@ struct engram_store {
     char *path;       /* what messages call the catalogue */
     engram_lexicon lexicon;
     const engram_observer *observer;
-    uint64_t budget; /* overriding the stored one, unless 0 */
-    int depth;       /* of transactions */
-    bool patient;    /* whether to wait long for another writer */
-    bool outdated;   /* whether it awaits an upgrade, for want of room or of rights */
+    uint64_t budget;        /* overriding the stored one, unless 0 */
+    int depth;              /* of transactions */
+    bool patient;           /* whether to wait long for another writer */
+    bool outdated;          /* whether it awaits an upgrade, for want of room or of rights */
+    bool lacks_attachments; /* since it does */
     bool searchable_changed;
 };
 

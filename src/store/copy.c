@@ -129,6 +129,8 @@ static const table tables[] = {
      "bbibiib"},
 };
 
+static const table attachments = {ALL_OF("attachments", "document, digest, bytes", P3), "ibb"};
+
 static engram_status copy_row(const sql_rows *row, void *user, engram_error *err)
 {
     copier *c = user;
@@ -169,6 +171,9 @@ static engram_status copy_all(copier *c, engram_error *err)
                                NULL, &total, err);
     c->total = (uint64_t)total;
     for (c->table = tables; st == ENGRAM_OK && c->table < tables + ENGRAM_COUNT(tables); c->table++)
+        st = engram_sql_scan(c->from, c->table->select, copy_row, c, err);
+    c->table = &attachments;
+    if (st == ENGRAM_OK && !c->from->lacks_attachments)
         st = engram_sql_scan(c->from, c->table->select, copy_row, c, err);
     if (st == ENGRAM_OK && total > 0)
         engram_progress(c->from->observer, "copying", "bytes", c->total, c->total);

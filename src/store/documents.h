@@ -35,6 +35,10 @@ typedef engram_status engram_stored_passage_fn(const engram_stored_passage *pass
 engram_status engram_store_put_document(engram_store *store, engram_stored_document *document,
                                         engram_error *err);
 
+/* Changes nothing else of a document but its digest. */
+engram_status engram_store_set_metadata(engram_store *store, int64_t document, const char *metadata,
+                                        const engram_digest *digest, engram_error *err);
+
 /* Needs the passage's document and title, but not its id, name, space or metadata. */
 engram_status engram_store_put_passage(engram_store *store, const engram_stored_passage *passage,
                                        engram_error *err);

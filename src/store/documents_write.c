@@ -44,6 +44,20 @@ engram_status engram_store_put_document(engram_store *store, engram_stored_docum
     return store->backend->words->add_fields(store, d->id, d->metadata, err);
 }
 
+engram_status engram_store_set_metadata(engram_store *store, int64_t document, const char *metadata,
+                                        const engram_digest *digest, engram_error *err)
+{
+    static const char *const steps[] = {
+        "UPDATE documents SET metadata = ?2, digest = ?3 WHERE id = ?1",
+        "DELETE FROM fields WHERE document = ?1",
+    };
+    store->searchable_changed = true;
+    engram_status st = engram_sql_run_all(
+        store, steps, ENGRAM_COUNT(steps),
+        SQL_ARGS(sql_int(document), sql_text(metadata), sql_digest(digest)), err);
+    return st == ENGRAM_OK ? store->backend->words->add_fields(store, document, metadata, err) : st;
+}
+
 engram_status engram_store_put_passage(engram_store *store, const engram_stored_passage *passage,
                                        engram_error *err)
 {

@@ -138,7 +138,7 @@ static engram_status read_rows(source *in, engram_error *err)
 
 /* ---- Which of the two? ---------------------------------------------------------------------- */
 
-static bool is_named_for_rows(const char *name)
+bool engram_is_named_for_rows(const char *name)
 {
     const char *dot = strrchr(name, '.');
     return dot && (strcasecmp(dot, ".jsonl") == 0 || strcasecmp(dot, ".ndjson") == 0);
@@ -170,7 +170,7 @@ engram_status engram_source_read(int fd, const char *name, uint64_t max_document
                  .user = user};
     in.decoder = engram_decoder_of_fd(fd, in.name);
 
-    bool has_rows = name && is_named_for_rows(name);
+    bool has_rows = name && engram_is_named_for_rows(name);
     engram_status st = engram_decoder_next(&in.decoder, &in.text, err);
     if (st == ENGRAM_OK && !name) st = starts_with_row(&in, &has_rows, err);
     if (st == ENGRAM_OK) st = has_rows ? read_rows(&in, err) : read_plain(&in, err);

@@ -32,6 +32,8 @@ typedef engram_status engram_source_fn(const engram_source_document *document, v
 engram_status engram_source_read(int fd, const char *name, uint64_t max_document_bytes,
                                  engram_source_fn *visit, void *user, engram_error *err);
 
+bool engram_is_named_for_rows(const char *name);
+
 /* Checks a caller's metadata and appends its canonical form. NULL means {}. */
 engram_status engram_metadata_normalise(const char *json, engram_buffer *out, engram_error *err);
 

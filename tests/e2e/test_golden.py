@@ -52,7 +52,7 @@ def test_v1_is_added_to_and_read(v1: Engram) -> None:
 
 def test_v1_is_upgraded(v1: Engram) -> None:
     assert v1.found("CAFE") == ["café"]
-    assert v1.sql("PRAGMA user_version") == [(6,)]
+    assert v1.sql("PRAGMA user_version") == [(7,)]
     v1.check_store()
 
 
@@ -94,7 +94,7 @@ def test_v2_is_upgraded_and_takes_feedback(v2: Engram) -> None:
     passages = v2.sql("SELECT * FROM passages")
     v2.json("feedback", "Where is the boat?", "ferry", "--right")
     assert v2.found("Where is the boat?") == ["ferry"]
-    assert (v2.sql("PRAGMA user_version"), v2.sql("SELECT * FROM passages")) == ([(6,)], passages)
+    assert (v2.sql("PRAGMA user_version"), v2.sql("SELECT * FROM passages")) == ([(7,)], passages)
     v2.check_store()
 
 

@@ -70,3 +70,15 @@ engram_status engram_model_locate(const char *name, const engram_observer *obser
     if (engram_model_is_file(name)) return locate_file(name, path, err);
     return locate_on_hub(name, observer, path, err);
 }
+
+bool engram_model_is_here(const char *name)
+{
+    struct stat info;
+    if (engram_model_is_file(name)) return stat(name, &info) == 0;
+    engram_model_name parsed;
+    char *path = NULL;
+    bool is_here = engram_model_name_parse(name, &parsed, NULL) == ENGRAM_OK &&
+                   engram_cache_find(&parsed, &path, NULL) == ENGRAM_OK && path;
+    free(path);
+    return is_here;
+}

@@ -15,4 +15,7 @@ engram_status engram_model_locate(const char *name, const engram_observer *obser
 /* Whether engram_model_locate() treats the name as a file, not as something to fetch. */
 bool engram_model_is_file(const char *name);
 
+/* Whether it would find the model without fetching it. */
+bool engram_model_is_here(const char *name);
+
 #endif

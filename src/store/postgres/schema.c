@@ -100,7 +100,14 @@ static const char *const tables[] = {
     "CREATE UNLOGGED TABLE roll(document" INT " PRIMARY KEY);",
 };
 
-enum { VERSION = 1 };
+/* Step i takes a catalogue from version i + 1 to i + 2. Released steps never change. */
+static const char *const steps[] = {
+    "CREATE TABLE attachments(document" INT " PRIMARY KEY REFERENCES documents ON DELETE CASCADE,"
+    "  digest" BLOB ", bytes" BLOB ");"
+    "UPDATE catalogue SET version = 2;",
+};
+
+enum { VERSION = 1 + ENGRAM_COUNT(steps) };
 
 static engram_status read_version(engram_store *store, size_t *version, engram_error *err)
 {
@@ -148,27 +155,48 @@ static engram_status install_pgvector(engram_store *store, engram_error *err)
     return st;
 }
 
+static engram_status make_version_1(engram_store *store, engram_error *err)
+{
+    engram_status st = install_pgvector(store, err);
+    if (st == ENGRAM_OK) st = engram_sql_script(store, groundwork, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_COUNT(tables); i++)
+        st = engram_sql_script(store, tables[i], err);
+    return st;
+}
+
 static engram_status make_tables(engram_store *store, engram_error *err)
 {
     size_t version = 0;
     engram_status st =
         engram_sql_script(store, "SELECT pg_advisory_xact_lock(" PG_LOCKS ", 0)", err);
     if (st == ENGRAM_OK) st = read_version(store, &version, err); /* another may have been first */
-    if (st != ENGRAM_OK || version > 0) return st;
-    st = install_pgvector(store, err);
-    if (st == ENGRAM_OK) st = engram_sql_script(store, groundwork, err);
-    for (size_t i = 0; st == ENGRAM_OK && i < ENGRAM_COUNT(tables); i++)
-        st = engram_sql_script(store, tables[i], err);
+    if (st != ENGRAM_OK || version == VERSION) return st;
+    st = version == 0 ? make_version_1(store, err) : engram_sql_script(store, PG_SET_PATH, err);
+    for (size_t i = version > 0 ? version - 1 : 0; st == ENGRAM_OK && i < ENGRAM_COUNT(steps); i++)
+        st = engram_sql_script(store, steps[i], err);
     return st == ENGRAM_OK ? engram_words_renew(store, err) : st;
 }
 
-/* There is no turn to take yet. */
-static engram_status create_schema(engram_store *store, engram_error *err)
+/* There may be no turn to take yet. An upgrade waits for other writers when it sets the version. */
+static engram_status bring_up_to_date(engram_store *store, engram_error *err)
 {
     engram_status st = engram_sql_script(store, "BEGIN", err);
     if (st != ENGRAM_OK) return st;
     store->depth++;
     return engram_store_end(store, make_tables(store, err), err);
+}
+
+/* That is left to the store's owner. Other roles go on using what there is. */
+static engram_status upgrade(engram_store *store, engram_error *err)
+{
+    int64_t may = 0;
+    engram_status st = engram_sql_scalar(
+        store,
+        "SELECT pg_has_role(relowner, 'USAGE') AND current_setting('transaction_read_only') = 'off'"
+        " FROM pg_class WHERE oid = 'engram.documents'::regclass",
+        NULL, &may, err);
+    store->lacks_attachments = !may;
+    return st == ENGRAM_OK && may ? bring_up_to_date(store, err) : st;
 }
 
 engram_status engram_postgres_ensure_schema(engram_store *store, bool create, engram_error *err)
@@ -177,7 +205,8 @@ engram_status engram_postgres_ensure_schema(engram_store *store, bool create, en
     engram_status st = read_version(store, &version, err);
     if (st == ENGRAM_OK && version == 0 && !create)
         return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
-    if (st == ENGRAM_OK && version == 0) st = create_schema(store, err);
+    if (st == ENGRAM_OK && version < VERSION)
+        st = version == 0 ? bring_up_to_date(store, err) : upgrade(store, err);
     /* pgvector may have been installed since the link was made. */
     if (st == ENGRAM_OK) st = engram_sql_script(store, PG_SET_PATH, err);
 

@@ -130,6 +130,12 @@ static const char *const steps[] = {
     "CREATE INDEX cold_by_passage ON cold(passage, key);"
     "CREATE INDEX cold_by_use ON cold(state, used, place, n_bytes);"
     "PRAGMA user_version = 6;",
+
+    "CREATE TABLE attachments(document INTEGER PRIMARY KEY, digest BLOB NOT NULL,"
+    "  bytes BLOB NOT NULL);"
+    "CREATE TRIGGER attachment_removed AFTER DELETE ON documents BEGIN"
+    "  DELETE FROM attachments WHERE document = old.id; END;"
+    "PRAGMA user_version = 7;",
 };
 
 static engram_status read_version(engram_store *store, size_t *version, engram_error *err)
@@ -198,6 +204,7 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
                                "; CREATE TEMP TABLE " MESSAGES_TABLE
                                "; CREATE TEMP TABLE " COLD_TABLE,
                                err);
+    store->lacks_attachments = version < 7;
     if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
     return st == ENGRAM_OK && !current ? engram_sqlite_set_words_aside(store, err) : st;
 }

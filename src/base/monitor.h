@@ -1,6 +1,6 @@
 /* A lock, and a way to wait for what it guards to change. */
-#ifndef ENGRAM_PROXY_MONITOR_H
-#define ENGRAM_PROXY_MONITOR_H
+#ifndef ENGRAM_BASE_MONITOR_H
+#define ENGRAM_BASE_MONITOR_H
 
 #include "base/clock.h"
 
@@ -38,13 +38,18 @@ static inline void engram_monitor_announce(engram_monitor *m)
     pthread_cond_broadcast(&m->changed);
 }
 
-/* Call it inside. It may return sooner, and with nothing changed. */
-static inline void engram_monitor_wait(engram_monitor *m, int64_t most_ms)
+static inline void engram_wait_on(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t most_ms)
 {
     int64_t us = engram_epoch_us() + most_ms * 1000;
     struct timespec until = {(time_t)(us / 1000000), (long)(us % 1000000) * 1000};
     /* NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con36-c,cert-con54-cpp) */
-    pthread_cond_timedwait(&m->changed, &m->lock, &until);
+    pthread_cond_timedwait(condition, lock, &until);
+}
+
+/* Call it inside. It may return sooner, and with nothing changed. */
+static inline void engram_monitor_wait(engram_monitor *m, int64_t most_ms)
+{
+    engram_wait_on(&m->changed, &m->lock, most_ms);
 }
 
 #endif

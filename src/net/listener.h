@@ -1,5 +1,5 @@
-#ifndef ENGRAM_PROXY_LISTENER_H
-#define ENGRAM_PROXY_LISTENER_H
+#ifndef ENGRAM_NET_LISTENER_H
+#define ENGRAM_NET_LISTENER_H
 
 #include "base/buffer.h"
 
