@@ -93,13 +93,16 @@ static engram_status run_on_store(const engram_op *op, engram_call *call, engram
     engram_buffer kept = {0};
     engram_status st = op->configure ? op->configure(call, &options, &kept, err) : ENGRAM_OK;
     if (st == ENGRAM_OK) st = engram_open(&options, &call->memory, err);
-    engram_buffer_free(&kept);
-    if (st != ENGRAM_OK) return st;
-    running = call->memory;
-    catch_signals();
-    st = op->run(call, err);
-    running = NULL;
+    if (st == ENGRAM_OK) {
+        call->options = &options;
+        running = call->memory;
+        catch_signals();
+        st = engram_command_run(op, call, err);
+        running = NULL;
+        call->options = NULL;
+    }
     engram_close(call->memory);
+    engram_buffer_free(&kept);
     return st;
 }
 

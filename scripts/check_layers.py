@@ -23,7 +23,10 @@ USES = {
     "app/eval": "text",
     "app/proxy": "net memory",
     "app/ops": "text exchange memory eval proxy",
-    "app/cli": "ops eval",
+    "app/service": "net memory ops",
+    "app/mcp": "text ops service",
+    "app/http": "net text memory ops service mcp",
+    "app/cli": "ops eval mcp http",
     "app/manual": "cli ops",
     "app/launcher": "",
     "app": "cli",
@@ -34,7 +37,7 @@ OWNERS = {
     r"llama\.h|ggml.*|gguf\.h|jinja/.*|model/(\w*internal|graph)\.h": "src/model",
     r"sqlite3\.h|libpq-fe\.h|store/(sql|backend|statement|\w*internal|\w+/\w+)\.h": "src/store",
     r"curl/.*": "src/net",
-    r"microhttpd\.h": "app/proxy",
+    r"microhttpd\.h": "app/proxy app/http",
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
@@ -51,7 +54,7 @@ def faults(path: Path, text: str) -> Iterator[str]:
         if quote == '"' and header.split("/")[0] not in allowed:
             yield f"{path}: {folder} may not include {header}"
         for pattern, owner in OWNERS.items():
-            if re.fullmatch(pattern, header) and folder != owner:
+            if re.fullmatch(pattern, header) and folder not in owner.split():
                 yield f"{path}: only {owner} may include {header}"
 
 

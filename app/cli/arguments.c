@@ -45,6 +45,14 @@ static json_t *to_bytes(const char *text)
     return ok ? json_integer((json_int_t)value) : NULL;
 }
 
+static json_t *to_object(const char *text)
+{
+    json_t *value = json_loads(text, 0, NULL);
+    if (json_is_object(value)) return value;
+    json_decref(value);
+    return NULL;
+}
+
 /* NULL if the text is not of the type; *expected then says what is. */
 static json_t *convert(const engram_param *param, const char *text, const char **expected)
 {
@@ -70,6 +78,7 @@ static json_t *convert(const engram_param *param, const char *text, const char *
     case ENGRAM_PARAM_NUMBER:
         *expected = "a number from 0";
         return number ? json_real(value) : NULL;
+    case ENGRAM_PARAM_OBJECT: *expected = "a JSON object"; return to_object(text);
     }
     return NULL;
 }

@@ -8,15 +8,21 @@
 #include "cli/render_proxy.h"
 #include "cli/render_sharing.h"
 #include "cli/render_vec.h"
+#include "http/courier.h"
+#include "http/serve.h"
+#include "mcp/command.h"
 
 #include <string.h>
 
 const engram_command engram_commands[] = {
     {&engram_op_add, engram_render_add},
+    {&engram_op_remember, engram_render_remember},
     {&engram_op_read, engram_render_read},
     {&engram_op_search, engram_render_search},
     {&engram_op_ask, engram_render_answer},
     {&engram_op_chat, engram_render_turn},
+    {&engram_op_mcp, engram_print_json},
+    {&engram_op_serve, engram_render_serve},
     {&engram_op_proxy, engram_render_proxy},
     {&engram_op_feedback, engram_render_feedback},
     {&engram_op_similar, engram_render_similar},
@@ -93,6 +99,13 @@ const engram_param engram_global_params[] = {
     {"version", ENGRAM_PARAM_FLAG, NULL, "print the version"},
     {0},
 };
+
+engram_status engram_command_run(const engram_op *op, const engram_call *call, engram_error *err)
+{
+    bool is_done = false;
+    engram_status st = engram_courier_run(op, call, &is_done, err);
+    return is_done ? st : op->run(call, err);
+}
 
 /* To the library, 0 means the default. One byte holds just as little. */
 static uint64_t size_of(const json_t *args, const char *name)

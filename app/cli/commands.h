@@ -30,6 +30,10 @@ static inline const char *engram_dashes(const engram_param *param)
     return param->name[1] == '\0' ? "-" : "--";
 }
 
+/* Has the store's server run the operation, if there is one and that is quicker, or else runs it.
+ */
+engram_status engram_command_run(const engram_op *op, const engram_call *call, engram_error *err);
+
 /* The handle's options, borrowing from the arguments. */
 engram_options engram_global_options(const json_t *args);
 

@@ -17,6 +17,13 @@ void engram_render_read(const json_t *record)
 void engram_render_add(const json_t *record)
 {
     static const char *const others[] = {"updated", "unchanged", "removed", "skipped", "failed"};
+    bool has_only_read = count_of(record, "added") == 0;
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        has_only_read &= count_of(record, others[i]) == 0;
+    if (has_only_read && count_of(record, "passages_read") > 0) {
+        engram_render_read(record);
+        return;
+    }
     fputs("Added ", stdout);
     print_count(count_of(record, "added"), "document");
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
@@ -28,6 +35,21 @@ void engram_render_add(const json_t *record)
     } else {
         puts(".");
     }
+}
+
+void engram_render_remember(const json_t *record)
+{
+    engram_print_id(stdout, text_of(record, "id"));
+    putchar('\n');
+}
+
+void engram_render_serve(const json_t *record)
+{
+    fputs("Serving ", stdout);
+    engram_print_line(stdout, text_of(record, "store"));
+    fputs(" at ", stdout);
+    engram_print_line(stdout, text_of(record, "listening"));
+    putchar('\n');
 }
 
 static void print_source(const json_t *hit)

@@ -4,6 +4,8 @@
 
 #include <jansson.h>
 
+void engram_render_remember(const json_t *record);
+void engram_render_serve(const json_t *record);
 void engram_render_add(const json_t *record);
 void engram_render_read(const json_t *record);
 void engram_render_search(const json_t *record);

@@ -1,5 +1,7 @@
 /* add and read. */
+#include "base/fence.h"
 #include "ops/call.h"
+#include "ops/watch.h"
 
 #include <string.h>
 
@@ -15,6 +17,9 @@ static engram_status check_add(const json_t *args, engram_error *err)
 {
     if (names_stream(args) && json_array_size(json_object_get(args, "paths")) > 1)
         return engram_fail(err, ENGRAM_ERR_INVALID, "standard input must be added by itself");
+    if (names_stream(args) && json_object_get(args, "watch"))
+        return engram_fail(err, ENGRAM_ERR_INVALID,
+                           "--watch takes files and folders, not standard input");
     if (!names_stream(args) && json_object_get(args, "id"))
         return engram_fail(err, ENGRAM_ERR_INVALID,
                            "only standard input takes an id; a file's is its path");
@@ -24,17 +29,23 @@ static engram_status check_add(const json_t *args, engram_error *err)
 static engram_status add_inputs(const engram_call *call, engram_tally *tally, engram_error *err)
 {
     engram_add_options options = {.size = sizeof options, .space = engram_arg_text(call, "space")};
-    if (names_stream(call->args))
+    if (names_stream(call->args) && call->input >= 0)
         return engram_add_stream(call->memory, call->input, engram_arg_text(call, "id"), &options,
                                  tally, err);
 
-    engram_buffer paths = {0};
+    engram_buffer paths = {0}, expanded = {0};
     engram_put_strings(&paths, json_object_get(call->args, "paths"));
-    engram_status st = engram_buffer_status(&paths, err);
+    const char **first = paths.data;
+    if (call->is_served && first) { /* there is just the one */
+        engram_put_expanded(&expanded, *first);
+        *first = expanded.data;
+    }
+    engram_status st = expanded.failed ? engram_fail_nomem(err) : engram_buffer_status(&paths, err);
     if (st == ENGRAM_OK)
         st = engram_add_paths(call->memory, paths.data, engram_n_strings(&paths), &options, tally,
                               err);
     engram_buffer_free(&paths);
+    engram_buffer_free(&expanded);
     return st;
 }
 
@@ -52,25 +63,21 @@ static engram_status run_add(const engram_call *call, engram_error *err)
 {
     engram_tally tally = {.size = sizeof tally};
     if (engram_arg_flag(call, "no-read")) warn_of_unused_choices(call);
+    if (engram_arg_flag(call, "watch")) return engram_watch(call, err);
     engram_status st = add_inputs(call, &tally, err);
     if (tally.n_added + tally.n_updated + tally.n_unchanged + tally.n_removed == 0) {
-        if (tally.n_failed > 0 && st != ENGRAM_ERR_CANCELLED)
+        if (tally.n_failed > 0 && st != ENGRAM_ERR_CANCELLED && !call->is_served)
             engram_error_set(err, st, "nothing was added");
         return st;
     }
 
-    bool only_files_failed =
-        tally.n_failed > 0 && st != ENGRAM_ERR_CANCELLED && st != ENGRAM_ERR_FULL;
+    bool only_files_failed = engram_only_files_failed(st, &tally);
     if (only_files_failed)
         engram_error_set(err, st, "%llu could not be added; the rest were",
                          (unsigned long long)tally.n_failed);
-    if ((st == ENGRAM_OK || only_files_failed) && !engram_arg_flag(call, "no-read")) {
-        engram_error cause;
-        engram_status read = engram_read(call->memory, &tally, &cause);
-        if (read != ENGRAM_OK)
-            st = engram_fail(err, read,
-                             "%s; the text is stored, and `engram read` will finish reading it",
-                             cause.message);
+    if ((st == ENGRAM_OK || only_files_failed) && engram_call_reads(call)) {
+        engram_status read = engram_read_stored(call, &tally, err);
+        if (read != ENGRAM_OK) st = read;
     }
     engram_status sent = engram_emit(call, engram_json_tally(&tally), st == ENGRAM_OK ? err : NULL);
     return st == ENGRAM_OK ? sent : st;
@@ -91,8 +98,12 @@ const engram_op engram_op_add = {
             {"space", ENGRAM_PARAM_TEXT, "NAME", "the space to add to (default: default)"},
             {"no-read", ENGRAM_PARAM_FLAG, NULL, "store the text only; this needs no model"},
             {"id", ENGRAM_PARAM_TEXT, "NAME", "the id for text from standard input"},
+            {"watch", ENGRAM_PARAM_FLAG, NULL, "go on, and keep the store up to date with them"},
             {0},
         },
+    .is_watched = true,
+    .traits = ENGRAM_WRITES | ENGRAM_LEAVES_UNREAD,
+    .record = "Tally",
     .check = check_add,
     .run = run_add,
 };
@@ -112,5 +123,6 @@ const engram_op engram_op_read = {
         "reads the store and becomes the store's model; likewise --search-model, --embedder and\n"
         "--fingerprint. Ctrl-C loses only the batch in hand.",
     .example = "read --model smollm2-1.7b",
+    .traits = ENGRAM_WRITES | ENGRAM_RUNS_MODEL,
     .run = run_read,
 };

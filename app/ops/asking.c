@@ -3,6 +3,15 @@
 #include "ops/choice.h"
 #include "ops/found.h"
 
+engram_status engram_configure_upstream(const engram_call *call, engram_options *options,
+                                        engram_buffer *kept, engram_error *err)
+{
+    (void)kept, (void)err;
+    options->upstream = engram_arg_text(call, "upstream");
+    options->upstream_model = engram_arg_text(call, "upstream-model");
+    return ENGRAM_OK;
+}
+
 engram_search_options engram_search_args(const engram_call *call, engram_buffer *where)
 {
     const char *by = engram_arg_text(call, "by");

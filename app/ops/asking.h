@@ -17,7 +17,15 @@
     {"temperature", ENGRAM_PARAM_NUMBER, "T", "0, the default, takes the likeliest words"},        \
     {"seed", ENGRAM_PARAM_COUNT, "N", "for sampling (default: random)"},                           \
     {"think", ENGRAM_PARAM_FLAG, NULL, "let a thinking model think, for up to 2048 tokens"}
+
+#define ENGRAM_UPSTREAM_PARAMS                                                                     \
+    {"upstream", ENGRAM_PARAM_TEXT, "URL", "an OpenAI-compatible server, to write the answers"},   \
+    {"upstream-model", ENGRAM_PARAM_TEXT, "NAME", "which of its models, if it has several"}
 // clang-format on
+
+/* An operation's `configure`, for those. */
+engram_status engram_configure_upstream(const engram_call *call, engram_options *options,
+                                        engram_buffer *kept, engram_error *err);
 
 /* The options borrow from `where`, which gains the call's conditions. */
 engram_search_options engram_search_args(const engram_call *call, engram_buffer *where);

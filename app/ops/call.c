@@ -5,6 +5,15 @@
 
 #include <string.h>
 
+engram_status engram_read_stored(const engram_call *call, engram_tally *tally, engram_error *err)
+{
+    engram_error cause;
+    engram_status st = engram_read(call->memory, tally, &cause);
+    if (st == ENGRAM_OK) return st;
+    return engram_fail(err, st, "%s; the text is stored, and `engram read` will finish reading it",
+                       cause.message);
+}
+
 engram_status engram_call_read(const engram_call *call, const char *path, size_t limit,
                                engram_buffer *out, engram_error *err)
 {
@@ -28,6 +37,32 @@ engram_status engram_emit(const engram_call *call, json_t *record, engram_error 
     return ENGRAM_OK;
 }
 
+json_t *engram_json_append(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0) return array;
+    json_decref(array);
+    return NULL;
+}
+
+json_t *engram_json_merge(json_t *object, json_t *more)
+{
+    if (json_object_update_new(object, more) == 0) return object;
+    json_decref(object);
+    return NULL;
+}
+
+static int put_piece(const char *bytes, size_t n, void *out)
+{
+    engram_buffer_put(out, bytes, n);
+    return 0;
+}
+
+void engram_put_json(engram_buffer *out, const json_t *value)
+{
+    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+    out->failed |= json_dump_callback(value, put_piece, out, flags) != 0;
+}
+
 json_t *engram_json_path(const char *path)
 {
     engram_buffer copy = {0};
@@ -43,14 +78,21 @@ json_t *engram_json_metadata(const char *metadata)
     return json_loads(metadata, 0, NULL);
 }
 
+json_t *engram_json_progress(const engram_event *event)
+{
+    return json_pack("{so ss sI sI}", "name", engram_json_path(event->text), "unit", event->subject,
+                     "done", (json_int_t)event->done, "total", (json_int_t)event->total);
+}
+
 json_t *engram_json_tally(const engram_tally *tally)
 {
     const engram_tally *t = tally;
-    return json_pack("{sI sI sI sI sI sI sI sI sI sI sI}", "added", (json_int_t)t->n_added,
+    return json_pack("{sI sI sI sI sI sI sI sI sI sI sI sI}", "added", (json_int_t)t->n_added,
                      "updated", (json_int_t)t->n_updated, "unchanged", (json_int_t)t->n_unchanged,
                      "removed", (json_int_t)t->n_removed, "skipped", (json_int_t)t->n_skipped,
                      "failed", (json_int_t)t->n_failed, "passages_read",
                      (json_int_t)t->n_passages_read, "tokens_read", (json_int_t)t->n_tokens_read,
                      "bytes_freed", (json_int_t)t->n_bytes_freed, "recoded",
-                     (json_int_t)t->n_recoded, "cooled", (json_int_t)t->n_cooled);
+                     (json_int_t)t->n_recoded, "cooled", (json_int_t)t->n_cooled, "passages_stored",
+                     (json_int_t)t->n_passages_stored);
 }

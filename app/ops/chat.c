@@ -1,9 +1,9 @@
 /* chat. */
+#include "base/worker.h"
+#include "memory/hosting.h"
 #include "ops/asking.h"
 #include "ops/lines.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 typedef struct {
@@ -33,6 +33,15 @@ static engram_status take_turn(const chat *c, engram_error *err)
 static bool is_blank(const engram_buffer *text)
 {
     return strspn(engram_buffer_text(text), " \t\n") == text->size;
+}
+
+/* What could wait after the last turn is done now, since no one may have been there to do it. */
+static engram_status say_once(chat *c, const char *message, engram_error *err)
+{
+    engram_buffer_puts(&c->message, message);
+    engram_status st = engram_buffer_status(&c->message, err);
+    if (st == ENGRAM_OK) st = engram_conversation_rest(c->conversation, &c->options, NULL, err);
+    return st == ENGRAM_OK ? take_turn(c, err) : st;
 }
 
 /* ---- From a pipe or a file ---- */
@@ -74,29 +83,19 @@ static void *rest(void *user)
     return NULL;
 }
 
-/* Signals are left to this thread, whose wait for a key they have to end. */
-static bool start_resting(pthread_t *thread, pause_job *job)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, rest, job) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
 /* The model works while its user reads and types, and stops when they have a message. */
 static engram_status await_message(chat *c, bool *ended, engram_error *err)
 {
     pause_job job = {c};
     pthread_t thread;
-    if (!start_resting(&thread, &job)) return engram_fail_nomem(err);
-    engram_status st = c->call->prompt(&c->message, ended, c->call->user, err);
+    engram_status st = engram_worker_start(&thread, rest, &job, err);
+    if (st != ENGRAM_OK) return st;
+    st = c->call->prompt(&c->message, ended, c->call->user, err);
     if (!*ended) engram_cancel(c->call->memory);
     pthread_join(thread, NULL);
     if (job.status != ENGRAM_OK && job.status != ENGRAM_ERR_CANCELLED)
         engram_warn(c->call->observer, "%s", job.err.message);
-    if (!*ended && job.status != ENGRAM_ERR_CANCELLED) rest(&job); /* to use up the cancellation */
+    if (!*ended) engram_uncancel(c->call->memory);
     return st;
 }
 
@@ -138,7 +137,8 @@ static engram_status converse(chat *c, engram_error *err)
 
 static engram_status run_chat(const engram_call *call, engram_error *err)
 {
-    const char *name = engram_arg_text(call, "session");
+    const char *name = engram_arg_text(call, "session"),
+               *message = engram_arg_text(call, "message");
     engram_buffer where = {0};
     engram_search_options search = engram_search_args(call, &where);
     engram_conversation_options options = {sizeof options, engram_arg_text(call, "system"),
@@ -148,7 +148,10 @@ static engram_status run_chat(const engram_call *call, engram_error *err)
     if (st == ENGRAM_OK)
         st = engram_conversation_open(call->memory, name ? name : "default", &options,
                                       &c.conversation, err);
-    if (st == ENGRAM_OK) st = call->prompt ? converse(&c, err) : follow_script(&c, err);
+    if (st == ENGRAM_OK && message)
+        st = say_once(&c, message, err);
+    else if (st == ENGRAM_OK)
+        st = call->prompt ? converse(&c, err) : follow_script(&c, err);
     engram_conversation_close(c.conversation);
     engram_buffer_free(&c.message);
     engram_buffer_free(&where);
@@ -176,7 +179,13 @@ const engram_op engram_op_chat = {
             ENGRAM_SEARCH_PARAMS,
             {"reread", ENGRAM_PARAM_FLAG, NULL, "evaluate what is recalled, and not restore it"},
             ENGRAM_ANSWER_PARAMS,
+            ENGRAM_UPSTREAM_PARAMS,
             {0},
         },
+    .served_params =
+        (const engram_param[]){{"message", ENGRAM_PARAM_TEXT, "TEXT", "what the user says"}, {0}},
+    .traits = ENGRAM_WRITES | ENGRAM_LEAVES_UNREAD | ENGRAM_RUNS_MODEL,
+    .record = "Answer",
+    .configure = engram_configure_upstream,
     .run = run_chat,
 };

@@ -1,4 +1,7 @@
-/* list, show and forget. */
+/* list, show and forget, and a document's attachment. */
+#include "base/number.h"
+#include "base/utf8.h"
+#include "memory/hosting.h"
 #include "ops/call.h"
 
 #include <string.h>
@@ -7,6 +10,7 @@ typedef struct {
     const engram_call *call;
     engram_error *err;
     engram_status status;
+    uint64_t n_listed;
 } sender;
 
 static json_t *list_origins(const engram_document *d)
@@ -17,16 +21,21 @@ static json_t *list_origins(const engram_document *d)
     return list;
 }
 
-static bool send_document(const engram_document *d, void *user)
+static json_t *json_document(const engram_document *d)
+{
+    return json_pack("{ss ss ss so sI sI sI so*}", "id", d->id, "space", d->space, "title",
+                     d->title, "metadata", engram_json_metadata(d->metadata), "bytes",
+                     (json_int_t)d->n_bytes, "passages", (json_int_t)d->n_passages, "modified",
+                     (json_int_t)d->modified, "origins", list_origins(d));
+}
+
+static bool send_listed(const engram_document *d, void *user)
 {
     sender *s = user;
-    json_t *record =
-        json_pack("{ss ss ss so sI sI sI so* ss*}", "id", d->id, "space", d->space, "title",
-                  d->title, "metadata", engram_json_metadata(d->metadata), "bytes",
-                  (json_int_t)d->n_bytes, "passages", (json_int_t)d->n_passages, "modified",
-                  (json_int_t)d->modified, "origins", list_origins(d), "text", d->text);
-    s->status = engram_emit(s->call, record, s->err);
-    return s->status == ENGRAM_OK;
+    uint64_t offset = engram_arg_count(s->call, "offset"),
+             limit = engram_arg_count(s->call, "limit");
+    if (s->n_listed++ >= offset) s->status = engram_emit(s->call, json_document(d), s->err);
+    return s->status == ENGRAM_OK && (limit == 0 || s->n_listed < offset + limit);
 }
 
 /* A conversation would bury the documents under its messages. */
@@ -35,7 +44,7 @@ static bool send_unless_message(const engram_document *d, void *user)
     bool is_message =
         strncmp(d->space, ENGRAM_CONVERSATION_SPACE, strlen(ENGRAM_CONVERSATION_SPACE)) == 0 &&
         strstr(d->metadata, "\"conversation\":");
-    return is_message || send_document(d, user);
+    return is_message || send_listed(d, user);
 }
 
 static engram_status run_list(const engram_call *call, engram_error *err)
@@ -43,7 +52,7 @@ static engram_status run_list(const engram_call *call, engram_error *err)
     sender s = {call, err, ENGRAM_OK};
     const char *space = engram_arg_text(call, "space");
     engram_status st =
-        engram_list(call->memory, space, space ? send_document : send_unless_message, &s, err);
+        engram_list(call->memory, space, space ? send_listed : send_unless_message, &s, err);
     return st == ENGRAM_OK ? s.status : st;
 }
 
@@ -55,6 +64,13 @@ const engram_op engram_op_list = {
     .example = "list --space work",
     .params =
         (const engram_param[]){{"space", ENGRAM_PARAM_TEXT, "NAME", "list only this space"}, {0}},
+    .served_params =
+        (const engram_param[]){
+            {"offset", ENGRAM_PARAM_WHOLE, "N", "how many documents to pass over"},
+            {"limit", ENGRAM_PARAM_COUNT, "N", "the most documents to list"},
+            {0},
+        },
+    .record = "Document",
     .run = run_list,
 };
 
@@ -62,6 +78,34 @@ const engram_op engram_op_list = {
     {                                                                                              \
         "space", ENGRAM_PARAM_TEXT, "NAME", "which space, if the document is in several"           \
     }
+
+static size_t find_start(const engram_call *call, const char *text, size_t size)
+{
+    const char *start = text;
+    for (uint32_t line = engram_arg_count(call, "line"); line > 1 && *start != '\0'; line--) {
+        start += strcspn(start, "\n");
+        start += *start == '\n';
+    }
+    size_t offset = (size_t)(start - text) + engram_arg_count(call, "offset");
+    return engram_utf8_whole(text, engram_min(offset, size));
+}
+
+static bool send_document(const engram_document *d, void *user)
+{
+    enum { LONGEST_CHARACTER = 4 };
+    sender *s = user;
+    size_t size = strlen(d->text), start = find_start(s->call, d->text, size), n = size - start;
+    size_t limit = engram_arg_count(s->call, "limit");
+    if (limit > 0)
+        n = engram_utf8_whole(d->text + start, engram_min(n, engram_max(limit, LONGEST_CHARACTER)));
+    json_t *next = start + n < size ? json_integer((json_int_t)(start + n)) : NULL;
+    s->status = engram_emit(
+        s->call,
+        engram_json_merge(json_document(d),
+                          json_pack("{ss% so*}", "text", d->text + start, n, "next_offset", next)),
+        s->err);
+    return s->status == ENGRAM_OK;
+}
 
 static engram_status run_show(const engram_call *call, engram_error *err)
 {
@@ -78,7 +122,30 @@ const engram_op engram_op_show = {
     .example = "show notes/ferry.md",
     .operands = {{"document", ENGRAM_PARAM_TEXT, "DOCUMENT"}},
     .params = (const engram_param[]){WHICH_SPACE, {0}},
+    .served_params =
+        (const engram_param[]){
+            {"line", ENGRAM_PARAM_COUNT, "N", "the line to start at, such as the first of a hit"},
+            {"offset", ENGRAM_PARAM_WHOLE, "N",
+             "bytes to pass over: next_offset, without line, goes on"},
+            {"limit", ENGRAM_PARAM_COUNT, "N", "the most bytes of text"},
+            {0},
+        },
+    .record = "Document",
     .run = run_show,
+};
+
+static engram_status run_attachment(const engram_call *call, engram_error *err)
+{
+    return engram_get_attached(call->memory, engram_arg_text(call, "document"),
+                               engram_arg_text(call, "space"), call->attachment, err);
+}
+
+const engram_op engram_op_attachment = {
+    .name = "attachment",
+    .summary = "Fetch the file that is kept with a document",
+    .operands = {{"document", ENGRAM_PARAM_TEXT, "DOCUMENT"}},
+    .params = (const engram_param[]){WHICH_SPACE, {0}},
+    .run = run_attachment,
 };
 
 static engram_status run_forget(const engram_call *call, engram_error *err)
@@ -106,5 +173,7 @@ const engram_op engram_op_forget = {
             WHICH_SPACE,
             {0},
         },
+    .traits = ENGRAM_WRITES,
+    .record = "Tally",
     .run = run_forget,
 };

@@ -1,11 +1,13 @@
 /* feedback. */
 #include "ops/call.h"
 
+#include <string.h>
+
 static const char *const verdicts[] = {"clear", "right", "wrong"}; /* as engram_verdict has them */
 
 static engram_status check_feedback(const json_t *args, engram_error *err)
 {
-    size_t n = 0;
+    size_t n = json_object_get(args, "verdict") != NULL;
     for (size_t i = 0; i < ENGRAM_COUNT(verdicts); i++)
         n += json_is_true(json_object_get(args, verdicts[i]));
     if (n == 1) return ENGRAM_OK;
@@ -15,10 +17,11 @@ static engram_status check_feedback(const json_t *args, engram_error *err)
 static engram_status run_feedback(const engram_call *call, engram_error *err)
 {
     const char *question = engram_arg_text(call, "question");
-    const char *id = engram_arg_text(call, "document");
+    const char *id = engram_arg_text(call, "document"), *named = engram_arg_text(call, "verdict");
     engram_verdict verdict = ENGRAM_VERDICT_NONE;
     for (size_t i = 0; i < ENGRAM_COUNT(verdicts); i++)
-        if (engram_arg_flag(call, verdicts[i])) verdict = (engram_verdict)i;
+        if (named ? strcmp(named, verdicts[i]) == 0 : engram_arg_flag(call, verdicts[i]))
+            verdict = (engram_verdict)i;
 
     engram_status st =
         engram_feedback(call->memory, question, id, engram_arg_text(call, "space"), verdict, err);
@@ -45,6 +48,14 @@ const engram_op engram_op_feedback = {
             {"space", ENGRAM_PARAM_TEXT, "NAME", "the document's space, if several have it"},
             {0},
         },
+    .served_params =
+        (const engram_param[]){
+            {"verdict", ENGRAM_PARAM_CHOICE, "right|wrong|clear",
+             "whether the document answers the question; clear takes back what was said"},
+            {0},
+        },
+    .traits = ENGRAM_WRITES,
+    .record = "Verdict",
     .check = check_feedback,
     .run = run_feedback,
 };

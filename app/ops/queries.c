@@ -27,8 +27,7 @@ static json_t *as_pair(json_t *value)
                                                                           : NULL;
 }
 
-/* Takes an object, a "KEY=VALUE", or an array of those strings. */
-static json_t *conditions(json_t *where)
+json_t *engram_json_conditions(json_t *where)
 {
     json_t *list = json_array(), *value = NULL;
     const char *key = NULL;
@@ -57,7 +56,8 @@ static engram_status parse_row(const char *line, size_t n, size_t number, json_t
 
     json_t *given_id = json_object_get(row, json_object_get(row, "_id") ? "_id" : "id");
     json_t *id = json_is_null(given_id) ? NULL : spell("", "", given_id);
-    json_t *text = json_object_get(row, "text"), *where = conditions(json_object_get(row, "where"));
+    json_t *text = json_object_get(row, "text"),
+           *where = engram_json_conditions(json_object_get(row, "where"));
     if (!id || !json_is_string(text))
         st = engram_fail(err, ENGRAM_ERR_INVALID, "a query needs an \"_id\" and a \"text\"");
     else if (!where)

@@ -17,4 +17,8 @@ static inline size_t engram_query_line(const json_t *query)
 /* Adds the condition that a document has the query's own value for this key of metadata. */
 engram_status engram_query_confine(json_t *query, const char *key, engram_error *err);
 
+/* Makes an array of "KEY=VALUE" from an object, one such string, or an array of them; NULL if it is
+ * none of those. */
+json_t *engram_json_conditions(json_t *where);
+
 #endif

@@ -10,6 +10,21 @@ enum { MAX_QUERIES_FILE = 256 << 20 };
         "space", ENGRAM_PARAM_TEXT, "NAME", "look only in this space"                              \
     }
 
+static engram_status send_found(const engram_call *call, const char *id, const char *query,
+                                const engram_result *r, engram_error *err)
+{
+    json_t *record = json_pack("{ss* s{sf sf sf sf}}", "query_id", id, "ms", "load",
+                               engram_tidy(r->load_ms), "query", engram_tidy(r->query_ms), "search",
+                               engram_tidy(r->search_ms), "total", engram_tidy(r->total_ms));
+    return engram_emit(call, engram_json_found(record, "hits", call, r, query), err);
+}
+
+static bool is_empty(engram *memory)
+{
+    engram_stats stats = {.size = sizeof stats};
+    return engram_get_stats(memory, &stats, NULL) == ENGRAM_OK && stats.n_passages == 0;
+}
+
 static engram_status search_one(const engram_call *call, const char *id, const char *query,
                                 const json_t *own_conditions, engram_error *err)
 {
@@ -19,13 +34,11 @@ static engram_status search_one(const engram_call *call, const char *id, const c
     engram_result *r = NULL;
     engram_status st = engram_buffer_status(&where, err);
     if (st == ENGRAM_OK) st = engram_search(call->memory, query, &options, &r, err);
-    if (st == ENGRAM_OK) {
-        json_t *record =
-            json_pack("{ss* s{sf sf sf sf}}", "query_id", id, "ms", "load", engram_tidy(r->load_ms),
-                      "query", engram_tidy(r->query_ms), "search", engram_tidy(r->search_ms),
-                      "total", engram_tidy(r->total_ms));
-        st = engram_emit(call, engram_json_found(record, "hits", call, r, query), err);
-    }
+    /* A program searches before it has stored anything, and that is no mistake of its own. */
+    if (st == ENGRAM_ERR_NOT_FOUND && call->is_served && is_empty(call->memory))
+        st = send_found(call, id, query, &(engram_result){0}, err);
+    else if (st == ENGRAM_OK)
+        st = send_found(call, id, query, r, err);
     engram_result_free(r);
     engram_buffer_free(&where);
     return st;
@@ -77,6 +90,8 @@ const engram_op engram_op_search = {
              "run each row {\"_id\", \"text\", \"where\"} of JSON Lines"},
             {0},
         },
+    .traits = ENGRAM_RUNS_MODEL,
+    .record = "Found",
     .run = run_search,
 };
 
@@ -112,7 +127,11 @@ const engram_op engram_op_ask = {
             {"in", ENGRAM_PARAM_TEXT, "DOCUMENT", "use all of this document, and do not search"},
             {"reread", ENGRAM_PARAM_FLAG, NULL, "evaluate the text instead of restoring its KV"},
             ENGRAM_ANSWER_PARAMS,
+            ENGRAM_UPSTREAM_PARAMS,
             {0},
         },
+    .traits = ENGRAM_RUNS_MODEL,
+    .record = "Answer",
+    .configure = engram_configure_upstream,
     .run = run_ask,
 };

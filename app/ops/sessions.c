@@ -42,6 +42,7 @@ const engram_op engram_op_session_list = {
     .summary = "List the conversations",
     .details = "Shows when each was last added to, its number of turns, and its name.",
     .example = "session list",
+    .record = "Conversation",
     .run = run_list,
 };
 
@@ -78,6 +79,7 @@ const engram_op engram_op_session_show = {
     .details = "Each message is headed by its turn's number, its time and its speaker.",
     .example = "session show holiday",
     .operands = {SESSION_OPERAND},
+    .record = "Message",
     .run = run_show,
 };
 
@@ -204,5 +206,7 @@ const engram_op engram_op_session_forget = {
     .details = "Its forks stay. `engram forget NAME#12` removes just the message of turn 12.",
     .example = "session forget holiday",
     .operands = {SESSION_OPERAND},
+    .traits = ENGRAM_WRITES,
+    .record = "Tally",
     .run = run_forget,
 };

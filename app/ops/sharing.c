@@ -1,6 +1,7 @@
 /* export and import. */
 #include "ops/sharing.h"
 
+#include "memory/hosting.h"
 #include "ops/call.h"
 
 #include <string.h>
@@ -22,11 +23,9 @@ static engram_status check_file(const json_t *args, engram_error *err)
 /* Takes over the record. */
 static json_t *with_caches(json_t *record, const engram_tally *t)
 {
-    json_t *more = json_pack("{sI sI}", "passages_with_keys", (json_int_t)t->n_with_keys,
-                             "passages_with_kv", (json_int_t)t->n_with_kv);
-    if (json_object_update_new(record, more) == 0) return record;
-    json_decref(record);
-    return NULL;
+    return engram_json_merge(record,
+                             json_pack("{sI sI}", "passages_with_keys", (json_int_t)t->n_with_keys,
+                                       "passages_with_kv", (json_int_t)t->n_with_kv));
 }
 
 static engram_status run_export(const engram_call *call, engram_error *err)
@@ -91,17 +90,16 @@ static engram_status run_import(const engram_call *call, engram_error *err)
                                      .trust_kv = engram_arg_flag(call, "trust-kv"),
                                      .max_bytes = engram_max_file(call)};
     engram_tally tally = {.size = sizeof tally};
+    const char *upload = engram_arg_text(call, "upload");
     engram_status st =
-        engram_import(call->memory, engram_arg_text(call, "file"), &options, &tally, err);
+        upload ? engram_import_upload(call->memory, call->input, upload, &options, &tally, err)
+               : engram_import(call->memory, engram_arg_text(call, "file"), &options, &tally, err);
     if (st != ENGRAM_OK) return st;
 
-    engram_error cause;
-    if (tally.n_texts > 0 && !engram_arg_flag(call, "no-read"))
-        st = engram_read(call->memory, &tally, &cause);
-    engram_status sent = engram_emit(call, with_caches(engram_json_tally(&tally), &tally), err);
-    if (st == ENGRAM_OK) return sent;
-    return engram_fail(err, st, "%s; the text is stored, and `engram read` will finish reading it",
-                       cause.message);
+    if (tally.n_texts > 0 && engram_call_reads(call)) st = engram_read_stored(call, &tally, err);
+    engram_status sent = engram_emit(call, with_caches(engram_json_tally(&tally), &tally),
+                                     st == ENGRAM_OK ? err : NULL);
+    return st == ENGRAM_OK ? sent : st;
 }
 
 const engram_op engram_op_import = {
@@ -123,6 +121,14 @@ const engram_op engram_op_import = {
             ENGRAM_MAX_FILE_PARAM,
             {0},
         },
+    .served_params =
+        (const engram_param[]){
+            {"upload", ENGRAM_PARAM_TEXT, "NAME",
+             "what to call the file; its origin is upload:NAME"},
+            {0},
+        },
+    .traits = ENGRAM_WRITES | ENGRAM_LEAVES_UNREAD | ENGRAM_RUNS_MODEL,
+    .record = "Tally",
     .check = check_file,
     .run = run_import,
 };

@@ -49,6 +49,7 @@ const engram_op engram_op_stats = {
     .summary = "Show what the store holds, and the room it takes",
     .details = "Counts of reading are for the store's model. KV is counted for all models.",
     .example = "stats --json",
+    .record = "Stats",
     .run = run_stats,
 };
 

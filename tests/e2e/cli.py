@@ -53,8 +53,9 @@ def documents(texts: dict[str, str]) -> str:
 
 
 def counts(tally: Record) -> Record:
-    """What an add did, less its zeros and the figures that depend on a tokenizer."""
-    return {k: n for k, n in tally.items() if n and k not in ("tokens_read", "bytes_freed")}
+    """What an add did, less its zeros and the figures that depend on how long the texts are."""
+    sizes = ("tokens_read", "bytes_freed", "passages_stored")
+    return {k: n for k, n in tally.items() if n and k not in sizes}
 
 
 def wait_until(condition: Callable[[], object]) -> None:
