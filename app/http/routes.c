@@ -2,7 +2,8 @@
 
 // clang-format off
 #define DOCUMENT_ID {"id", "document", "the document's; write a slash as %2F", true}
-#define SESSION {"name", "session", "the conversation's", true}
+#define SESSION {"name", "session", "the conversation's: one line, of up to 200 bytes", true,      \
+                 "{\"pattern\": \"^ *[^\\\\u0000- ][^\\\\u0000-\\\\u001f]*$\"}"}
 #define SEARCH_FIELDS                                                                              \
     {"k"}, {"space"}, {"where"}, {"by"}, {"explain"}, {"candidates"}, {"exact"}, {"with"}, {"without"}
 #define ANSWER_FIELDS                                                                              \
@@ -10,6 +11,7 @@
     {"think"}, {"reread"}
 #define EXPIRY                                                                                     \
     "{\"anyOf\": [{\"pattern\": \"^([0-9]+[smhdwy]|0|forever)$\"}, {\"format\": \"date\"}]}"
+#define METADATA "{\"$ref\": \"#/components/schemas/Value\"}"
 #define ASSET(path, type)                                                                          \
     {"GET", path, "page", .flags = ENGRAM_ROUTE_PUBLIC | ENGRAM_ROUTE_UNLISTED,                    \
      .handle = engram_send_asset, .media_type = type "; charset=utf-8"}
@@ -33,7 +35,8 @@ static const engram_route routes[] = {
      .handle = engram_send_page_of_list, .list = "documents"},
     {"POST", "/v1/documents", "add_document", "Store a text. It is durable and searchable on return",
      {&engram_op_remember, ENGRAM_FIELDS({"text", NULL, "kept word for word", true}, {"id"}, {"title"},
-                                         {"space"}, {"metadata"}, {"supersedes"}, {"expires", .schema = EXPIRY})},
+                                         {"space"}, {"metadata", .schema = METADATA}, {"supersedes"},
+                                         {"expires", .schema = EXPIRY})},
      ENGRAM_BODY_JSON},
     {"GET", "/v1/documents/{id}", "get_document", "Fetch a document, with its text",
      {&engram_op_show, ENGRAM_FIELDS(DOCUMENT_ID, {"space"}, {"line"}, {"offset"}, {"limit"})}},
@@ -54,7 +57,8 @@ static const engram_route routes[] = {
     {"DELETE", "/v1/conversations/{name}", "forget_conversation", "Remove a conversation",
      {&engram_op_session_forget, ENGRAM_FIELDS(SESSION)}},
     {"POST", "/v1/conversations/{name}/messages", "say", "Take a turn in a conversation, or begin one",
-     {&engram_op_chat, ENGRAM_FIELDS(SESSION, {"message", .is_required = true}, {"system"}, {"window"},
+     {&engram_op_chat, ENGRAM_FIELDS(SESSION, {"message", .is_required = true}, {"system"},
+                                     {"window", .schema = "{\"minimum\": 256}"},
                                      SEARCH_FIELDS, ANSWER_FIELDS)},
      ENGRAM_BODY_JSON, ENGRAM_ROUTE_STREAMS},
 

@@ -278,7 +278,8 @@ static engram_status put_text(adder *a, const engram_source_document *document, 
         st = engram_store_each_named(in->memory->store, in->name, in->space, attach, a, err);
     if (st == ENGRAM_OK && a->options.supersedes)
         st = engram_supersede(in->memory, in->space, a->options.supersedes, in->name, err);
-    return engram_ingest_end_input(in, st, err);
+    st = engram_ingest_end_input(in, st, err);
+    return in->collided && in->memory->fence ? ENGRAM_ERR_CONFLICT : st;
 }
 
 static engram_status add_text(adder *a, const char *id, const char *text, engram_error *err)

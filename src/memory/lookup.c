@@ -11,6 +11,7 @@ typedef struct {
     const char *name;
     engram_stored_document_fn *visit;
     void *user;
+    engram_status if_ambiguous;
     bool text_only;      /* imports are passed over */
     engram_buffer space; /* of the first that was found */
 } census;
@@ -42,7 +43,7 @@ static engram_status check_space(const engram_stored_document *document, void *u
     if (c->space.size == 0) engram_buffer_puts(&c->space, document->space);
     if (c->space.failed) return engram_fail_nomem(err);
     if (strcmp(c->space.data, document->space) == 0) return ENGRAM_OK;
-    return engram_fail(err, ENGRAM_ERR_INVALID, "%s is in the spaces \"%s\" and \"%s\": say which",
+    return engram_fail(err, c->if_ambiguous, "%s is in the spaces \"%s\" and \"%s\": say which",
                        c->name, (const char *)c->space.data, document->space);
 }
 
@@ -69,7 +70,8 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
                  {by_path, target},
                  {engram_store_each_named, or_under ? link : NULL}}; /* an import has no file */
 
-    census c = {.name = name, .visit = visit, .user = user};
+    /* To a server's client, the request was sound, and the store's contents are in the way. */
+    census c = {name, visit, user, memory->fence ? ENGRAM_ERR_CONFLICT : ENGRAM_ERR_INVALID};
     engram_status st = ENGRAM_OK;
     for (size_t i = 0; st == ENGRAM_OK && c.space.size == 0 && i < ENGRAM_COUNT(tries); i++) {
         if (!tries[i].name) continue;

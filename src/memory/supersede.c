@@ -50,7 +50,7 @@ static engram_status refuse_file(const engram_origin *origin, void *user, engram
 {
     (void)user;
     if (*origin->path == '\0' || origin->device == ENGRAM_UNWATCHED) return ENGRAM_OK;
-    return engram_fail(err, ENGRAM_ERR_INVALID,
+    return engram_fail(err, ENGRAM_ERR_CONFLICT,
                        "what came from %s cannot be superseded: change the file, or forget it",
                        origin->path);
 }

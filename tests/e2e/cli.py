@@ -9,8 +9,8 @@ import resource
 import sqlite3
 import subprocess
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -237,6 +237,13 @@ class Engram:
             return self.server.sql(self.address, re.sub(r"\bx'(\w*)'", r"'\\x\1'", statement))
         with closing(sqlite3.connect(self.store / "engram.db", timeout=PATIENCE)) as db, db:
             return db.execute(statement).fetchall()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Every writer to a store in a folder has to wait meanwhile."""
+        with closing(sqlite3.connect(self.store / "engram.db", timeout=PATIENCE)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield
 
     def kv_files(self) -> list[Any]:
         if self.server and self.has_store():

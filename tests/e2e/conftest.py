@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cli", "installed", "rig", "talk")
+pytest.register_assert_rewrite("agent", "cli", "installed", "rig", "served", "talk")
 
 import tiny  # noqa: E402
 from cli import Engram  # noqa: E402

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cli import Engram, json_lines
+from served import Served
 from talk import transcript
 
 GOLDEN = Path(__file__).parent.parent / "golden"
@@ -151,3 +152,19 @@ def test_v6_keeps_its_conversations_and_cold_objects(engram: Engram) -> None:
     engram.json("session", "forget", "trip")
     assert not list((engram.store / "cold").iterdir())
     engram.check_store()
+
+
+def check_ends_and_attachments(engram: Engram) -> None:
+    assert engram.found("ferry") == ["new"]
+    assert engram.json("show", "old")["metadata"] == {"_superseded_by": "new"}
+    assert engram.json("show", "gone")["metadata"] == {"_expires": 978307200}
+    with Served(engram, "--no-read") as server:
+        assert (
+            server.send("GET", f"/v1/cache/{engram.found('harbour')[0]}").body == b"\x00\xffbytes"
+        )
+    engram.check_store()
+
+
+def test_v7_keeps_its_ends_and_attachments(engram: Engram) -> None:
+    shutil.copytree(GOLDEN / "store-v7", engram.store)
+    check_ends_and_attachments(engram)

@@ -16,6 +16,7 @@ import pytest
 from cli import Engram, documents, finish, json_lines, numbered, sections, wait_until
 from postgres import PASSWORD, Postgres
 from talk import SHORT, begin, filler, say, send, transcript
+from test_golden import check_ends_and_attachments
 
 pytestmark = pytest.mark.slow
 
@@ -92,6 +93,24 @@ def test_version_1_opens(engram: Engram, postgres: Postgres) -> None:
     assert engram.add("-", "--id", "key", stdin="Lost.") == {"added": 1, "passages_read": 4}
     assert say(engram, "Hello.", options=("--session", "trip"))[0]["turn"] == 2
     engram.check_store()
+
+
+def test_version_1_is_upgraded_only_by_its_owner(engram: Engram, postgres: Postgres) -> None:
+    postgres.load(engram.address, GOLDEN / "postgres-v1.sql")
+    engram.sql(f"DROP ROLE IF EXISTS clerk; CREATE ROLE clerk LOGIN PASSWORD '{PASSWORD}'")
+    engram.sql("GRANT pg_read_all_data, pg_write_all_data TO clerk")
+    clerk = ("--store", re.sub(r"//[^:]*", "//clerk", engram.address))
+    engram.keep(*clerk, "-", "--id", "key", stdin="Lost.")
+    assert engram.json(*clerk, "forget", "boiler")["removed"] == 1
+    assert engram.sql("SELECT version FROM catalogue") == [(1,)]
+    assert engram.found("lost") == ["key"]
+    assert engram.sql("SELECT version FROM catalogue") == [(2,)]
+    assert engram.json(*clerk, "forget", "key")["removed"] == 1
+
+
+def test_version_2_opens(engram: Engram, postgres: Postgres) -> None:
+    postgres.load(engram.address, GOLDEN / "postgres-v2.sql")
+    check_ends_and_attachments(engram)
 
 
 def test_what_is_not_ours_is_left_alone(engram: Engram) -> None:

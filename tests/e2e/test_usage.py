@@ -9,8 +9,9 @@ import pytest
 from cli import Engram
 
 COMMANDS = [
-    *("add", "read", "search", "ask", "chat", "proxy", "feedback", "similar", "list", "show"),
-    *("forget", "export", "import", "copy", "inspect", "stats", "check", "gc", "pull", "eval"),
+    *("add", "remember", "read", "search", "ask", "chat", "mcp", "serve", "proxy", "feedback"),
+    *("similar", "list", "show", "forget", "export", "import", "copy", "inspect", "stats"),
+    *("check", "gc", "pull", "eval"),
 ]
 GROUPS = {
     "session": ["list", "show", "export", "import", "fork", "forget"],
@@ -48,7 +49,17 @@ def test_help(engram: Engram, command: str) -> None:
     ("line", "words"),
     [
         ("", "no command"),
-        ("remember", 'unknown command "remember"'),
+        ("recall", 'unknown command "recall"'),
+        ("remember x --expires soon", "expires takes a time such as"),
+        ("remember x --expires 2030-02-31", "expires takes a time such as"),
+        ("remember x --metadata [1]", "takes a JSON object"),
+        ("add - --watch", "not standard input"),
+        ("serve --host 0.0.0.0", "needs a token"),
+        ("serve --host example.org --token ''", "needs a token"),
+        ("serve --token 'two words'", "without spaces"),
+        ("serve --port 65536", "up to 65535"),
+        ("serve --timeout 0", "--timeout cannot be 0"),
+        ("mcp --idle soon", "--idle"),
         ("add", "add needs PATH"),
         ("add - notes.txt", "standard input must be added by itself"),
         ("add notes.txt --id memo", "only standard input takes an id"),
