@@ -103,5 +103,6 @@ second:
 sanitized:
 	@scripts/install-packages.sh sanitize
 	@CC=clang CXX=clang++ $(CONFIGURE) -B $(SANITIZED) -DENGRAM_DEVELOP=ON -DENGRAM_SANITIZE=ON \
-		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O2
+		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O2 \
+		$(if $(CI),-DCMAKE_C_FLAGS_DEBUG=-gline-tables-only)
 	@$(COMPILE) $(SANITIZED) --parallel $(JOBS)

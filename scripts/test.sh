@@ -45,7 +45,8 @@ if [ "${2:-}" = --proxy ]; then
     scripts/second-llama.sh >/dev/null
     scripts/build-llama.sh --server >/dev/null
     # They spend much of their time waiting for the proxy to go idle.
-    exec "$tools/pytest" -q -rsfE -m slow -k "${3:-}" --numprocesses 3 tests/e2e/test_proxy_*.py
+    exec "$tools/pytest" -q -rsfE -m slow -k "${3:-}" --numprocesses 5 --dist worksteal \
+        tests/e2e/test_proxy_*.py
 fi
 
 "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"

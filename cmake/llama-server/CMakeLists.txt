@@ -27,6 +27,7 @@ set(LLAMA_VERSION 0.0.0)
 set(LLAMA_VERSION_BASE 0.0.0)
 set(LLAMA_VERSION_MAJOR 0)
 set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 function(llama_add_compile_flags)
 endfunction()
 include("${LLAMA_SOURCE}/cmake/license.cmake")
@@ -39,3 +40,10 @@ foreach(folder vendor common tools/mtmd tools/ui tools/server)
 endforeach()
 target_compile_options(mtmd PRIVATE -O0) # no test has a model for images
 set_target_properties(llama-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+
+# Their files are many, and each would parse and instantiate the same large headers.
+set_target_properties(llama-common mtmd server-context llama-server-impl PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 26)
+file(GLOB apart "${LLAMA_SOURCE}/common/json.cpp" "${LLAMA_SOURCE}/tools/mtmd/mtmd-helper*.cpp")
+set_source_files_properties(${apart} TARGET_DIRECTORY llama-common mtmd
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
