@@ -15,3 +15,7 @@ target_compile_options(vec_baselines PRIVATE $<$<BOOL:${ENGRAM_HAS_MARCH_NATIVE}
 # Gives the KV from which paper/ measures the ENGRAM paper's claims.
 add_executable(paper_dump paper/dump.c)
 target_link_libraries(paper_dump PRIVATE engram_model)
+
+# What packages.py holds the Python package to.
+add_executable(searching searching.c)
+target_link_libraries(searching PRIVATE engram)

@@ -11,6 +11,7 @@ import compression
 import conversing
 import feedback
 import fingerprints
+import packages
 import proxying
 import retrieval
 import routing
@@ -39,8 +40,9 @@ PARTS = {
     "proxy": proxying.main,
     "soak": soak.main,
 }
-# These choose settings, and run only when asked for.
-TUNING = {
+# These run only when asked for: the first needs `make wheel`, and the rest choose settings.
+EXTRAS = {
+    "packages": packages.main,
     "calibrate": calibrate.main,
     "tune-fingerprints": fingerprints.tune,
     "tune-routing": routing.tune,
@@ -50,7 +52,7 @@ TUNING = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="see docs/benchmarks.md")
-    parser.add_argument("--only", action="append", choices=PARTS | TUNING, help="repeatable")
+    parser.add_argument("--only", action="append", choices=PARTS | EXTRAS, help="repeatable")
     parser.add_argument("--set", action="append", choices=sets.NAMES, help="repeatable")
     parser.add_argument("--model", default="smollm2-135m")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
@@ -72,7 +74,7 @@ def main() -> None:
         bench = Bench(args.build, args.data, work, args.model, args.threads, args.set)
         print(f"Model {bench.model}, {bench.threads} threads.")
         for name in args.only or PARTS:
-            (PARTS | TUNING)[name](bench)
+            (PARTS | EXTRAS)[name](bench)
 
 
 if __name__ == "__main__":
