@@ -88,11 +88,18 @@ class engram_options(Sized):
         ("keep_no_kv", c_uint64),
         *_each(c_char_p, "codec cache_type"),
         ("n_gpu_layers", c_int64),
+        *_each(c_char_p, "cold warm_for cold_for"),
+        ("cold_budget", c_uint64),
+        *_each(c_char_p, "upstream upstream_model"),
     )
 
 
 class engram_add_options(Sized):
-    _fields_ = (("size", c_size_t), *_each(c_char_p, "space title metadata"))
+    _fields_ = (
+        ("size", c_size_t),
+        *_each(c_char_p, "space title metadata supersedes"),
+        ("expires", c_int64),
+    )
 
 
 class engram_tally(Sized):

@@ -5,6 +5,7 @@ import operator
 import os
 from collections.abc import Mapping, Sequence
 from ctypes import Array, c_char_p, pointer
+from datetime import datetime, timedelta, timezone
 from typing import Literal
 
 from ._abi import SIGNALS, engram_ask_options, engram_search_options
@@ -67,6 +68,17 @@ def choice(value: str, names: Sequence[str], what: str) -> int:
     if value not in names:
         raise InvalidError(f"{what} must be one of {', '.join(names)}, not {value!r}")
     return names.index(value)
+
+
+def expiry(value: datetime | timedelta | None) -> int | None:
+    """In seconds since 1970."""
+    if value is None:
+        return None
+    if isinstance(value, timedelta):
+        value = datetime.now(timezone.utc) + value
+    if not isinstance(value, datetime):
+        raise TypeError(f"expires must be a datetime or a timedelta, not {type(value).__name__}")
+    return max(int(value.timestamp()), 1)  # to the library, 0 means never
 
 
 def metadata(value: Mapping[str, object] | None) -> bytes | None:

@@ -4,6 +4,7 @@ import builtins
 import operator
 import weakref
 from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from . import _abi, _arguments, _results
@@ -29,6 +30,8 @@ class Memory:
         model: StrPath | None = None,
         search_model: StrPath | None = None,
         embedder: StrPath | None = None,
+        upstream: str | None = None,
+        upstream_model: str | None = None,
         threads: int | None = None,
         context: int | None = None,
         gpu_layers: int | None = None,
@@ -48,6 +51,8 @@ class Memory:
             model=optional_path(model, "model"),
             search_model=optional_path(search_model, "search_model"),
             embedder=optional_path(embedder, "embedder"),
+            upstream=optional_text(upstream, "upstream"),
+            upstream_model=optional_text(upstream_model, "upstream_model"),
             n_threads=count(threads, "threads"),
             n_context=count(context, "context"),
             n_gpu_layers=-1 if gpu_layers == 0 else count(gpu_layers, "gpu_layers"),
@@ -77,13 +82,20 @@ class Memory:
         title: str | None = None,
         metadata: Mapping[str, object] | None = None,
         space: str | None = None,
+        supersedes: str | None = None,
+        expires: datetime | timedelta | None = None,
         read: bool = True,
     ) -> Tally:
-        """Stores one document, in place of any earlier text with its id and space."""
+        """Stores one document, in place of any earlier text with its id and space.
+
+        No search finds the document whose id is `supersedes`, nor this one once it `expires`.
+        """
         options = _abi.engram_add_options(
             space=optional_text(space, "space"),
             title=optional_text(title, "title"),
             metadata=_arguments.metadata(metadata),
+            supersedes=optional_text(supersedes, "supersedes"),
+            expires=_arguments.expiry(expires),
         )
         name, encoded = _arguments.text(id, "id"), _arguments.text(text, "text")
         return self._change("add_text", name, encoded, options, then_read=read)

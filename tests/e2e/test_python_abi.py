@@ -110,6 +110,7 @@ def test_enums():
 def test_each_status_has_its_exception():
     numbers = {kind.__name__: number for number, kind in _errors.BY_STATUS.items()}
     names = re.findall(r"^    ENGRAM_ERR_(\w+)", (INCLUDE / "engram.h").read_text(), re.M)
+    names.remove("FORBIDDEN")  # only the servers give it
     claims = [f"ENGRAM_ERR_{n} == {numbers[STATUSES.get(n, n.title()) + 'Error']}" for n in names]
     assert len(claims) == len(numbers)
     assert untrue(claims) == []

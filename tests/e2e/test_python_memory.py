@@ -11,6 +11,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from cli import PATIENCE, finish, numbered, section, sections, wait_until
 from engram import (
     CancelledError,
     ClosedError,
+    EngramError,
     EngramWarning,
     InvalidError,
     LimitError,
@@ -100,6 +102,19 @@ def test_every_file_that_fails_is_named_and_the_rest_are_stored(memory, engram):
     assert engram.ids() == ["good.md"]
 
 
+def test_what_is_superseded_or_expired_is_kept_but_not_found(memory):
+    for name, options in {
+        "old": {},
+        "new": {"supersedes": "old"},
+        "soon": {"expires": timedelta(hours=1)},
+        "past": {"expires": timedelta(hours=-1)},
+        "epoch": {"expires": datetime.fromtimestamp(0, timezone.utc)},
+    }.items():
+        memory.add_text(f"The {name} ferry.", id=name, **options)
+    assert {hit.id for hit in memory.search("ferry")} == {"new", "soon"}
+    assert len(memory.list()) == 5
+
+
 def test_stats_follow_reading(memory, engram):
     memory.add_text(sections("a", "b"), id="note", read=False)
     assert (memory.stats().passages, memory.stats().unread, memory.stats().kv_bytes) == (2, 2, 0)
@@ -171,6 +186,14 @@ def test_ask_answers_as_the_command_does(stocked, engram, options, arguments):
     assert [hit.id for hit in answer.sources] == [hit["id"] for hit in theirs["sources"]]
     assert answer.tokens_restored == theirs["tokens"]["restored"]
     assert (answer.tokens_generated, answer.truncated) == (12, True)
+
+
+def test_an_upstream_is_asked_in_the_models_place(stocked, opener, empty_hub):
+    with (
+        opener(upstream=empty_hub.url, upstream_model="large") as memory,
+        pytest.raises(EngramError, match=f"{empty_hub.url}/v1: HTTP 501"),
+    ):
+        memory.ask("Which ferry?")
 
 
 def test_a_seed_of_zero_is_a_seed(stocked):
@@ -371,6 +394,7 @@ def test_threads_may_share_a_memory(stocked):
         (lambda m: m.add_text("\ud800", id="x"), InvalidError, "surrogate"),
         (lambda m: m.add_text(b"a", id="x"), TypeError, "str, not bytes"),
         (lambda m: m.add_text("a", id="x", metadata={"n": float("nan")}), InvalidError, "JSON"),
+        (lambda m: m.add_text("a", id="x", expires=60), TypeError, "timedelta"),
         (lambda m: m.add("a\0b"), InvalidError, "NUL"),
         (lambda m: m.add(["a", "b"]), TypeError, "not list"),
         (lambda m: m.search("a\0b"), InvalidError, "query holds a NUL"),

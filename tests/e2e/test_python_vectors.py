@@ -106,18 +106,19 @@ def test_arrays_are_not_copied(tmp_path):
 
 def test_the_gil_is_released():
     """With no switches forced, this thread can run during the add only if that lets go of it."""
-    index, counts = VectorIndex(64, method="hnsw", threads=1), []
-    rows = np.random.default_rng(3).standard_normal((10_000, 64), np.float32)
+    index, overlapped = VectorIndex(64, method="hnsw", threads=1), False
+    rows = np.random.default_rng(3).standard_normal((5000, 64), np.float32)
     adder = threading.Thread(target=index.add, args=(rows,))
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     try:
         adder.start()
-        while adder.is_alive():
-            counts.append((index._n_calls, len(index)))
+        while adder.is_alive() and not overlapped:
+            overlapped = index._n_calls == 1 and len(index) == 0
     finally:
         sys.setswitchinterval(interval)
-    assert (1, 0) in counts
+    adder.join()
+    assert overlapped
 
 
 def test_closing_waits_for_other_threads_searches(index):
