@@ -88,7 +88,9 @@ engram_part(mcp app/mcp engram_service)
 engram_part(http app/http engram_mcp PkgConfig::libmicrohttpd)
 engram_part(cli app/cli engram_http PkgConfig::libedit)
 engram_embed(engram_ops app/ops/records.json)
-engram_embed(engram_http app/http/openapi.json app/web/page.html app/web/page.css app/web/page.js)
+engram_embed(engram_http app/http/openapi.json app/web/page.html app/web/page.css app/web/page.js
+    app/web/answers.js app/web/api.js app/web/documents.js app/web/search.js app/web/show.js
+    app/web/tiers.js app/web/upload.js)
 target_include_directories(engram_eval PUBLIC app)
 target_include_directories(engram_proxy PUBLIC app)
 

@@ -52,6 +52,7 @@ test-install: develop ## install the wheel, a git URL, the .deb and `make instal
 
 test-full: develop second sanitized test-install ## the slow tests (servers, sanitizers, fuzzers, Arm)
 	@scripts/install-packages.sh arm
+	@scripts/install-packages.sh browser
 	@scripts/test.sh $(BUILD) --slow
 	@scripts/test.sh $(BUILD) --postgres
 	@scripts/test.sh $(BUILD) --proxy

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the system packages that are missing for a job, and says so.
 #
-#   install-packages.sh build|test|lint|sanitize|arm|package
+#   install-packages.sh build|test|lint|sanitize|arm|package|browser
 set -euo pipefail
 
 case ${1:-} in
@@ -36,8 +36,12 @@ package)
     apt=(git man-db qemu-user zsh)
     brew=()
     ;;
+browser)
+    apt=(chromium chromium-driver)
+    brew=()
+    ;;
 *)
-    echo "usage: $0 build|test|lint|sanitize|arm|package" >&2
+    echo "usage: $0 build|test|lint|sanitize|arm|package|browser" >&2
     exit 2
     ;;
 esac

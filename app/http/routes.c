@@ -79,6 +79,13 @@ static const engram_route routes[] = {
     ASSET("/", "text/html"),
     ASSET("/page.css", "text/css"),
     ASSET("/page.js", "text/javascript"),
+    ASSET("/answers.js", "text/javascript"),
+    ASSET("/api.js", "text/javascript"),
+    ASSET("/documents.js", "text/javascript"),
+    ASSET("/search.js", "text/javascript"),
+    ASSET("/show.js", "text/javascript"),
+    ASSET("/tiers.js", "text/javascript"),
+    ASSET("/upload.js", "text/javascript"),
 };
 // clang-format on
 
