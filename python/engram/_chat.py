@@ -7,7 +7,7 @@ from ctypes import POINTER
 from typing import Any
 
 from . import _abi, _arguments, _results
-from ._errors import ClosedError
+from ._errors import CancelledError, ClosedError
 from ._library import call, collect, function
 from ._results import Answer, Turn
 from ._stream import Stream
@@ -95,11 +95,18 @@ class Chat:
         return worker.run(show)
 
     def close(self) -> None:
-        """Frees its window. The conversation stays in the store."""
-        self._finaliser()
+        """Waits for the model to take in the last turn. The conversation stays in the store."""
+        with self._lock:
+            resting, self._resting = self._resting, None
+            self._finaliser()
+        if resting:
+            with suppress(CancelledError):  # the Memory was closed first
+                resting.result()
 
     def __enter__(self) -> "Chat":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
+        if error:
+            self._resting = None  # it may be behind a long reply, and Ctrl-C must not wait for that
         self.close()

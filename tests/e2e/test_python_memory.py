@@ -262,9 +262,9 @@ def test_a_chat_replies_as_the_command_does_and_resumes(memory, engram):
     assert memory.chats() == ["ours"]
 
 
-def test_a_chat_draws_on_a_space_and_reads_its_turns(stocked):
-    chat = stocked.chat(space="default", max_tokens=2)
-    assert "lease" in [hit.id for hit in chat.say("What of the lease?").sources]
+def test_a_chat_draws_on_a_space_and_leaves_no_turn_unread(stocked, opener):
+    with opener() as memory, memory.chat(space="default", max_tokens=2) as chat:
+        assert "lease" in [hit.id for hit in chat.say("What of the lease?").sources]
     assert stocked.stats().unread == 0
 
 
