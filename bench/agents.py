@@ -72,7 +72,9 @@ class Server:
     @contextmanager
     def started(self) -> Iterator[Session]:
         pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-        with subprocess.Popen(self.command, env=self.env, stdin=pipe, stdout=pipe, stderr=quiet) as process:
+        with subprocess.Popen(
+            self.command, env=self.env, stdin=pipe, stdout=pipe, stderr=quiet
+        ) as process:
             session = Session(process)
             client = {"name": "bench", "version": "1"}
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}

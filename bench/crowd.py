@@ -95,10 +95,16 @@ def crowd(bench: Bench) -> None:
         list(visits)
     lost = stored - {row["id"] for row in bench.engram("crowd", "list").records}
     rows = [
-        [path, dict(Counter(s for s, _ in got)), *(f"{ms:.0f}" for ms in np.percentile([t for _, t in got], [50, 99]))]
+        [
+            path,
+            dict(Counter(s for s, _ in got)),
+            *(f"{ms:.0f}" for ms in np.percentile([t for _, t in got], [50, 99])),
+        ]
         for path, got in outcomes.items()
     ]
-    print_table(f"{N_CLIENTS} clients for {SECONDS} s", ["Route", "Statuses", "p50, ms", "p99"], rows)
+    print_table(
+        f"{N_CLIENTS} clients for {SECONDS} s", ["Route", "Statuses", "p50, ms", "p99"], rows
+    )
     print(f"\nLost writes: {len(lost)}. MiB, every {SECONDS // 6} s: {', '.join(sizes)}.")
 
 

@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import agents
 import answers
 import calibrate
 import compression
 import conversing
+import crowd
 import feedback
 import fingerprints
 import packages
@@ -39,6 +41,8 @@ PARTS = {
     "postgresql": serving.main,
     "proxy": proxying.main,
     "soak": soak.main,
+    "mcp": agents.main,
+    "http": crowd.main,
 }
 # These run only when asked for: the first needs `make wheel`, and the rest choose settings.
 EXTRAS = {

@@ -18,12 +18,11 @@ static engram_service *start(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const engram_toolset *sets[] = {&engram_tools, &engram_tools_of_engram_kv};
-    for (size_t i = 0; i < ENGRAM_COUNT(sets); i++) {
+    for (int imitates = 0; imitates <= 1; imitates++) {
         engram_mcp mcp;
         engram_mcp_peer peer = {.socket = -1};
         engram_mcp_init(&mcp, start(), NULL);
-        mcp.tools = sets[i];
+        if (imitates) mcp.tools = &engram_tools_of_engram_kv;
         engram_mcp_reply reply =
             engram_mcp_answer(engram_mcp_accept(&mcp, &peer, (const char *)data, size));
         REQUIRE(reply.message ? reply.http_status != 202 : reply.http_status == 202);

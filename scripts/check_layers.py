@@ -59,7 +59,8 @@ def faults(path: Path, text: str) -> Iterator[str]:
 
 
 def main() -> None:
-    paths = [path for top in ("src", "app") for path in (ROOT / top).rglob("*.[ch]*")]
+    files = (path for top in ("src", "app") for path in (ROOT / top).rglob("*"))
+    paths = [path for path in files if path.suffix in (".c", ".h", ".cpp")]
     found = [
         fault
         for path in sorted(paths)

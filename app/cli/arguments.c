@@ -10,11 +10,6 @@
 
 #define MAX_BYTES 0x1p62
 
-static bool is_word(const char *whole, const char *start, size_t n)
-{
-    return strlen(whole) == n && strncmp(whole, start, n) == 0;
-}
-
 /* Returns what follows the number, or NULL if there is none. */
 static const char *read_number(const char *text, double *value)
 {
@@ -100,13 +95,6 @@ static engram_status take(json_t *args, const engram_param *param, const char *t
     return json_array_append_new(list, value) == 0 ? ENGRAM_OK : engram_fail_nomem(err);
 }
 
-static const engram_param *find_param(const engram_param *params, const char *name, size_t n)
-{
-    for (; params && params->name; params++)
-        if (is_word(params->name, name, n)) return params;
-    return NULL;
-}
-
 /* Takes "--name value", "--name=value", "-k 3" or "-k3", and sets *n_used. */
 static engram_status take_option(engram_invocation *in, const char *word, const char *next,
                                  size_t *n_used, engram_error *err)
@@ -115,9 +103,9 @@ static engram_status take_option(engram_invocation *in, const char *word, const 
     bool is_long = word[1] == '-';
     const char *name = word + 1 + is_long;
     size_t n = is_long ? strcspn(name, "=") : 1;
-    const engram_param *param = find_param(engram_global_params, name, n);
-    if (!param) param = find_param(engram_store_params, name, n);
-    if (!param && in->command) param = find_param(in->command->op->params, name, n);
+    const engram_param *param = engram_param_find(engram_global_params, name, n);
+    if (!param) param = engram_param_find(engram_store_params, name, n);
+    if (!param && in->command) param = engram_param_find(in->command->op->params, name, n);
     if (!param)
         return engram_fail(err, ENGRAM_ERR_INVALID, "unknown option %s%s", word,
                            strchr(word, ' ') ? "; put -- before text that starts with a dash" : "");

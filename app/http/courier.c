@@ -22,6 +22,7 @@ typedef struct {
 static const engram_route *route_of(const engram_op *op)
 {
     const engram_route *route = NULL;
+    if (op != &engram_op_search && op != &engram_op_ask) return NULL;
     for (size_t i = 0; (route = engram_route_at(i)) && route->offer.op != op;) i++;
     return route;
 }
@@ -162,8 +163,9 @@ engram_status engram_courier_run(const engram_op *op, const engram_call *call, b
                                  engram_error *err)
 {
     *is_done = false;
-    if (op != &engram_op_search && op != &engram_op_ask) return ENGRAM_OK;
-    errand e = {call, route_of(op), engram_notice_read(call->memory), json_object()};
+    const engram_route *route = route_of(op);
+    if (!route) return ENGRAM_OK;
+    errand e = {call, route, engram_notice_read(call->memory), json_object()};
     engram_buffer body = {.failed = !e.notice || !needs_model(op, call) || !spell_fields(&e)};
     engram_put_json(&body, e.fields); /* which fails for text that is not UTF-8 */
     engram_error cause;

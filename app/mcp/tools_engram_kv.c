@@ -74,15 +74,14 @@ static engram_status search(const engram_tool_call *call, const char *space, sie
     size_t k = (size_t)json_integer_value(json_object_get(call->args, "k"));
     engram_status st = ENGRAM_OK;
     *out = json_array();
-    for (size_t n = k * WIDER, n_found = n; st == ENGRAM_OK && json_array_size(*out) < k;
-         n *= WIDER) {
+    for (size_t n = k * WIDER; st == ENGRAM_OK && json_array_size(*out) < k; n *= WIDER) {
         json_t *found = NULL;
         st = run(call, &engram_op_search,
                  json_pack("{ss sI ss*}", "query", engram_json_text(call->args, "query"), "k",
                            (json_int_t)n, "space", space),
                  &found, err);
         const json_t *hits = json_object_get(found, "hits");
-        n_found = json_array_size(hits);
+        size_t n_found = json_array_size(hits);
         json_array_clear(*out);
         for (size_t i = 0; i < n_found && json_array_size(*out) < k; i++) {
             json_t *hit = json_array_get(hits, i);

@@ -98,7 +98,7 @@ static bool send_document(const engram_document *d, void *user)
     size_t limit = engram_arg_count(s->call, "limit");
     if (limit > 0)
         n = engram_utf8_whole(d->text + start, engram_min(n, engram_max(limit, LONGEST_CHARACTER)));
-    json_t *next = start + n < size ? json_integer((json_int_t)(start + n)) : NULL;
+    json_t *next = start + n < size ? json_integer((json_int_t)start + (json_int_t)n) : NULL;
     s->status = engram_emit(
         s->call,
         engram_json_merge(json_document(d),

@@ -18,12 +18,11 @@ static const char *param_name(const engram_field *field)
 static engram_param param_of(const engram_offer *offer, const engram_field *field)
 {
     const engram_op *op = offer->op;
-    const engram_param *lists[] = {op ? op->operands : NULL, op ? op->params : NULL,
-                                   op ? op->served_params : NULL};
-    for (size_t i = 0; i < ENGRAM_COUNT(lists); i++)
-        for (const engram_param *param = lists[i]; param && param->name; param++)
-            if (strcmp(param->name, param_name(field)) == 0) return *param;
-    return (engram_param){param_name(field), field->type};
+    const char *name = param_name(field);
+    const engram_param *param = op ? engram_param_find(op->operands, name, strlen(name)) : NULL;
+    if (op && !param) param = engram_param_find(op->params, name, strlen(name));
+    if (op && !param) param = engram_param_find(op->served_params, name, strlen(name));
+    return param ? *param : (engram_param){name, field->type};
 }
 
 const engram_field *engram_offer_find(const engram_offer *offer, const char *param)

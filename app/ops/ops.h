@@ -8,6 +8,7 @@
 #include "base/observer.h"
 
 #include <jansson.h>
+#include <string.h>
 
 typedef enum {
     ENGRAM_PARAM_FLAG,    /* true */
@@ -30,6 +31,15 @@ typedef struct {
     const char *help;
     const char *excludes; /* a parameter that cannot be given with this one, and can stand for it */
 } engram_param;
+
+/* The one in a list, which may be NULL, that has a name of n bytes; or NULL. */
+static inline const engram_param *engram_param_find(const engram_param *list, const char *name,
+                                                    size_t n)
+{
+    for (; list && list->name; list++)
+        if (strlen(list->name) == n && strncmp(list->name, name, n) == 0) return list;
+    return NULL;
+}
 
 typedef struct {
     engram *memory;                  /* NULL for an operation that is `storeless` */

@@ -5,13 +5,13 @@
 #include <string.h>
 
 #define WORD_JOINER "\xE2\x81\xA0"
-#define WIDE_BAR "\xEF\xBD\x9C"
 
+/* The second has a full-width bar. */
 static bool starts_markup(const char *text)
 {
     static const char *const starts[] = {
         "<|",
-        "<" WIDE_BAR,
+        "<\xEF\xBD\x9C",
         "<s>",
         "</s>",
         "<bos>",
