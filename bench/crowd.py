@@ -70,7 +70,8 @@ def overhead(bench: Bench) -> None:
 def crowd(bench: Bench) -> None:
     texts, queries = memories(bench), questions(bench)
     stock(bench, "crowd", texts)
-    numbers, stored = itertools.count(N_MEMORIES), set()
+    numbers = itertools.count(N_MEMORIES)
+    stored: set[str] = set()
     outcomes: dict[str, list[tuple[int, float]]] = {"/v1/search": [], "/v1/documents": []}
 
     def visit(seed: int) -> None:
