@@ -4,6 +4,8 @@ import { confidence, passage, warnings } from "./search.js";
 import { $, count, duration, joined, make, para, progress, span } from "./show.js";
 import { refresh } from "./tiers.js";
 
+const FOLLOWED_PX = 160;
+
 const words = (className, text) => make("p", { className, dir: "auto" }, text);
 const reply = text => make("div", { className: "reply" }, words("words", text));
 
@@ -76,7 +78,8 @@ stoppable($("ask-form"), $("question"), (question, signal) => {
 
 const pathOf = name => `conversations/${encodeURIComponent(name)}`;
 const complain = error => $("turns").append(para("problem", error.message));
-const reveal = () => $("turns").lastChild?.scrollIntoView({ block: "nearest" });
+const overhang = () => $("turns").getBoundingClientRect().bottom - $("chat-form").getBoundingClientRect().top;
+const reveal = () => scrollBy(0, Math.max(0, Math.ceil(overhang())));
 const opening = latest(), listing = latest();
 
 function choose(name) {
@@ -125,7 +128,7 @@ const stopChat = stoppable($("chat-form"), $("message"), async (message, signal)
   $("message").value = "";
   $("turns").append(words("said", message), into);
   // Whoever has scrolled up to read is left there.
-  into.addEventListener("grow", () => into.getBoundingClientRect().bottom < innerHeight + 100 && reveal());
+  into.addEventListener("grow", () => overhang() < FOLLOWED_PX && reveal());
   reveal();
   const wasHeard = await answer(into, `${pathOf(name)}/messages`, { message, space }, signal);
   if (into.isConnected && wasHeard) {

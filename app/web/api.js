@@ -7,7 +7,7 @@ let asking = null;
 // Every request that is refused waits on the one form.
 function askForToken(wasRefused) {
   return (asking ??= new Promise(resolve => {
-    const wasHidden = $("app").hidden;
+    const wasHidden = $("app").hidden, focused = document.activeElement;
     $("viewer").close();
     $("app").hidden = true;
     $("gate").hidden = false;
@@ -19,6 +19,7 @@ function askForToken(wasRefused) {
       $("gate").reset();
       $("gate").hidden = true;
       $("app").hidden = wasHidden;
+      focused.focus();
       asking = null;
       resolve();
     };

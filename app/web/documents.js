@@ -20,6 +20,7 @@ async function showPiece(record, from) {
     const passage = record.text?.trim(), at = passage ? text.indexOf(passage) : -1;
     const mark = at >= 0 && make("mark", {}, passage);
     $("viewer-text").append(...(mark ? [text.slice(0, at), mark, text.slice(at + passage.length)] : [text]));
+    if (mark && from.line > 1) mark.scrollIntoView({ block: "nearest" });
     $("later").hidden = !next_offset;
     $("later").onclick = () => showPiece(record, { offset: next_offset });
   } catch (error) {

@@ -44,8 +44,8 @@ function boundary(text, at) {
 }
 
 function excerpt(hit, query) {
-  // Lines of prose are joined, but headings, rows and items keep their own.
-  const text = hit.text.trim().replace(/\s+(?=(\S\S?))/g, (gap, next) =>
+  // Lines of prose are joined, but headings, rows and items keep their own. Rules say nothing.
+  const text = hit.text.replace(/^[-|:= ]{3,}\n/gm, "").trim().replace(/\s+(?=(\S\S?))/g, (gap, next) =>
     /\n\s*\n/.test(gap) || (gap.includes("\n") && /^[#|]|^[-*]$/.test(next)) ? "\n" : " ");
   const marks = terms(hit, query)
     .flatMap(term => [...text.matchAll(term[0])].map(found => ({ at: found.index, end: found.index + found[0].length, term })))

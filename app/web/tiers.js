@@ -15,14 +15,14 @@ function showTier(id, bytes, part, whole, note) {
   write(tier.querySelector("span"), note);
 }
 
-function showTiers({ bytes, cold, documents, passages, unread, passages_with_kv: warm, model }) {
+function showTiers({ bytes, cold, tokens, passages, unread, passages_with_kv: warm, model }) {
   const used = bytes.passage_kv + bytes.prefix_kv;
-  write($("holdings"), joined(count(documents, "document"), model?.split("/").pop()));
+  write($("holdings"), tokens ? joined(model?.split("/").pop(), `${count(tokens, "token")} read`) : "Nothing read yet");
   showTier("text", size(bytes.text), passages, passages, `${count(passages, "passage")}, never evicted`);
   showTier("keys", size(bytes.search_keys + bytes.vectors), passages - unread, passages,
     `${count(passages - unread, "passage")}, never evicted`);
   showTier("warm", size(used), warm, passages,
-    count(warm, "passage") + (bytes.prefix_kv ? `, and ${size(bytes.prefix_kv)} of prefixes and hot turns` : ""));
+    count(warm, "passage") + (bytes.prefix_kv ? `, and ${size(bytes.prefix_kv)} of prefixes and chats` : ""));
   showTier("budget", bytes.kv_budget ? size(bytes.kv_budget) : "", used, bytes.kv_budget,
     bytes.kv_budget ? `${size(Math.max(0, bytes.kv_budget - used))} left for warm KV` : "Set when the model first reads");
   showTier("cold", size(cold.bytes), cold.passages, passages,

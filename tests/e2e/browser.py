@@ -115,7 +115,9 @@ class Browser:
 
     def click(self, selector: str) -> None:
         self.see(selector)
-        self.driver.find_element("css selector", selector).click()
+        element = self.driver.find_element("css selector", selector)
+        self.run("arguments[0].scrollIntoView({block: 'center'})", element)  # clear of sticky bars
+        element.click()
 
     def press(self, *keys: str) -> None:
         ActionChains(self.driver).send_keys(*keys).perform()

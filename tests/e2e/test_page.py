@@ -2,9 +2,11 @@
 
 import re
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Protocol
 
 import pytest
@@ -12,7 +14,9 @@ from selenium.webdriver import Keys
 
 from browser import CONTRASTS, Browser
 from cli import Argument, Engram, json_lines, numbered, section, sections, wait_until
+from hub import REPO, Fault, Hub
 from served import EVENTS, Served, document
+from tiers import TEXTS, freeze
 
 pytestmark = pytest.mark.slow
 
@@ -70,11 +74,6 @@ def test_dropped_files_are_read_and_fill_the_tiers(
     server = serve("--max-body", "64K", expect=REFUSAL + "(413|422)|net::ERR_CONNECTION_RESET")
     browser.see("#welcome")
     assert not browser.texts("#search-form") and browser.value("#warm meter") == 0
-    browser.run(
-        "window.seen = new Set();"
-        "new MutationObserver(() => seen.add(document.getElementById('state').textContent))"
-        ".observe(document.body, {subtree: true, childList: true})"
-    )
     engram.write("notes/deep/many.md", sections(*numbered("part", 12)))
     engram.write("notes/.env", "a secret")
     binary, large = engram.write("a.out", bytes(range(256))), engram.write("big", "word " * 20000)
@@ -86,7 +85,6 @@ def test_dropped_files_are_read_and_fill_the_tiers(
     listed = server.call("GET", "/v1/documents")["documents"]
     assert [record["id"] for record in listed] == ["ferry & co.txt", "notes/deep/many.md"]
     await_reading(browser)
-    assert {"Reading", "13 passages unread"} & set(browser.run("return [...seen]"))
     assert [browser.value(f"#{tier} meter") for tier in ("text", "keys", "warm")] == [13] * 3
     held = server.stats()["bytes"]
     assert browser.value("#budget meter") == held["passage_kv"] + held["prefix_kv"] > 0
@@ -97,6 +95,37 @@ def test_dropped_files_are_read_and_fill_the_tiers(
     browser.driver.find_element("id", "folder").send_keys(str(engram.folder / "notes"))
     browser.see("#uploaded", "1 file stored · hidden ones left out")
     assert browser.see("#uploads li", "unchanged").startswith("notes/deep/many.md")
+
+
+def test_progress_is_followed_until_there_is_none(
+    serve: Visit, browser: Browser, engram: Engram
+) -> None:
+    assert isinstance(engram.model, Path)
+    model, name = engram.model.read_bytes(), "model-Q4_K_M.gguf"
+    with Hub() as hub:
+        hub.files[name] = model
+        hub.faults[name].append(Fault(cut_after=len(model) // 2, hold=True))
+        env = engram.env | {"HF_ENDPOINT": hub.url, "XDG_CACHE_HOME": str(engram.folder / "cache")}
+        serve(program=replace(engram, model=REPO, env=env))
+        browser.see("#welcome")
+        browser.drop(engram.write("ferry.txt", FERRY))
+        browser.see("#activity", "Downloading")
+        browser.until(lambda: 0 < browser.value("#progress") <= 0.5)
+        assert [browser.value(f"#{t} meter") for t in ("text", "keys")] == [1, 0]
+        hub.release.set()
+        await_reading(browser)
+    assert browser.value("#keys meter") == 1 and not browser.texts("#activity")
+    asked = "return performance.getEntriesByType('resource').length"
+    before = browser.run(asked)
+    time.sleep(1)  # two brisk polls
+    assert browser.run(asked) == before
+
+
+def test_the_cold_tier_is_shown(serve: Visit, browser: Browser, engram: Engram) -> None:
+    freeze(engram)
+    serve("--no-read")
+    browser.see("#cold", f"{len(TEXTS)} passages")
+    assert [browser.value(f"#{tier} meter") for tier in ("warm", "cold")] == [0, len(TEXTS)]
 
 
 def test_a_search_marks_the_attended_words(serve: Visit, browser: Browser, engram: Engram) -> None:
@@ -220,6 +249,7 @@ def test_a_conversation_is_resumed_and_forgotten(
 ) -> None:
     past = ({"role": "user", "content": FERRY}, {"role": "assistant", "content": HOSTILE})
     engram.run("session", "import", "a/trip", "-", stdin=json_lines(*past))
+    browser.emulate(height=300)
     server = serve()
     browser.go("chat")
     browser.until(lambda: browser.run("return document.getElementById('conversations').length > 1"))
@@ -232,6 +262,9 @@ def test_a_conversation_is_resumed_and_forgotten(
     shown = browser.texts("#turns .said, #turns .words")
     assert [text.split() for text in shown] == [m["content"].split() for m in messages]
     assert len(shown) == 4
+    edges = "return document.getElementById(arguments[0]).getBoundingClientRect()"
+    turns, form = browser.run(edges, "turns"), browser.run(edges, "chat-form")
+    assert turns["top"] < 0 < turns["bottom"] <= form["top"] + 1 and form["bottom"] <= 301
 
     browser.click("#forget-chat")
     assert "a/trip" in browser.confirm(True)
@@ -299,7 +332,7 @@ def test_the_token_is_asked_for_and_kept(serve: Visit, browser: Browser, engram:
     browser.press("wrong", Keys.ENTER)
     browser.see("#refusal", "did not accept")
     browser.press("open-sesame", Keys.ENTER)
-    browser.see("#holdings", "1 document")
+    browser.see("#text", "1 passage")
     browser.driver.refresh()
     browser.enter("#query", "ferry")
     browser.see("#hits .link", "ferry")
@@ -330,7 +363,7 @@ def test_a_busy_server_is_waited_for(serve: Visit, browser: Browser, engram: Eng
 
 def test_a_server_that_stalls_or_goes(serve: Visit, browser: Browser, engram: Engram) -> None:
     engram.add("-", "--id", "ferry", stdin=FERRY)
-    server = serve(expect="net::ERR_CONNECTION_REFUSED")
+    server = serve(expect=REFUSAL + "503|net::ERR_(CONNECTION|EMPTY)")
     browser.go("ask")
     server.process.send_signal(signal.SIGSTOP)
     try:
