@@ -1,5 +1,6 @@
 #include "http/courier.h"
 
+#include "base/clock.h"
 #include "http/notice.h"
 #include "http/routes.h"
 #include "memory/hosting.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_REPLY = 1 << 30 };
+enum { MAX_REPLY = 1 << 30, KNOCK_MS = 2000 };
 
 typedef struct {
     const engram_call *call;
@@ -140,6 +141,20 @@ static engram_status follow(errand *e, engram_relay *relay, engram_error *err)
     return st;
 }
 
+/* The system accepts connections even for a server that has been suspended. */
+static engram_status knock(const errand *e, engram_error *err)
+{
+    char *url = engram_format("%s/", engram_json_text(e->notice, "url"));
+    engram_request request = {"HEAD", url, "",
+                              .patron = {e->call->observer, -1, engram_now_ms() + KNOCK_MS}};
+    engram_relay *relay = NULL;
+    engram_status st = url ? engram_relay_start(&request, &relay, err) : engram_fail_nomem(err);
+    engram_relay_close(relay);
+    free(url);
+    if (st != ENGRAM_ERR_CANCELLED || engram_cancelled(e->call->observer)) return st;
+    return engram_fail(err, ENGRAM_ERR_NETWORK, "it does not answer");
+}
+
 static engram_status deliver(errand *e, const engram_buffer *body, engram_error *err)
 {
     const char *token = engram_json_text(e->notice, "token");
@@ -169,7 +184,8 @@ engram_status engram_courier_run(const engram_op *op, const engram_call *call, b
     engram_buffer body = {.failed = !e.notice || !needs_model(op, call) || !spell_fields(&e)};
     engram_put_json(&body, e.fields); /* which fails for text that is not UTF-8 */
     engram_error cause;
-    engram_status st = body.failed ? ENGRAM_OK : deliver(&e, &body, &cause);
+    engram_status st = body.failed ? ENGRAM_OK : knock(&e, &cause);
+    if (st == ENGRAM_OK && !body.failed) st = deliver(&e, &body, &cause);
     *is_done = e.is_done || e.has_answered || st == ENGRAM_ERR_CANCELLED;
     if (st != ENGRAM_OK && *is_done) engram_error_set(err, st, "%s", cause.message);
     if (st != ENGRAM_OK && !*is_done)

@@ -170,8 +170,10 @@ void engram_server_stop(engram_server *server, struct MHD_Daemon *daemon)
     if (!daemon) return;
     engram_monitor_enter(&server->monitor);
     server->is_closing = true;
-    while (server->n_in_hand > 0)
-        engram_monitor_wait(&server->monitor, SILENT_SECONDS * INT64_C(1000));
+    /* All work is over by its deadline, but a client may be slow to take its reply. */
+    double until = engram_service_deadline(server->service) + patience(server) * 1e3;
+    while (server->n_in_hand > 0 && engram_now_ms() < until)
+        engram_monitor_wait(&server->monitor, 1000);
     engram_monitor_leave(&server->monitor);
     MHD_stop_daemon(daemon);
 }

@@ -11,6 +11,13 @@
 
 #define SUFFIX ".json"
 
+/* The older kind of lock is lost if the process closes any other descriptor of its file. */
+#ifdef F_OFD_SETLK
+#define SET_LOCK F_OFD_SETLK
+#else
+#define SET_LOCK F_SETLK
+#endif
+
 enum { MAX_NOTICE = 1 << 20 };
 
 /* A relative path means different files to processes in different folders. */
@@ -62,14 +69,14 @@ engram_status engram_notice_post(const engram_call *call, const char *url, const
     engram_status st = engram_service_path(call->memory, SUFFIX, &path, err);
     *fd = st == ENGRAM_OK ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
     if (st == ENGRAM_OK && *fd < 0) st = engram_fail_errno(err, path);
-    if (st == ENGRAM_OK && fcntl(*fd, F_SETLK, &writing) != 0)
+    if (st == ENGRAM_OK && fcntl(*fd, SET_LOCK, &writing) != 0)
         st = engram_fail(err, ENGRAM_ERR_CONFLICT, "another server has this store");
     if (st == ENGRAM_OK)
         st = write_notice(*fd, path,
                           json_pack("{ss ss* ss so}", "url", url, "token", token, "version",
                                     engram_version(), "options", options_of(call)),
                           err);
-    if (st == ENGRAM_OK && fcntl(*fd, F_SETLK, &written) != 0) st = engram_fail_errno(err, path);
+    if (st == ENGRAM_OK && fcntl(*fd, SET_LOCK, &written) != 0) st = engram_fail_errno(err, path);
     free(path);
     return st;
 }

@@ -125,6 +125,6 @@ const engram_op engram_op_serve = {
             {0},
         },
     .check = check_serve,
-    .configure = engram_configure_upstream,
+    .configure = engram_service_configure,
     .run = run_serve,
 };

@@ -3,11 +3,12 @@
  * Each call of a tool has a thread, so that its cancellation can be read while it runs. */
 #include "mcp/command.h"
 
-#include "base/file.h"
+#include "base/number.h"
 #include "base/worker.h"
 #include "mcp/protocol.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,8 @@ typedef struct {
     engram_mcp mcp;
     engram_mcp_peer peer;
     const engram_service_limits *limits;
+    const engram_observer *observer;
+    pid_t parent;
     pthread_mutex_t writing;
     atomic_bool is_unheard; /* the client has stopped reading */
 
@@ -31,6 +34,20 @@ typedef struct {
     size_t n_running;
 } server;
 
+/* No write may block, or a client that has stopped reading could keep the process alive. */
+static void write_out(server *s, const char *bytes, size_t n)
+{
+    while (n > 0 && !s->is_unheard) {
+        if (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, TICK_MS / 10) <= 0) {
+            if (engram_cancelled(s->observer) || getppid() != s->parent) s->is_unheard = true;
+            continue;
+        }
+        ssize_t n_written = write(STDOUT_FILENO, bytes, engram_min(n, PIPE_BUF));
+        if (n_written < 0 && errno != EINTR && errno != EAGAIN) s->is_unheard = true;
+        if (n_written > 0) bytes += n_written, n -= (size_t)n_written;
+    }
+}
+
 static void send_message(const json_t *message, void *user)
 {
     server *s = user;
@@ -38,8 +55,8 @@ static void send_message(const json_t *message, void *user)
     engram_put_json(&line, message);
     engram_buffer_puts(&line, "\n");
     pthread_mutex_lock(&s->writing);
-    if (line.failed || engram_fd_write(STDOUT_FILENO, "", line.data, line.size, NULL) != ENGRAM_OK)
-        s->is_unheard = true;
+    if (line.failed) s->is_unheard = true; /* it would wait for ever for its reply */
+    write_out(s, line.data, line.size);
     pthread_mutex_unlock(&s->writing);
     engram_buffer_free(&line);
 }
@@ -138,9 +155,8 @@ static void take_bytes(server *s, const char *bytes, size_t n)
 /* A client that is killed may leave the pipe open, in its other children. */
 static engram_status listen_to(server *s, const engram_call *call, engram_error *err)
 {
-    pid_t parent = getppid();
     char block[BLOCK];
-    while (!engram_cancelled(call->observer) && !s->is_unheard && getppid() == parent) {
+    while (!engram_cancelled(call->observer) && !s->is_unheard && getppid() == s->parent) {
         if (poll(&(struct pollfd){call->input, POLLIN, 0}, 1, TICK_MS) <= 0) continue;
         ssize_t n = read(call->input, block, sizeof block);
         if (n < 0 && errno != EINTR && errno != EAGAIN)
@@ -160,6 +176,7 @@ static void wind_up(server *s)
     while (s->n_running > 0) {
         double left = until - engram_now_ms();
         if (left <= 0) engram_mcp_cancel_all(&s->mcp);
+        if (left <= -GRACE_MS) s->is_unheard = true;
         engram_monitor_wait(&s->monitor, left > 0 ? (int64_t)left + 1 : TICK_MS / 10);
     }
     engram_monitor_leave(&s->monitor);
@@ -172,6 +189,8 @@ static engram_status run_mcp(const engram_call *call, engram_error *err)
     if (st == ENGRAM_OK) {
         server s = {.peer = {send_message, &s, -1},
                     .limits = engram_service_get_limits(service),
+                    .observer = call->observer,
+                    .parent = getppid(),
                     .writing = PTHREAD_MUTEX_INITIALIZER};
         engram_mcp_init(&s.mcp, service, call->args);
         engram_monitor_init(&s.monitor);
@@ -199,6 +218,6 @@ const engram_op engram_op_mcp = {
     .warns_once = true,
     .params = (const engram_param[]){ENGRAM_COMPAT_PARAM, ENGRAM_SERVICE_PARAMS(IDLE), {0}},
     .check = engram_service_check,
-    .configure = engram_configure_upstream,
+    .configure = engram_service_configure,
     .run = run_mcp,
 };

@@ -36,6 +36,7 @@ struct engram_mcp_request {
     const char *method;
     bool is_modern;
 
+    atomic_bool is_abandoned; /* all of it, and not one message of a batch */
     engram_mcp_request *next;
 };
 
@@ -241,7 +242,8 @@ static void take_up(engram_mcp_request *r, const json_t *message)
                     is(r->method, "server/discover") || is(r->peer->version, versions[0]));
     engram_monitor_enter(&r->mcp->monitor);
     r->id = is_id(id) ? id : NULL;
-    r->client = (engram_client){-1, engram_service_deadline(r->mcp->service)};
+    r->client = (engram_client){-1, r->client.deadline_ms};
+    r->client.observer.cancelled = r->is_abandoned;
     engram_monitor_leave(&r->mcp->monitor);
 }
 
@@ -289,6 +291,7 @@ engram_mcp_request *engram_mcp_accept(engram_mcp *mcp, const engram_mcp_peer *pe
     if (!r) return NULL;
     r->mcp = mcp;
     r->peer = peer;
+    r->client.deadline_ms = engram_service_deadline(mcp->service);
     engram_json_parse(bytes, n, &r->message, &r->fault);
     take_up(r, r->message);
     engram_monitor_enter(&mcp->monitor);
@@ -330,6 +333,7 @@ engram_mcp_reply engram_mcp_refuse(engram_mcp_request *request, const char *reas
 void engram_mcp_cancel_all(engram_mcp *mcp)
 {
     engram_monitor_enter(&mcp->monitor);
-    for (engram_mcp_request *r = mcp->in_hand; r; r = r->next) r->client.observer.cancelled = true;
+    for (engram_mcp_request *r = mcp->in_hand; r; r = r->next)
+        r->is_abandoned = r->client.observer.cancelled = true;
     engram_monitor_leave(&mcp->monitor);
 }

@@ -36,8 +36,9 @@ static const engram_tool tools[] = {
           {"metadata", NULL, "fields that a search's where can ask for"},
           {"supersedes", NULL, "the id of a memory in the same space that is now out of date"},
           {"expires", NULL,
-           "when it stops being found: a time such as 12h or 30d, or a date such as 2030-01-31"})},
-     "id space status warnings"},
+           "when it stops being found: a time such as 45m (minutes), 12h, 30d or 1y, or a date "
+           "such as 2030-01-31"})},
+     "id space status expires warnings"},
     {"search",
      "Search memory",
      "Find memories and passages of indexed files, by meaning and by words. Short ones come whole, "
@@ -75,7 +76,7 @@ static const engram_tool tools[] = {
      "once, and a model reads it in the background.",
      ENGRAM_TOOL_REMOVES,
      {&engram_op_add, ENGRAM_FIELDS({"path", "paths", "an absolute path", true}, {"space"})},
-     "added updated unchanged removed skipped warnings"},
+     "added updated unchanged removed skipped failed warnings"},
     {"forget",
      "Forget",
      "Delete a memory for good, or all that was indexed from a file or folder. The files "

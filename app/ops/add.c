@@ -72,7 +72,9 @@ static engram_status run_add(const engram_call *call, engram_error *err)
     }
 
     bool only_files_failed = engram_only_files_failed(st, &tally);
-    if (only_files_failed)
+    if (only_files_failed && call->is_served)
+        st = ENGRAM_OK; /* the client has the counts, and the failures as warnings */
+    else if (only_files_failed)
         engram_error_set(err, st, "%llu could not be added; the rest were",
                          (unsigned long long)tally.n_failed);
     if ((st == ENGRAM_OK || only_files_failed) && engram_call_reads(call)) {

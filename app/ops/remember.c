@@ -17,7 +17,7 @@ static bool parse_date(const char *text, int64_t *out)
     int day = date.tm_mday;
     *out = timegm(&date);
     if (*out < 1) *out = 1; /* 0 is never */
-    return rest && *rest == '\0' && date.tm_mday == day;
+    return rest && strlen(text) == strlen("2000-01-31") && *rest == '\0' && date.tm_mday == day;
 }
 
 static engram_status parse_expiry(const char *text, int64_t *out, engram_error *err)
@@ -55,6 +55,19 @@ static made_up_id make_up_id(const char *text, const engram_add_options *options
     return id;
 }
 
+/* A model may have the year wrong, or take "6m" for months, so it is shown what it has said. */
+static json_t *spell_expiry(const engram_call *call, int64_t time)
+{
+    char text[sizeof "1000000-01-31T00:00:00Z"];
+    struct tm parts;
+    if (time == 0 || !gmtime_r(&(time_t){time}, &parts) ||
+        !strftime(text, sizeof text, "%FT%TZ", &parts))
+        return NULL;
+    if (time <= engram_epoch_us() / 1000000)
+        engram_warn(call->observer, "%s has passed, so no search will find this text", text);
+    return json_string(text);
+}
+
 static engram_status store(const engram_call *call, const engram_add_options *options,
                            engram_error *err)
 {
@@ -68,9 +81,10 @@ static engram_status store(const engram_call *call, const engram_add_options *op
 
     const char *status = tally.n_updated > 0 ? "updated" : "unchanged";
     st = engram_emit(call,
-                     json_pack("{ss ss ss}", "id", id, "space",
+                     json_pack("{ss ss ss so*}", "id", id, "space",
                                options->space ? options->space : "default", "status",
-                               tally.n_added > 0 ? "added" : status),
+                               tally.n_added > 0 ? "added" : status, "expires",
+                               spell_expiry(call, options->expires)),
                      err);
     return st == ENGRAM_OK && engram_call_reads(call) ? engram_read_stored(call, NULL, err) : st;
 }

@@ -26,6 +26,7 @@ typedef struct {
     json_t *roots; /* resolved */
     json_t *seen;  /* each file's path, and a signature that changes when it does */
     double pause_ms;
+    bool has_failures;
 
     /* The model reads meanwhile, and has the handle for as long. */
     pthread_t reader;
@@ -143,36 +144,46 @@ static engram_status add(watch *w, const json_t *paths, engram_tally *tally, eng
                               tally, err);
     engram_buffer_free(&list);
     w->has_unread |= tally->n_added + tally->n_updated + tally->n_unchanged > 0;
+    w->has_failures |= tally->n_failed > 0;
     return st == ENGRAM_ERR_NOT_FOUND || engram_only_files_failed(st, tally) ? ENGRAM_OK : st;
 }
 
-/* The paths in `these` whose signatures are not in `those`. */
-static json_t *difference(json_t *these, const json_t *those)
+static json_t *list_changed(const watch *w, json_t *seen)
 {
     json_t *paths = json_array(), *signature = NULL;
     const char *path = NULL;
-    json_object_foreach(these, path, signature)
+    json_object_foreach(seen, path, signature)
     {
-        if (!json_equal(signature, json_object_get(those, path)))
+        if (!json_equal(signature, json_object_get(w->seen, path)))
             paths = engram_json_append(paths, json_string_nocheck(path));
     }
     return paths;
+}
+
+/* A file may have failed because another held one of its ids, and has now let that go. */
+static engram_status retry(watch *w, engram_tally *tally, engram_error *err)
+{
+    engram_tally again = {.size = sizeof again};
+    w->has_failures = false;
+    engram_status st = add(w, w->roots, &again, err);
+    tally->n_added += again.n_added;
+    tally->n_updated += again.n_updated;
+    tally->n_failed = again.n_failed;
+    return st;
 }
 
 /* Adding comes first, so that a renamed file finds its old readings. */
 static engram_status follow(watch *w, json_t *seen, engram_error *err)
 {
     engram_tally tally = {.size = sizeof tally};
-    json_t *changed = difference(seen, w->seen), *gone = difference(w->seen, seen);
-    engram_status st = changed && gone ? stop_reading(w, err) : engram_fail_nomem(err);
+    json_t *changed = list_changed(w, seen);
+    engram_status st = changed ? stop_reading(w, err) : engram_fail_nomem(err);
     if (st == ENGRAM_OK) st = add(w, changed, &tally, err);
-    for (size_t i = 0; st == ENGRAM_OK && i < json_array_size(gone); i++) {
-        const char *path = json_string_value(json_array_get(gone, i));
-        if (!json_object_get(seen, path))
-            st = engram_drop_deleted(w->call->memory, path, &w->options, &tally, err);
-    }
+    for (size_t i = 0; st == ENGRAM_OK && i < json_array_size(w->roots); i++)
+        st = engram_drop_deleted(w->call->memory, json_string_value(json_array_get(w->roots, i)),
+                                 &w->options, &tally, err);
+    if (st == ENGRAM_OK && w->has_failures && tally.n_removed > 0) st = retry(w, &tally, err);
     json_decref(changed);
-    json_decref(gone);
     if (st == ENGRAM_OK && tally.n_added + tally.n_updated + tally.n_removed + tally.n_failed > 0)
         st = engram_emit(w->call, engram_json_tally(&tally), err);
     return st == ENGRAM_OK ? start_reading(w, err) : st;

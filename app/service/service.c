@@ -45,6 +45,24 @@ engram_status engram_service_check(const json_t *args, engram_error *err)
     return st;
 }
 
+engram_status engram_service_configure(const engram_call *call, engram_options *options,
+                                       engram_buffer *kept, engram_error *err)
+{
+    const char *usual = getenv("ENGRAM_STORE");
+    if (!options->store && usual && *usual) options->store = usual;
+    const char **paths[] = {&options->store, &options->model, &options->search_model,
+                            &options->embedder, &options->cold};
+    for (size_t i = 0; i < ENGRAM_COUNT(paths); i++) {
+        engram_put_expanded(kept, *paths[i] ? *paths[i] : "");
+        engram_buffer_put(kept, "", 1);
+    }
+    if (kept->failed) return engram_fail_nomem(err);
+    const char *next = kept->data;
+    for (size_t i = 0; i < ENGRAM_COUNT(paths); i++, next += strlen(next) + 1)
+        if (*paths[i]) *paths[i] = next;
+    return engram_configure_upstream(call, options, kept, err);
+}
+
 engram_status engram_service_path(const engram *memory, const char *suffix, char **out,
                                   engram_error *err)
 {
@@ -177,7 +195,8 @@ engram_status engram_service_run(engram_service *service, engram_client *client,
 {
     engram_lane lane = ENGRAM_LANE_LOOK;
     *records = json_array();
-    engram_status st = job->op->check ? job->op->check(job->args, err) : ENGRAM_OK;
+    engram_status st = engram_client_poll(client, err);
+    if (st == ENGRAM_OK && job->op->check) st = job->op->check(job->args, err);
     if (st == ENGRAM_OK) st = choose_lane(service, client, job, &lane, err);
     if (st == ENGRAM_OK) st = run_in(service, lane, client, job, records, err);
     if (st == ENGRAM_OK && job->op == &engram_op_stats &&

@@ -16,8 +16,10 @@
     ENGRAM_UPSTREAM_PARAMS
 // clang-format on
 
-/* An operation's `check`, for those. */
+/* An operation's `check` and `configure`, for those. The second expands "~" in any path. */
 engram_status engram_service_check(const json_t *args, engram_error *err);
+engram_status engram_service_configure(const engram_call *call, engram_options *options,
+                                       engram_buffer *kept, engram_error *err);
 
 typedef struct engram_service engram_service;
 

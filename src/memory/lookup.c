@@ -47,20 +47,33 @@ static engram_status check_space(const engram_stored_document *document, void *u
                        c->name, (const char *)c->space.data, document->space);
 }
 
+/* A name that is no path at all can still be an id, so either may stay NULL. Returns whether the
+ * path may stand for all that is under it: a client is not to forget what it could not add again.
+ */
+static bool resolve(const engram *memory, const char *name, char **link, char **target)
+{
+    engram_buffer expanded = {0};
+    if (memory->fence) engram_put_expanded(&expanded, name);
+    const char *path = memory->fence ? engram_buffer_text(&expanded) : name;
+    if (!memory->fence || *path == '/') engram_path_resolve(path, false, link, NULL);
+    bool is_allowed =
+        !memory->fence || (*link && engram_fence_check(memory->fence, path, NULL) == ENGRAM_OK);
+    if (is_allowed) engram_path_resolve(path, true, target, NULL);
+    engram_buffer_free(&expanded);
+    return is_allowed;
+}
+
 engram_status engram_look_up(engram *memory, const char *name, const char *space, bool or_under,
                              engram_stored_document_fn *visit, void *user, engram_error *err)
 {
     if (!name || *name == '\0')
         return engram_fail(err, ENGRAM_ERR_INVALID, "the document's id is empty");
-    /* A name that is no path at all can still be an id. */
     char *link = NULL, *target = NULL;
-    if (!memory->fence || *name == '/') engram_path_resolve(name, false, &link, NULL);
-    if (link && (!memory->fence || engram_fence_check(memory->fence, name, NULL) == ENGRAM_OK))
-        engram_path_resolve(name, true, &target, NULL);
+    bool may_be_folder = resolve(memory, name, &link, &target) && or_under;
     /* Ids are stored in NFC, but paths as the file system spells them. */
     engram_buffer id = {0};
     bool is_text = engram_text_normalise(name, strlen(name), &id, NULL) == ENGRAM_OK;
-    finder_fn *by_path = or_under ? engram_store_each_under : engram_store_each_named;
+    finder_fn *by_path = may_be_folder ? engram_store_each_under : engram_store_each_named;
     const struct {
         finder_fn *find;
         const char *name;

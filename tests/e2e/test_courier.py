@@ -1,5 +1,6 @@
 """The command line's `search` and `ask`, while `serve` runs on their store."""
 
+import signal
 from dataclasses import replace
 
 import pytest
@@ -48,6 +49,8 @@ def test_a_server_that_refuses_or_is_gone_is_done_without(notes: Engram) -> None
         assert "b.md" in outcome.out and "going on without it" in outcome.warnings
         with Served(notes) as second:
             assert "another server has this store" in second.log
+        server.process.send_signal(signal.SIGSTOP)
+        assert "it does not answer" in notes.run("search", "gamma").warnings
         server.process.kill()
         server.process.wait()
         assert notes.json("search", "gamma")["ms"]["load"] > 0

@@ -127,6 +127,9 @@ def test_paths_are_confined(agent: Agent, engram: Engram) -> None:
     assert agent.found("hidden") == []
 
     assert "no such document" in agent.fails("forget", id="notes")  # though it is a folder here
+    engram.keep(secret)
+    for folder in ("/", secret.parent):
+        assert "no such document" in agent.fails("forget", id=str(folder))
     assert agent("forget", id=str(notes)) == {"removed": 2}
 
 
@@ -134,6 +137,22 @@ def test_nothing_can_be_indexed_unless_allowed(engram: Engram) -> None:
     with connected(command(engram)) as agent:
         assert "there are none" in agent.fails("index", path=str(engram.write("a.txt", "A.")))
     assert "nowhere: No such file" in engram.fails("mcp", "--allow", "nowhere")
+
+
+def test_a_tilde_is_the_home_folder_without_a_shell(engram: Engram) -> None:
+    engram.env["HOME"] = str(engram.write("home/notes/a.txt", "A.").parents[1])
+    with connected(
+        command(engram, "--no-read", "--store", "~/store", "--allow", "~/notes")
+    ) as agent:
+        assert agent("index", path="~/notes")["added"] == 1
+        assert agent("get", id="~/notes/a.txt")["text"] == "A."
+        assert agent("status")["store"] == str(engram.folder / "home/store")
+
+
+def test_one_bad_file_does_not_fail_its_folder(agent: Agent, engram: Engram) -> None:
+    engram.write("notes/good.txt", "Good.")
+    result = agent("index", path=str(engram.write("notes/bad.jsonl", "{broken").parent))
+    assert (result["added"], result["failed"]) == (1, 1) and "bad.jsonl:1" in result["warnings"][0]
 
 
 def test_two_servers_lose_none_of_each_others_writes(engram: Engram) -> None:

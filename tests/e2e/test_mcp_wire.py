@@ -103,6 +103,17 @@ def test_it_ends_with_its_input_whatever_is_in_hand(engram: Engram) -> None:
     assert "added" in engram.run("mcp", "--no-read", stdin=line).out
     with engram.locked():
         assert engram.run("mcp", stdin=line.replace("One", "Two")).out == ""
+        batch = [call(i, "remember", text="Three.") for i in range(200)]
+        assert engram.run("mcp", stdin=json.dumps(batch)).out == ""
+
+
+def test_it_ends_though_its_output_is_not_read(engram: Engram) -> None:
+    engram.keep("-", "--id", "long", stdin="word " * 100_000)
+    with engram.start("mcp", "--no-read") as process:
+        assert process.stdin
+        process.stdin.write(json.dumps(call(1, "get", id="long", limit=500_000)).encode())
+        process.stdin.close()
+        assert process.wait(PATIENCE) == 0
 
 
 def test_it_ends_with_its_client_though_the_pipe_stays_open(engram: Engram) -> None:

@@ -51,7 +51,9 @@ def test_superseding_is_all_or_nothing(engram: Engram) -> None:
 def test_a_text_expires(engram: Engram) -> None:
     day = remember(engram, "Park on level one.", "--expires", "1d")
     dated = remember(engram, "Park on level two.", "--expires", "2222-02-22")
-    gone = remember(engram, "Park on level three.", "--expires", "1999-12-31")
+    outcome = engram.run("--json", "remember", "Park on level three.", "--expires", "1999-12-31")
+    assert outcome.record["expires"] == "1999-12-31T00:00:00Z" and "has passed" in outcome.warnings
+    gone = outcome.record["id"]
     assert engram.json("show", dated)["metadata"] == {"_expires": 7956835200}
     assert sorted(engram.found("park")) == sorted([day, dated])
     assert engram.with_clock("+2d").found("park") == [dated]

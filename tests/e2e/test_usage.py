@@ -52,6 +52,7 @@ def test_help(engram: Engram, command: str) -> None:
         ("recall", 'unknown command "recall"'),
         ("remember x --expires soon", "expires takes a time such as"),
         ("remember x --expires 2030-02-31", "expires takes a time such as"),
+        ("remember x --expires 30-01-31", "expires takes a time such as"),
         ("remember x --metadata [1]", "takes a JSON object"),
         ("add - --watch", "not standard input"),
         ("serve --host 0.0.0.0", "needs a token"),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cli import Argument, Engram, Record, counts, finish, sections
+from cli import Argument, Engram, Record, counts, documents, finish, sections
 
 
 @contextmanager
@@ -53,6 +53,17 @@ def test_it_outlasts_an_empty_start_and_a_bad_file(engram: Engram) -> None:
         assert next(changes) == {"added": 1}
         (engram.folder / "rows.jsonl").unlink()
         assert next(changes) == {"removed": 1}
+
+
+def test_a_row_that_moves_to_another_file_is_not_lost(engram: Engram) -> None:
+    old = engram.write("notes/old.jsonl", documents({"row": "One."}))
+    with watching(engram, "notes", "--no-read") as changes:
+        assert next(changes) == {"added": 1}
+        engram.write("new", documents({"row": "Two."})).rename(old.with_name("new.jsonl"))
+        assert next(changes) == {"failed": 1}
+        old.unlink()
+        assert next(changes) == {"added": 1, "removed": 1}
+    assert engram.run("show", "row").out == "Two."
 
 
 def test_a_path_that_is_not_there_is_refused(engram: Engram) -> None:
