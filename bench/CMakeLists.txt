@@ -19,3 +19,4 @@ target_link_libraries(paper_dump PRIVATE engram_model)
 # What packages.py holds the Python package to.
 add_executable(searching searching.c)
 target_link_libraries(searching PRIVATE engram)
+set_property(TARGET searching PROPERTY LINKER_LANGUAGE CXX) # for the sanitizers' C++ runtime
