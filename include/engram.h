@@ -94,8 +94,9 @@ typedef struct {
     const char *embedder;     /* a text embedder, named as a model is, as one more signal */
     const char *fingerprint;  /* the kind, as docs/fingerprints.md spells it; default "whitened" */
 
-    const char *bridge;  /* between models: "ridge", the default, "passages" or "fcdb" */
-    uint64_t keep_no_kv; /* if not 0, no KV is stored: for a store that is only searched */
+    const char *bridge; /* between models: "ridge", the default, "passages" or "fcdb" */
+    uint64_t
+        keep_no_kv; /* if not 0, no KV is stored or copied: for a store that is only searched */
 
     /* How passages' KV is stored, as docs/codecs.md spells it; default: the store's, or "auto".
      * engram_read() makes it the store's, and engram_gc() also recodes what is there. */

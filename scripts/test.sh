@@ -38,7 +38,7 @@ if [ "${2:-}" = --postgres ]; then
     scripts/postgresql.sh >/dev/null
     exec "${in_parallel[@]}" --postgres -m "not (slow or real or folder)" \
         tests/e2e/test_{add,ask,candidates,chat,codecs,embedder,feedback,fingerprints,read}.py \
-        tests/e2e/test_{remember,serve,serve_engram_kv}.py \
+        tests/e2e/test_{check,remember,serve,serve_engram_kv}.py \
         tests/e2e/test_{search,sessions,sharing,slots,stages,tiers,trust,upkeep,values}.py
 fi
 if [ "${2:-}" = --proxy ]; then

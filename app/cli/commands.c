@@ -32,6 +32,7 @@ const engram_command engram_commands[] = {
     {&engram_op_export, engram_render_export},
     {&engram_op_import, engram_render_import},
     {&engram_op_copy, engram_render_copy},
+    {&engram_op_backup, engram_render_copy},
     {&engram_op_inspect, engram_render_inspect},
     {&engram_op_stats, engram_render_stats},
     {&engram_op_check, engram_render_check},

@@ -185,7 +185,12 @@ void engram_render_document(const json_t *record)
 void engram_render_forget(const json_t *record)
 {
     fputs("Forgot ", stdout);
-    print_count(count_of(record, "removed"), "document");
+    if (count_of(record, "removed") == 0 && count_of(record, "bytes_freed") > 0) {
+        print_size(record, "bytes_freed");
+        fputs(" of KV", stdout);
+    } else {
+        print_count(count_of(record, "removed"), "document");
+    }
     puts(".");
 }
 
@@ -254,15 +259,16 @@ void engram_render_stats(const json_t *record)
 
 void engram_render_check(const json_t *record)
 {
-    static const char *const tiers[][2] = {{"warm", "Warm"}, {"cold", "Cold"}};
-    bool repaired = json_is_true(json_object_get(record, "repaired"));
-    for (size_t i = 0; i < sizeof tiers / sizeof *tiers; i++) {
-        const json_t *tier = json_object_get(record, tiers[i][0]);
-        long long n_damaged = count_of(tier, "damaged");
-        printf("%s KV  %lld checked, %lld damaged%s\n", tiers[i][1], count_of(tier, "checked"),
-               n_damaged, repaired && n_damaged > 0 ? " and dropped" : "");
+    static const char *const parts[][2] = {
+        {"catalogue", "Catalogue"}, {"text", "Documents"},     {"words", "Word index"},
+        {"keys", "Search keys"},    {"prefixes", "Prefix KV"}, {"warm", "Warm KV"},
+        {"cold", "Cold KV"},
+    };
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        const json_t *part = json_object_get(record, parts[i][0]);
+        printf("%-13s%lld checked, %lld damaged\n", parts[i][1], count_of(part, "checked"),
+               count_of(part, "damaged"));
     }
-    fflush(stdout); /* ahead of any error */
 }
 
 void engram_render_gc(const json_t *record)

@@ -1,6 +1,7 @@
 /* list, show and forget, and a document's attachment. */
 #include "base/number.h"
 #include "base/utf8.h"
+#include "memory/erase.h"
 #include "memory/hosting.h"
 #include "ops/call.h"
 
@@ -148,19 +149,31 @@ const engram_op engram_op_attachment = {
     .run = run_attachment,
 };
 
+static engram_status check_forget(const json_t *args, engram_error *err)
+{
+    bool is_named = json_object_get(args, "document") || json_object_get(args, "origin");
+    if (is_named == !json_object_get(args, "prompts")) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID,
+                       is_named ? "--prompts must be given by itself" : "forget needs DOCUMENT");
+}
+
 static engram_status run_forget(const engram_call *call, engram_error *err)
 {
     engram_tally tally = {.size = sizeof tally};
     const char *origin = engram_arg_text(call, "origin"), *space = engram_arg_text(call, "space");
-    engram_status st =
-        origin ? engram_forget_origin(call->memory, origin, space, &tally, err)
-               : engram_forget(call->memory, engram_arg_text(call, "document"), space, &tally, err);
+    engram_status st = ENGRAM_OK;
+    if (engram_arg_flag(call, "prompts"))
+        st = engram_forget_prompts(call->memory, &tally, err);
+    else if (origin)
+        st = engram_forget_origin(call->memory, origin, space, &tally, err);
+    else
+        st = engram_forget(call->memory, engram_arg_text(call, "document"), space, &tally, err);
     return st == ENGRAM_OK ? engram_emit(call, engram_json_tally(&tally), err) : st;
 }
 
 const engram_op engram_op_forget = {
     .name = "forget",
-    .summary = "Remove a document, and all that was made from it",
+    .summary = "Erase a document, and all that was made from it",
     .details =
         "DOCUMENT is an id, or the path of a file or folder, which stands for everything that\n"
         "came from it. Your own files are not touched. With --origin, a document that also\n"
@@ -170,10 +183,14 @@ const engram_op engram_op_forget = {
     .params =
         (const engram_param[]){
             {"origin", ENGRAM_PARAM_TEXT, "FILE|URL", "undo what was imported from there"},
+            {"prompts", ENGRAM_PARAM_FLAG, NULL,
+             "remove all the KV that `engram proxy` has stored"},
             WHICH_SPACE,
             {0},
         },
     .traits = ENGRAM_WRITES,
     .record = "Tally",
+    .operand_optional = true,
+    .check = check_forget,
     .run = run_forget,
 };

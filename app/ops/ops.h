@@ -91,7 +91,8 @@ static inline uint64_t engram_id_value(const json_t *id)
 extern const engram_op engram_op_add, engram_op_read, engram_op_search, engram_op_ask,
     engram_op_list, engram_op_show, engram_op_forget, engram_op_stats, engram_op_gc, engram_op_pull,
     engram_op_eval, engram_op_feedback, engram_op_similar, engram_op_export, engram_op_import,
-    engram_op_inspect, engram_op_proxy, engram_op_check, engram_op_copy, engram_op_remember;
+    engram_op_inspect, engram_op_proxy, engram_op_check, engram_op_copy, engram_op_remember,
+    engram_op_backup;
 extern const engram_op engram_op_attachment; /* only served */
 extern const engram_op engram_op_chat, engram_op_session_list, engram_op_session_show,
     engram_op_session_export, engram_op_session_import, engram_op_session_fork,

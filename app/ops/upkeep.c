@@ -1,5 +1,4 @@
-/* stats, check, gc and pull. */
-#include "memory/check.h"
+/* stats, gc and pull. */
 #include "ops/call.h"
 
 static json_t *json_name(const char *name)
@@ -51,39 +50,6 @@ const engram_op engram_op_stats = {
     .example = "stats --json",
     .record = "Stats",
     .run = run_stats,
-};
-
-static json_t *json_findings(const engram_findings *f)
-{
-    return json_pack("{sI sI}", "checked", (json_int_t)f->n_checked, "damaged",
-                     (json_int_t)f->n_damaged);
-}
-
-static engram_status run_check(const engram_call *call, engram_error *err)
-{
-    engram_findings warm = {0}, cold = {0};
-    bool repair = engram_arg_flag(call, "repair");
-    engram_status st = engram_check_kv(call->memory, repair, &warm, &cold, err);
-    if (st != ENGRAM_OK) return st;
-    st = engram_emit(call,
-                     json_pack("{so so sb}", "warm", json_findings(&warm), "cold",
-                               json_findings(&cold), "repaired", repair),
-                     err);
-    if (st != ENGRAM_OK || repair || warm.n_damaged + cold.n_damaged == 0) return st;
-    return engram_fail(err, ENGRAM_ERR_CORRUPT, "some KV is damaged; `check --repair` drops it");
-}
-
-const engram_op engram_op_check = {
-    .name = "check",
-    .summary = "Look for damage in the KV, warm and cold",
-    .details =
-        "Reads all stored KV, fetching what is cold, and compares it with its checksums. No\n"
-        "model runs. KV that is dropped is made again from text when it is next needed.",
-    .example = "check --repair",
-    .params =
-        (const engram_param[]){
-            {"repair", ENGRAM_PARAM_FLAG, NULL, "drop what is damaged or missing"}, {0}},
-    .run = run_check,
 };
 
 static engram_status run_gc(const engram_call *call, engram_error *err)

@@ -53,3 +53,14 @@ engram_status engram_seal_open(const void *bytes, size_t n, const engram_kind *k
     *payload = r;
     return ENGRAM_OK;
 }
+
+engram_status engram_seal_check(const void *bytes, size_t n, const char *magics, const char *name,
+                                engram_error *err)
+{
+    engram_kind kind = {.version = 1, .name = name};
+    for (size_t at = 0; at < strlen(magics); at += sizeof kind.magic + 1) {
+        memcpy(kind.magic, magics + at, sizeof kind.magic);
+        if (n >= sizeof kind.magic && memcmp(bytes, kind.magic, sizeof kind.magic) == 0) break;
+    }
+    return engram_seal_open(bytes, n, &kind, NULL, &(engram_reader){0}, err);
+}

@@ -24,6 +24,11 @@ engram_status engram_seal_finish(engram_buffer *out, engram_error *err);
 engram_status engram_seal_open(const void *bytes, size_t n, const engram_kind *kind,
                                const engram_digest *key, engram_reader *payload, engram_error *err);
 
+/* The same for an entry at version 1 of any of some kinds, whose magics have spaces between them.
+ */
+engram_status engram_seal_check(const void *bytes, size_t n, const char *magics, const char *name,
+                                engram_error *err);
+
 /* For a payload that passes its checksum and still makes no sense. */
 static inline engram_status engram_fail_malformed(engram_error *err, const engram_kind *kind)
 {

@@ -1,114 +1,128 @@
 #include "memory/check.h"
 
+#include "base/seal.h"
 #include "memory/handle.h"
 #include "memory/purge.h"
-#include "memory/thaw.h"
+#include "store/soundness.h"
 
-typedef struct {
-    engram *memory;
-    bool repair;
-    engram_findings *warm, *cold;
-} job;
+enum { MAX_WARNINGS = 20 }; /* of each part */
 
-/* Passes on only a failure that says nothing of the KV. */
-static engram_status note(const job *j, engram_findings *tier, const char *name,
-                          engram_status outcome, const engram_error *cause, engram_error *err)
+engram_status engram_checkup_note(const engram_checkup *c, engram_check_part part, const char *name,
+                                  engram_status outcome, const engram_error *cause,
+                                  engram_error *err)
 {
     if (outcome != ENGRAM_OK && outcome != ENGRAM_ERR_CORRUPT)
         return engram_fail(err, outcome, "%s", cause->message);
-    tier->n_checked++;
-    tier->n_damaged += outcome == ENGRAM_ERR_CORRUPT;
-    if (outcome == ENGRAM_ERR_CORRUPT)
-        engram_warn(&j->memory->observer, "%s %s: %s", tier == j->warm ? "warm" : "cold", name,
-                    cause->message);
-    return engram_poll(&j->memory->observer, err);
+    c->findings[part].n_checked++;
+    if (outcome == ENGRAM_ERR_CORRUPT && c->findings[part].n_damaged++ < MAX_WARNINGS)
+        engram_warn(&c->memory->observer, "%s%s%s", name, *name ? ": " : "", cause->message);
+    return engram_poll(&c->memory->observer, err);
 }
 
-static engram_status check_block(const job *j, const engram_warm_block *block, engram_error *err)
+engram_status engram_checkup_commit(const engram_checkup *c, engram_check_part part, uint64_t n,
+                                    engram_status outcome, engram_error *err)
 {
-    engram_store *store = j->memory->store;
-    engram_error cause;
-    engram_mapping file;
-    engram_status outcome = engram_store_get_kv(store, &block->key, &file, &(double){0}, &cause);
-    if (outcome == ENGRAM_ERR_NOT_FOUND) return ENGRAM_OK; /* it has gone since it was listed */
-    if (outcome == ENGRAM_OK)
-        outcome = engram_piece_check(file.bytes, file.size, &block->key, &cause);
-    engram_file_unmap(&file);
-
-    engram_hex name = engram_digest_hex(&block->key);
-    engram_status st = note(j, j->warm, name.text, outcome, &cause, err);
-    if (st != ENGRAM_OK || outcome == ENGRAM_OK || !j->repair) return st;
-    st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
-    if (st != ENGRAM_OK) return st;
-    return engram_store_end(store, engram_store_drop_warm(store, block, NULL, err), err);
-}
-
-static engram_status check_warm(const job *j, engram_error *err)
-{
-    engram_buffer list = {0};
-    engram_status st = engram_store_list_warm(j->memory->store, &list, err);
-    const engram_warm_block *blocks = list.data;
-    for (size_t i = 0; st == ENGRAM_OK && i < list.size / sizeof *blocks; i++)
-        st = check_block(j, &blocks[i], err);
-    engram_buffer_free(&list);
+    engram_status st = engram_store_end(c->memory->store, outcome, err);
+    if (st == ENGRAM_OK) c->findings[part].n_mended += n;
     return st;
 }
 
-static engram_status check_object(const job *j, engram_site *site, const engram_cold_object *object,
-                                  engram_error *err)
+/* Its indexes can be made again from its tables, which is all that can be done for it. */
+static engram_status check_catalogue(const engram_checkup *c, engram_error *err)
 {
-    engram_store *store = j->memory->store;
+    engram_store *store = c->memory->store;
     engram_error cause;
-    engram_buffer bytes = {0};
-    engram_status outcome = engram_thaw_bytes(site, object, &bytes, &cause);
-    if (outcome == ENGRAM_OK && engram_site_is_up(site))
-        outcome = engram_piece_check(bytes.data, bytes.size, &object->key, &cause);
-    engram_buffer_free(&bytes);
-
-    engram_status st = note(j, j->cold, object->name.text, outcome, &cause, err);
-    if (st != ENGRAM_OK || outcome == ENGRAM_OK || !j->repair) return st;
+    engram_status outcome = engram_store_verify(store, &cause);
+    engram_status st = engram_checkup_note(c, ENGRAM_CHECK_CATALOGUE, "", outcome, &cause, err);
+    if (st != ENGRAM_OK || outcome == ENGRAM_OK || !c->repair) return st;
     st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
-    if (st != ENGRAM_OK) return st;
-    return engram_store_end(store, engram_cold_condemn(store, &object->name, err), err);
+    return st == ENGRAM_OK ? engram_store_end(store, engram_store_reindex(store, err), err) : st;
 }
 
-static engram_status check_place(const job *j, const char *place, engram_error *err)
+static engram_status check_words(const engram_checkup *c, engram_error *err)
 {
-    engram_buffer list = {0};
-    engram_site *site = NULL;
-    engram_status st = engram_cold_list(j->memory->store, place, &list, err);
+    static const engram_error cause = {ENGRAM_ERR_CORRUPT,
+                                       "the index of words and metadata does not match the text"};
+    engram_store *store = c->memory->store;
+    bool is_sound = false;
+    engram_status st = engram_store_begin(store, ENGRAM_TO_READ, err);
     if (st == ENGRAM_OK)
-        st = engram_need_site(j->memory, place, ENGRAM_TO_FETCH, ENGRAM_PATIENT, &site, err);
-    const engram_cold_object *objects = list.data;
-    size_t n = list.size / sizeof *objects;
-    for (size_t i = 0; st == ENGRAM_OK && i < n && engram_site_is_up(site); i++)
-        st = check_object(j, site, &objects[i], err);
-    engram_buffer_free(&list);
-    return st == ENGRAM_OK ? engram_sites_insist(j->memory, place, err) : st;
+        st = engram_store_end(store, engram_store_verify_words(store, &is_sound, err), err);
+    if (st == ENGRAM_OK || st == ENGRAM_ERR_CORRUPT)
+        st = engram_checkup_note(c, ENGRAM_CHECK_WORDS, "", is_sound ? ENGRAM_OK : cause.code,
+                                 &cause, err);
+    if (st != ENGRAM_OK || is_sound || !c->repair) return st;
+    st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    return engram_checkup_commit(c, ENGRAM_CHECK_WORDS, 1, engram_store_remake_words(store, err),
+                                 err);
 }
 
-static engram_status check_cold(const job *j, engram_error *err)
+typedef struct {
+    const engram_checkup *checkup;
+    engram_entry_table table;
+    engram_buffer damaged; /* int64_t */
+} inspection;
+
+static engram_status check_entry(int64_t row, const void *bytes, size_t size, void *user,
+                                 engram_error *err)
 {
-    engram_store *store = j->memory->store;
-    engram_buffer place = {0};
-    engram_sites_rouse(j->memory);
-    engram_status st = engram_cold_next_place(store, ENGRAM_COLD_STORED, &place, err);
-    while (st == ENGRAM_OK && place.size > 0) {
-        st = check_place(j, place.data, err);
-        if (st == ENGRAM_OK) st = engram_cold_next_place(store, ENGRAM_COLD_STORED, &place, err);
-    }
-    engram_buffer_free(&place);
+    static const char *const magics[] = {"EKEY EROW", "EPRO ELNS EFPR EANC ECBK"};
+    static const char *const names[] = {"search keys or a vector", "a model's profile"};
+    inspection *in = user;
+    /* Some readers have only a name: an embedder's, or a codebook's digest. */
+    if (in->table == ENGRAM_OF_READERS &&
+        (size <= sizeof(engram_digest) || !memchr(bytes, 0, size)))
+        return ENGRAM_OK;
+    engram_error cause;
+    engram_status outcome =
+        engram_seal_check(bytes, size, magics[in->table], names[in->table], &cause);
+    if (outcome != ENGRAM_OK) engram_buffer_put(&in->damaged, &row, sizeof row);
+    return engram_checkup_note(in->checkup, ENGRAM_CHECK_KEYS, "", outcome, &cause, err);
+}
+
+static engram_status drop_entries(const inspection *in, engram_error *err)
+{
+    engram_store *store = in->checkup->memory->store;
+    size_t n = in->damaged.size / sizeof(int64_t);
+    engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    for (size_t i = 0; st == ENGRAM_OK && i < n; i++)
+        st = engram_store_drop_entry(store, in->table, ((const int64_t *)in->damaged.data)[i], err);
+    return engram_checkup_commit(in->checkup, ENGRAM_CHECK_KEYS, n, st, err);
+}
+
+static engram_status check_entries(const engram_checkup *c, engram_entry_table table,
+                                   engram_error *err)
+{
+    engram_store *store = c->memory->store;
+    inspection in = {c, table};
+    engram_status st = engram_store_begin(store, ENGRAM_TO_READ, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_end(store, engram_store_each_entry(store, table, check_entry, &in, err),
+                              err);
+    if (st == ENGRAM_OK) st = engram_buffer_status(&in.damaged, err);
+    if (st == ENGRAM_OK && c->repair && in.damaged.size > 0) st = drop_entries(&in, err);
+    engram_buffer_free(&in.damaged);
     return st;
 }
 
-engram_status engram_check_kv(engram *memory, bool repair, engram_findings *warm,
-                              engram_findings *cold, engram_error *err)
+engram_status engram_check(engram *memory, bool repair, engram_findings findings[ENGRAM_N_CHECKS],
+                           engram_error *err)
 {
-    job j = {memory, repair, warm, cold};
+    engram_checkup c = {memory, repair, findings};
+    engram_findings *catalogue = &findings[ENGRAM_CHECK_CATALOGUE];
     engram_status st = engram_enter(memory, err);
     if (st == ENGRAM_OK) st = engram_need_store(memory, false, err);
-    if (st == ENGRAM_OK) st = check_warm(&j, err);
-    if (st == ENGRAM_OK) st = check_cold(&j, err);
+    if (st == ENGRAM_OK) st = check_catalogue(&c, err);
+    if (st == ENGRAM_OK) st = engram_check_text(&c, err);
+    if (st == ENGRAM_OK) st = check_words(&c, err);
+    if (st == ENGRAM_OK) st = check_entries(&c, ENGRAM_OF_READINGS, err);
+    if (st == ENGRAM_OK) st = check_entries(&c, ENGRAM_OF_READERS, err);
+    if (st == ENGRAM_OK) st = engram_check_kv(&c, err);
     if (st == ENGRAM_OK && repair) engram_purge_condemned(memory);
+    /* Last, since a newer SQLite counts the word index as part of the catalogue. */
+    if (st == ENGRAM_OK && repair && catalogue->n_damaged > 0)
+        catalogue->n_mended = engram_store_verify(memory->store, NULL) == ENGRAM_OK;
     return engram_leave(memory, st, NULL);
 }

@@ -1,6 +1,6 @@
 /* Listing, showing, forking and forgetting conversations. None of it needs a model. */
 #include "base/clock.h"
-#include "memory/purge.h"
+#include "memory/erase.h"
 #include "memory/turns.h"
 #include "store/readings.h"
 
@@ -138,6 +138,6 @@ engram_status engram_conversations_forget(engram *memory, const char *name, engr
                                           engram_error *err)
 {
     engram_status st = act(memory, name, ENGRAM_TO_WRITE, forget, NULL, err);
-    if (st == ENGRAM_OK) engram_purge_condemned(memory);
+    if (st == ENGRAM_OK) engram_erase_traces(memory);
     return engram_leave(memory, st, st == ENGRAM_OK ? tally : NULL);
 }

@@ -98,7 +98,7 @@ static engram_status plan(job *j, engram_error *err)
     engram_tiers tiers;
     engram_status st = engram_get_tiers(j->from, &tiers, err);
     if (st == ENGRAM_OK) st = engram_cold_count(j->from->store, &stats, err);
-    j->n_objects = stats.n_cold_kv;
+    j->n_objects = j->from->keeps_no_kv ? 0 : stats.n_cold_kv;
     j->n_bytes = stats.n_cold_kv_bytes;
     if (st == ENGRAM_OK && j->n_objects > 0 && strcmp(tiers.place, ENGRAM_OWN_PLACE) == 0 &&
         !engram_has_own_place(j->to))
@@ -120,7 +120,8 @@ static engram_status copy(job *j, engram_error *err)
     engram_status st = engram_need_store(j->from, false, err);
     if (st == ENGRAM_OK) st = plan(j, err);
     if (st == ENGRAM_OK) st = engram_connect(j->to, true, &j->from->observer, &j->to->store, err);
-    if (st == ENGRAM_OK) st = engram_store_copy(j->from->store, j->to->store, &copied, err);
+    if (st == ENGRAM_OK)
+        st = engram_store_copy(j->from->store, j->to->store, !j->from->keeps_no_kv, &copied, err);
     if (st != ENGRAM_OK) return st;
     st = engram_keep_tiers(j->to, err);
     if (st == ENGRAM_OK && j->n_objects > 0) st = copy_cold(j, err);

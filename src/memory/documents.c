@@ -1,10 +1,10 @@
 /* engram_list(), engram_show(), engram_forget(), engram_forget_origin() and engram_get_attached().
  */
+#include "memory/erase.h"
 #include "memory/hosting.h"
 #include "memory/lookup.h"
 #include "memory/note.h"
 #include "memory/parcel.h"
-#include "memory/purge.h"
 #include "net/url.h"
 #include "store/attachments.h"
 #include "store/origins.h"
@@ -173,7 +173,7 @@ static engram_status remove_by(remover_fn *remove, engram *memory, const char *n
     st = remove(memory, name, space, err);
     if (st == ENGRAM_OK) st = engram_store_sweep(memory->store, &memory->tally.n_bytes_freed, err);
     st = engram_store_end(memory->store, st, err);
-    if (st == ENGRAM_OK) engram_purge_condemned(memory);
+    if (st == ENGRAM_OK) engram_erase_traces(memory);
     return engram_leave(memory, st, st == ENGRAM_OK ? tally : NULL);
 }
 

@@ -77,6 +77,12 @@ static engram_status record_message(engram_utterance *u, engram_error *err)
     u->spoken.stored = (engram_stored_turn){before.n_turns + 1, thread->stored.modified};
     st = engram_store_extend_conversation(memory->store, &thread->stored, 1, err);
     if (st == ENGRAM_OK) st = engram_spoken_store(memory, thread, &u->spoken, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < u->result->n_hits; i++) {
+        const engram_hit *hit = u->result->hits[i];
+        if (strcmp(hit->space, thread->space.data) != 0)
+            st = engram_store_note_recall(memory->store, thread->stored.id,
+                                          engram_hit_place(hit).document, err);
+    }
     st = engram_store_end(memory->store, st, err);
     if (st != ENGRAM_OK) thread->stored = before;
     u->result->turn = u->spoken.stored.number;

@@ -9,7 +9,7 @@ engram_status engram_store_put_attachment(engram_store *store, int64_t document,
     engram_digest digest = engram_digest_of(bytes->data, bytes->size);
     engram_status st = engram_schema_check_current(store, err);
     if (st != ENGRAM_OK) return st;
-    if (store->lacks_attachments)
+    if (store->is_before_v7)
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                            "%s: it can keep files once its owner has opened it with this version",
                            store->path);
@@ -28,7 +28,7 @@ static engram_status fail_none(engram_error *err)
 engram_status engram_store_get_attachment(engram_store *store, int64_t document, engram_buffer *out,
                                           engram_error *err)
 {
-    if (store->lacks_attachments) return fail_none(err);
+    if (store->is_before_v7) return fail_none(err);
     sql_rows rows =
         engram_sql_query(store, "SELECT digest, bytes FROM attachments WHERE document = ?1",
                          SQL_ARGS(sql_int(document)));

@@ -31,6 +31,8 @@ typedef struct {
     /* Call it while the document's passages are still there. */
     engram_status (*remove)(engram_store *store, int64_t document, engram_error *err);
     engram_status (*clear)(engram_store *store, engram_error *err);
+    /* Whether the index of words is what the text would make. */
+    engram_status (*verify)(engram_store *store, bool *is_sound, engram_error *err);
     /* As engram_store_match(), but it counts the whole store's passages. `space` and `where` are as
      * scope.h has them. */
     engram_status (*match)(engram_store *store, const char *space, const char *where,
@@ -83,6 +85,10 @@ typedef struct {
     engram_status (*spare_memory)(engram_store *store, engram_error *err); /* may be NULL */
     engram_status (*check_writable)(engram_store *store, engram_error *err);
     engram_status (*compact)(engram_store *store, uint64_t *n_freed, engram_error *err);
+    /* As store.h and soundness.h have them. These may be NULL. */
+    engram_status (*erase)(engram_store *store, uint64_t *n_freed, engram_error *err);
+    engram_status (*verify)(engram_store *store, engram_error *err);
+    engram_status (*reindex)(engram_store *store, engram_error *err);
     /* Follows the insertion of many rows that brought their own ids. May be NULL. */
     engram_status (*settle)(engram_store *store, engram_error *err);
 
@@ -107,11 +113,11 @@ struct engram_store {
     char *path;       /* what messages call the catalogue */
     engram_lexicon lexicon;
     const engram_observer *observer;
-    uint64_t budget;        /* overriding the stored one, unless 0 */
-    int depth;              /* of transactions */
-    bool patient;           /* whether to wait long for another writer */
-    bool outdated;          /* whether it awaits an upgrade, for want of room or of rights */
-    bool lacks_attachments; /* since it does */
+    uint64_t budget;   /* overriding the stored one, unless 0 */
+    int depth;         /* of transactions */
+    bool patient;      /* whether to wait long for another writer */
+    bool outdated;     /* whether it awaits an upgrade, for want of room or of rights */
+    bool is_before_v7; /* or PostgreSQL's v2: it has no `attachments` or `recalls` */
     bool searchable_changed;
 };
 

@@ -129,3 +129,11 @@ engram_status engram_store_prune_branch(engram_store *store, const engram_digest
                             " ORDER BY rowid DESC LIMIT 2147483647 OFFSET ?2)" RETURNING_KV,
                             SQL_ARGS(sql_digest(key), sql_size(n_kept)), NULL, err);
 }
+
+engram_status engram_store_cut_all_branches(engram_store *store, uint64_t *n_freed,
+                                            engram_error *err)
+{
+    return engram_kv_delete(store,
+                            "DELETE FROM kv WHERE key IN (SELECT key FROM branches)" RETURNING_KV,
+                            NULL, n_freed, err);
+}

@@ -50,6 +50,9 @@ engram_status engram_store_put_branch(engram_store *store, const engram_fork *fo
 engram_status engram_store_cut_branch(engram_store *store, const engram_digest *key,
                                       engram_error *err);
 
+engram_status engram_store_cut_all_branches(engram_store *store, uint64_t *n_freed,
+                                            engram_error *err);
+
 /* Removes all but the newest few of the entries that grew from one. */
 engram_status engram_store_prune_branch(engram_store *store, const engram_digest *key,
                                         size_t n_kept, engram_error *err);

@@ -44,7 +44,7 @@ engram_status engram_store_stale_bytes(engram_store *store, int64_t before, uint
     return st;
 }
 
-#define SELECT_BLOCKS "SELECT key, maker, passage, worth, n_bytes FROM kv WHERE kind = 0"
+#define SELECT_BLOCKS "SELECT key, maker, passage, worth, n_bytes FROM kv WHERE kind = "
 
 static engram_warm_block block_of(const sql_rows *rows)
 {
@@ -58,7 +58,7 @@ engram_status engram_store_stalest(engram_store *store, int64_t before, engram_w
 {
     sql_rows rows = engram_sql_query(
         store,
-        SELECT_BLOCKS " AND worth < ?1 AND NOT EXISTS"
+        SELECT_BLOCKS "0 AND worth < ?1 AND NOT EXISTS"
                       " (SELECT 1 FROM cold c WHERE c.passage = kv.passage AND c.key = kv.key"
                       "   AND c.state = " ANNOUNCED ") ORDER BY worth LIMIT 1",
         SQL_ARGS(sql_int(before)));
@@ -67,9 +67,11 @@ engram_status engram_store_stalest(engram_store *store, int64_t before, engram_w
     return engram_sql_end(&rows, ENGRAM_OK, err);
 }
 
-engram_status engram_store_list_warm(engram_store *store, engram_buffer *blocks, engram_error *err)
+engram_status engram_store_list_warm(engram_store *store, bool of_prefixes, engram_buffer *blocks,
+                                     engram_error *err)
 {
-    sql_rows rows = engram_sql_query(store, SELECT_BLOCKS, NULL);
+    sql_rows rows =
+        engram_sql_query(store, of_prefixes ? SELECT_BLOCKS "1" : SELECT_BLOCKS "0", NULL);
     while (engram_sql_next(&rows)) {
         engram_warm_block block = block_of(&rows);
         engram_buffer_put(blocks, &block, sizeof block);

@@ -53,7 +53,8 @@ engram_status engram_store_stalest(engram_store *store, int64_t before, engram_w
                                    bool *found, engram_error *err);
 
 /* Appends every engram_warm_block. */
-engram_status engram_store_list_warm(engram_store *store, engram_buffer *blocks, engram_error *err);
+engram_status engram_store_list_warm(engram_store *store, bool of_prefixes, engram_buffer *blocks,
+                                     engram_error *err);
 
 /* Records that an object is on its way, unless the block has been used or removed meanwhile. */
 engram_status engram_cold_announce(engram_store *store, const engram_warm_block *block,

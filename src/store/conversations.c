@@ -127,6 +127,31 @@ engram_status engram_store_withdraw_message(engram_store *store, int64_t documen
     return engram_store_release_turns(store, conversation, INT64_MAX, n_freed, err);
 }
 
+engram_status engram_store_note_recall(engram_store *store, int64_t conversation, int64_t document,
+                                       engram_error *err)
+{
+    if (store->is_before_v7) return ENGRAM_OK;
+    return engram_sql_run(store, "INSERT INTO recalls VALUES(?1, ?2) ON CONFLICT DO NOTHING",
+                          SQL_ARGS(sql_int(document), sql_int(conversation)), err);
+}
+
+engram_status engram_store_withdraw_recalls(engram_store *store, int64_t document,
+                                            uint64_t *n_freed, engram_error *err)
+{
+    static const char seen[] = "SELECT conversation FROM recalls WHERE document IN (?1, 0)";
+    static const char any[] = "SELECT id FROM conversations WHERE ?1 > 0";
+    const sql_value *args = SQL_ARGS(sql_int(document));
+    engram_buffer ids = {0};
+    engram_status st =
+        collect_ids(engram_sql_query(store, store->is_before_v7 ? any : seen, args), &ids, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < ids.size / sizeof(int64_t); i++)
+        st = engram_store_release_turns(store, ((int64_t *)ids.data)[i], INT64_MAX, n_freed, err);
+    if (st == ENGRAM_OK && ids.size > 0 && !store->is_before_v7)
+        st = engram_sql_run(store, "DELETE FROM recalls WHERE document IN (?1, 0)", args, err);
+    engram_buffer_free(&ids);
+    return st;
+}
+
 engram_status engram_store_remove_conversation(engram_store *store, int64_t conversation,
                                                engram_tally *tally, engram_error *err)
 {
@@ -136,6 +161,8 @@ engram_status engram_store_remove_conversation(engram_store *store, int64_t conv
         store, "DELETE FROM messages WHERE conversation = ?1 RETURNING document", args);
     engram_status st = collect_ids(rows, &ids, err);
     if (st == ENGRAM_OK) st = engram_store_remove_documents(store, &ids, tally, err);
+    if (st == ENGRAM_OK && !store->is_before_v7)
+        st = engram_sql_run(store, "DELETE FROM recalls WHERE conversation = ?1", args, err);
     if (st == ENGRAM_OK)
         st = engram_sql_run(store, "DELETE FROM conversations WHERE id = ?1", args, err);
     engram_buffer_free(&ids);

@@ -57,4 +57,11 @@ engram_status engram_store_withdraw_message(engram_store *store, int64_t documen
 engram_status engram_store_remove_conversation(engram_store *store, int64_t conversation,
                                                engram_tally *tally, engram_error *err);
 
+/* A turn's KV depends on the documents that were recalled for it, and so does every later turn's.
+ * The second removes that KV from each conversation that has seen a document. */
+engram_status engram_store_note_recall(engram_store *store, int64_t conversation, int64_t document,
+                                       engram_error *err);
+engram_status engram_store_withdraw_recalls(engram_store *store, int64_t document,
+                                            uint64_t *n_freed, engram_error *err);
+
 #endif

@@ -13,6 +13,7 @@ typedef struct table table;
 
 typedef struct {
     engram_store *from, *to;
+    bool with_kv;
     const table *table;
     engram_tally *tally;
     uint64_t done, total; /* bytes of text and of KV */
@@ -68,6 +69,7 @@ static engram_status put_reading(copier *c, const sql_value *row, engram_error *
 static engram_status put_kv(copier *c, const sql_value *row, engram_error *err)
 {
     engram_digest key = digest_of(row[0]);
+    if (!c->with_kv) return ENGRAM_OK;
     engram_mapping kv;
     engram_error fault = {0};
     engram_status st = engram_store_get_kv(c->from, &key, &kv, &(double){0}, &fault);
@@ -102,8 +104,9 @@ static engram_status put_kv(copier *c, const sql_value *row, engram_error *err)
 
 /* A store's generation, lexicon and name among cold objects are its own. */
 static const table tables[] = {
-    {SOME_OF("settings", "name, value", " WHERE name NOT IN ('generation', 'lexicon', 'cold_id')",
-             P2, " WHERE true" SQL_OR_SET),
+    {SOME_OF("settings", "name, value",
+             " WHERE name NOT IN ('generation', 'lexicon', 'cold_id', 'unscrubbed')", P2,
+             " WHERE true" SQL_OR_SET),
      "tt"},
     {ALL_OF("documents", "id, name, space, digest, n_bytes, modified, title, metadata", P8),
      "ittbiitt", put_document},
@@ -129,7 +132,10 @@ static const table tables[] = {
      "bbibiib"},
 };
 
-static const table attachments = {ALL_OF("attachments", "document, digest, bytes", P3), "ibb"};
+static const table tables_of_v7[] = {
+    {ALL_OF("attachments", "document, digest, bytes", P3), "ibb"},
+    {ALL_OF("recalls", "document, conversation", P2), "ii"},
+};
 
 static engram_status copy_row(const sql_rows *row, void *user, engram_error *err)
 {
@@ -142,6 +148,14 @@ static engram_status copy_row(const sql_rows *row, void *user, engram_error *err
     }
     engram_status st = (c->table->put ? c->table->put : insert)(c, values, err);
     return st == ENGRAM_OK ? engram_poll(c->from->observer, err) : st;
+}
+
+static engram_status copy_tables(copier *c, const table *list, size_t n, engram_error *err)
+{
+    engram_status st = ENGRAM_OK;
+    for (c->table = list; st == ENGRAM_OK && c->table < list + n; c->table++)
+        st = engram_sql_scan(c->from, c->table->select, copy_row, c, err);
+    return st;
 }
 
 static engram_status check_empty(engram_store *store, engram_error *err)
@@ -170,11 +184,12 @@ static engram_status copy_all(copier *c, engram_error *err)
                                " (SELECT sum(n_bytes) FROM kv_usage)",
                                NULL, &total, err);
     c->total = (uint64_t)total;
-    for (c->table = tables; st == ENGRAM_OK && c->table < tables + ENGRAM_COUNT(tables); c->table++)
-        st = engram_sql_scan(c->from, c->table->select, copy_row, c, err);
-    c->table = &attachments;
-    if (st == ENGRAM_OK && !c->from->lacks_attachments)
-        st = engram_sql_scan(c->from, c->table->select, copy_row, c, err);
+    if (st == ENGRAM_OK) st = copy_tables(c, tables, ENGRAM_COUNT(tables), err);
+    if (st == ENGRAM_OK)
+        st = c->from->is_before_v7
+                 ? engram_sql_run(c->to, "INSERT INTO recalls SELECT 0, id FROM conversations",
+                                  NULL, err)
+                 : copy_tables(c, tables_of_v7, ENGRAM_COUNT(tables_of_v7), err);
     if (st == ENGRAM_OK && total > 0)
         engram_progress(c->from->observer, "copying", "bytes", c->total, c->total);
     if (st == ENGRAM_OK) st = engram_words_fill(c->to, err);
@@ -182,10 +197,10 @@ static engram_status copy_all(copier *c, engram_error *err)
     return st == ENGRAM_OK && c->to->backend->settle ? c->to->backend->settle(c->to, err) : st;
 }
 
-engram_status engram_store_copy(engram_store *from, engram_store *to, engram_tally *tally,
-                                engram_error *err)
+engram_status engram_store_copy(engram_store *from, engram_store *to, bool with_kv,
+                                engram_tally *tally, engram_error *err)
 {
-    copier c = {.from = from, .to = to, .tally = tally};
+    copier c = {.from = from, .to = to, .with_kv = with_kv, .tally = tally};
     engram_status st = engram_store_begin(from, ENGRAM_TO_READ, err);
     if (st != ENGRAM_OK) return st;
     st = engram_store_begin(to, ENGRAM_TO_WRITE, err);

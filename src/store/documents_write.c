@@ -90,6 +90,8 @@ engram_status engram_store_remove_documents(engram_store *store, const engram_bu
         if (st == ENGRAM_OK)
             st = engram_store_withdraw_message(store, id, &tally->n_bytes_freed, err);
         if (st == ENGRAM_OK)
+            st = engram_store_withdraw_recalls(store, id, &tally->n_bytes_freed, err);
+        if (st == ENGRAM_OK)
             st = engram_store_unlink_prefixes(store, id, NULL, &tally->n_bytes_freed, err);
         if (st == ENGRAM_OK)
             st = engram_sql_run_all(store, steps, ENGRAM_COUNT(steps), SQL_ARGS(sql_int(id)), err);

@@ -60,6 +60,11 @@ engram_status engram_store_compact(engram_store *store, uint64_t *n_freed, engra
     return st;
 }
 
+engram_status engram_store_erase(engram_store *store, uint64_t *n_freed, engram_error *err)
+{
+    return store->backend->erase ? store->backend->erase(store, n_freed, err) : ENGRAM_OK;
+}
+
 bool engram_store_wait(const engram_store *store, int n_tries)
 {
     int waited = n_tries * PAUSE_MS;

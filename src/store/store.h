@@ -65,6 +65,11 @@ engram_status engram_store_generation(engram_store *store, int64_t *out, engram_
 /* Fills in the counts. Those of reading are for the store's model. */
 engram_status engram_store_count(engram_store *store, engram_stats *stats, engram_error *err);
 
+/* Rewrites whatever files still hold traces of removed text, outside any transaction. Its time
+ * grows with the word index. It is ENGRAM_ERR_CONFLICT if a reader's view holds some, for seconds
+ * on end. */
+engram_status engram_store_erase(engram_store *store, uint64_t *n_freed, engram_error *err);
+
 /* Merges the word index and returns free pages to the disk, outside any transaction. Adds what that
  * saved to *n_freed. */
 engram_status engram_store_compact(engram_store *store, uint64_t *n_freed, engram_error *err);

@@ -5,6 +5,18 @@
 #include "store/schema.h"
 #include "store/sql.h"
 
+engram_status engram_words_of_passage(engram_store *store, const char *title, const char *text,
+                                      size_t size, engram_buffer *stems, engram_error *err)
+{
+    engram_buffer terms = {0};
+    store->lexicon.put_terms(title, strlen(title), &terms);
+    store->lexicon.put_terms(text, size, &terms);
+    engram_status st = terms.failed ? engram_fail_nomem(err)
+                                    : store->backend->words->stem(store, &terms, stems, err);
+    engram_buffer_free(&terms);
+    return st;
+}
+
 typedef struct {
     uint64_t done, total;
 } progress;
@@ -28,10 +40,8 @@ engram_status engram_words_fill(engram_store *store, engram_error *err)
     engram_status st =
         engram_sql_scalar(store, "SELECT sum(n_bytes) FROM documents", NULL, &total, err);
     if (st != ENGRAM_OK) return st;
-    return engram_sql_scan(store,
-                           "SELECT p.id, title, text FROM passages p"
-                           " JOIN documents d ON d.id = document ORDER BY p.id",
-                           add_passage, &(progress){0, (uint64_t)total}, err);
+    return engram_sql_scan(store, ENGRAM_TITLED_PASSAGES, add_passage,
+                           &(progress){0, (uint64_t)total}, err);
 }
 
 engram_status engram_words_renew(engram_store *store, engram_error *err)

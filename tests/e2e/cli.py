@@ -259,7 +259,10 @@ class Engram:
         return sum(path.stat().st_size for path in self.kv_files())
 
     def check_store(self) -> None:
-        """The catalogue is whole, and its word index agrees with its text."""
+        """The catalogue is whole, and its word index agrees with its text, by `check` too."""
+        found, _ = self.start("--json", "check").communicate(timeout=PATIENCE)
+        if found:  # which it is not if a cold store is down
+            assert not any(json.loads(found)[part]["damaged"] for part in ("text", "words")), found
         if self.server:
             assert self.sql("SELECT passage FROM terms ORDER BY 1") == self.sql(
                 "SELECT id FROM passages ORDER BY 1"

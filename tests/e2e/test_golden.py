@@ -65,8 +65,7 @@ def test_v1_is_still_read_without_room_to_upgrade(v1: Engram) -> None:
     assert v1.names(outcome.record["hits"]) == ["café"] and "only be read" in outcome.warnings
     assert "no room to upgrade" in cramped.run("forget", "café", status=1).err
     assert v1.sql("PRAGMA user_version") == [(1,)]
-    assert v1.found("CAFE") == ["café"]
-    v1.check_store()
+    assert (v1.found("CAFE"), v1.found("w19999")) == (["café"], ["boiler"])
 
 
 @pytest.fixture

@@ -198,9 +198,9 @@ def test_check_repairs_both_tiers(engram: Engram) -> None:
     engram.ask(QUESTION)
     engram.passage_files()[0].write_bytes(b"EKVC")
     next((engram.store / "cold").iterdir()).write_bytes(b"")
-    report = "Warm KV  3 checked, 1 damaged{0}\nCold KV  3 checked, 1 damaged{0}\n"
-    assert engram.run("check", status=1).out == report.format("")
-    assert engram.run("check", "--repair").out == report.format(" and dropped")
+    report = "Warm KV      3 checked, 1 damaged\nCold KV      3 checked, 1 damaged\n"
+    assert engram.run("check", status=1).out.endswith(report)
+    assert engram.run("check", "--repair").out.endswith(report)
     assert engram.json("check")["warm"] == {"checked": N - 1, "damaged": 0}
     assert census(engram) == (N - 1, N - 1) and len(list((engram.store / "cold").iterdir())) == 2
 

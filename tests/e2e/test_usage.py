@@ -10,8 +10,8 @@ from cli import Engram
 
 COMMANDS = [
     *("add", "remember", "read", "search", "ask", "chat", "mcp", "serve", "proxy", "feedback"),
-    *("similar", "list", "show", "forget", "export", "import", "copy", "inspect", "stats"),
-    *("check", "gc", "pull", "eval"),
+    *("similar", "list", "show", "forget", "export", "import", "copy", "backup", "inspect"),
+    *("stats", "check", "gc", "pull", "eval"),
 ]
 GROUPS = {
     "session": ["list", "show", "export", "import", "fork", "forget"],

@@ -72,7 +72,7 @@ def test_a_store_that_was_read_before_there_were_values(notes: Engram) -> None:
         *("DROP TABLE transcripts", "DROP TABLE trusted", "DROP INDEX documents_by_digest"),
         *("DROP TRIGGER branch_removed", "DROP TABLE branches"),
         *("DROP TABLE conversations", "DROP TABLE messages", "DROP TABLE cold"),
-        *("DROP TRIGGER attachment_removed", "DROP TABLE attachments"),
+        *("DROP TRIGGER attachment_removed", "DROP TABLE attachments", "DROP TABLE recalls"),
         "PRAGMA user_version = 2",
     ):
         notes.sql(statement)

@@ -104,6 +104,15 @@ static const char *const tables[] = {
 static const char *const steps[] = {
     "CREATE TABLE attachments(document" INT " PRIMARY KEY REFERENCES documents ON DELETE CASCADE,"
     "  digest" BLOB ", bytes" BLOB ");"
+    "CREATE TABLE recalls(document" INT ", conversation" INT
+    ", PRIMARY KEY(document, conversation));"
+    "INSERT INTO recalls SELECT 0, id FROM conversations;"
+    /* Whoever could use the store is still to be able to. */
+    "DO $$ DECLARE g record; BEGIN FOR g IN SELECT a.* FROM pg_class c, aclexplode(c.relacl) a"
+    "  WHERE c.oid = 'documents'::regclass LOOP EXECUTE format('GRANT %s ON attachments, recalls "
+    "TO %s',"
+    "  g.privilege_type, CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END);"
+    "  END LOOP; END $$;"
     "UPDATE catalogue SET version = 2;",
 };
 
@@ -195,7 +204,7 @@ static engram_status upgrade(engram_store *store, engram_error *err)
         "SELECT pg_has_role(relowner, 'USAGE') AND current_setting('transaction_read_only') = 'off'"
         " FROM pg_class WHERE oid = 'engram.documents'::regclass",
         NULL, &may, err);
-    store->lacks_attachments = !may;
+    store->is_before_v7 = !may;
     return st == ENGRAM_OK && may ? bring_up_to_date(store, err) : st;
 }
 

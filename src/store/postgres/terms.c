@@ -6,6 +6,7 @@
 #include "store/postgres/internal.h"
 #include "store/scope.h"
 #include "store/sqlite/scratch.h"
+#include "store/words.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -44,10 +45,8 @@ static int compare_hashes(const void *a, const void *b)
 static engram_status hash_passage(engram_store *store, const char *title, const char *text,
                                   size_t size, engram_buffer *hashes, engram_error *err)
 {
-    engram_buffer terms = {0}, stems = {0};
-    store->lexicon.put_terms(title, strlen(title), &terms);
-    store->lexicon.put_terms(text, size, &terms);
-    engram_status st = terms.failed ? engram_fail_nomem(err) : stem(store, &terms, &stems, err);
+    engram_buffer stems = {0};
+    engram_status st = engram_words_of_passage(store, title, text, size, &stems, err);
     for (size_t at = 0, n; st == ENGRAM_OK && at < stems.size; at += n + 1) {
         const char *word = engram_buffer_text(&stems) + at;
         n = strlen(word);
@@ -55,7 +54,6 @@ static engram_status hash_passage(engram_store *store, const char *title, const 
     }
     if (hashes->size > 0)
         qsort(hashes->data, hashes->size / sizeof(int64_t), sizeof(int64_t), compare_hashes);
-    engram_buffer_free(&terms);
     engram_buffer_free(&stems);
     return st == ENGRAM_OK ? engram_buffer_status(hashes, err) : st;
 }
@@ -73,8 +71,10 @@ static void put_runs(const int64_t *sorted, size_t n, engram_buffer *stems, engr
     }
 }
 
-static engram_status add(engram_store *store, int64_t passage, const char *title, const char *text,
-                         size_t size, engram_error *err)
+/* Runs a statement with a passage's row of `terms` as its arguments. */
+static engram_status with_row(engram_store *store, const char *sql, int64_t passage,
+                              const char *title, const char *text, size_t size, int64_t *out,
+                              engram_error *err)
 {
     engram_buffer hashes = {0}, stems = {0}, counts = {0};
     engram_status st = hash_passage(store, title, text, size, &hashes, err);
@@ -82,16 +82,51 @@ static engram_status add(engram_store *store, int64_t passage, const char *title
     put_runs(hashes.data, length, &stems, &counts);
     if (st == ENGRAM_OK && (stems.failed || counts.failed)) st = engram_fail_nomem(err);
     if (st == ENGRAM_OK)
-        st = engram_sql_run(
-            store,
-            "WITH changed AS (INSERT INTO terms VALUES(?1, ?2, ?3, ?4)"
-            " RETURNING passage, length)" ADD_TO_TOTALS("+"),
+        st = engram_sql_scalar(
+            store, sql,
             SQL_ARGS(sql_int(passage), sql_size(length), pg_native(&stems), pg_native(&counts)),
-            err);
+            out, err);
     engram_buffer_free(&hashes);
     engram_buffer_free(&stems);
     engram_buffer_free(&counts);
     return st;
+}
+
+static engram_status add(engram_store *store, int64_t passage, const char *title, const char *text,
+                         size_t size, engram_error *err)
+{
+    return with_row(store,
+                    "WITH changed AS (INSERT INTO terms VALUES(?1, ?2, ?3, ?4)"
+                    " RETURNING passage, length)" ADD_TO_TOTALS("+"),
+                    passage, title, text, size, &(int64_t){0}, err);
+}
+
+static engram_status verify_passage(const sql_rows *row, void *is_sound, engram_error *err)
+{
+    int64_t found = 0;
+    sql_value text = sql_column_blob(row, 2);
+    engram_status st = with_row(row->store,
+                                "SELECT 1 FROM terms WHERE passage = ?1 AND length = ?2 AND"
+                                " stems = CAST(?3 AS bigint[]) AND counts = CAST(?4 AS integer[])",
+                                sql_column_int(row, 0), sql_column_text(row, 1), text.bytes,
+                                text.size, &found, err);
+    *(bool *)is_sound &= found == 1;
+    return st;
+}
+
+static engram_status verify(engram_store *store, bool *is_sound, engram_error *err)
+{
+    int64_t agree = 0;
+    engram_status st = engram_sql_scalar(store,
+                                         "SELECT count(*) = (SELECT count(*) FROM passages) AND "
+                                         "(count(*), coalesce(sum(length), 0)) ="
+                                         " (SELECT coalesce(sum(n_passages), 0), "
+                                         "coalesce(sum(n_words), 0) FROM term_totals) FROM terms",
+                                         NULL, &agree, err);
+    *is_sound = agree == 1;
+    return st == ENGRAM_OK
+               ? engram_sql_scan(store, ENGRAM_TITLED_PASSAGES, verify_passage, is_sound, err)
+               : st;
 }
 
 static engram_status remove_words(engram_store *store, int64_t document, engram_error *err)
@@ -186,6 +221,7 @@ const engram_word_ops engram_postgres_words = {
     .add = add,
     .remove = remove_words,
     .clear = clear,
+    .verify = verify,
     .match = match,
     .stem = stem,
     .add_fields = add_fields,

@@ -28,7 +28,8 @@ static void octet_length(sqlite3_context *call, int n_args, sqlite3_value **args
 static engram_status connect_to(engram_store *store, const char *path, engram_error *err)
 {
     sqlite3 **db = &sqlite_of(store)->db;
-    int code = sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    int code = sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                               engram_sqlite_scrubbing_vfs());
     if (code == SQLITE_OK) code = sqlite3_busy_handler(*db, wait_for_writer, store);
     if (code == SQLITE_OK)
         code = sqlite3_create_function(*db, "octet_length", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
@@ -66,10 +67,11 @@ static engram_status open_catalogue(engram_store *store, const char *folder, boo
 
     st = connect_to(store, store->path, err);
     if (st == ENGRAM_OK)
-        st = engram_sql_script(store,
-                               "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-                               "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216",
-                               err);
+        st = engram_sql_script(
+            store,
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
+            "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216",
+            err);
     if (st == ENGRAM_OK) st = engram_sqlite_attach_words(store, err);
     return st == ENGRAM_OK ? engram_sqlite_ensure_schema(store, create, err) : st;
 }
@@ -122,19 +124,6 @@ static engram_status check_writable(engram_store *store, engram_error *err)
                        store->folder);
 }
 
-static engram_status compact(engram_store *store, uint64_t *n_freed, engram_error *err)
-{
-    static const char size[] =
-        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-    int64_t before = 0, after = 0;
-    engram_status st = engram_sql_scalar(store, size, NULL, &before, err);
-    if (st == ENGRAM_OK)
-        st = engram_sql_script(store, "INSERT INTO terms(terms) VALUES('optimize'); VACUUM", err);
-    if (st == ENGRAM_OK) st = engram_sql_scalar(store, size, NULL, &after, err);
-    *n_freed = st == ENGRAM_OK && after < before ? (uint64_t)(before - after) : 0;
-    return st;
-}
-
 static engram_status begin(engram_store *store, bool writes, engram_error *err)
 {
     const char *sql = writes ? "BEGIN IMMEDIATE" : "BEGIN";
@@ -153,7 +142,10 @@ const engram_backend engram_backend_sqlite = {
     .close = close_catalogue,
     .spare_memory = spare_memory,
     .check_writable = check_writable,
-    .compact = compact,
+    .compact = engram_sqlite_compact,
+    .erase = engram_sqlite_erase,
+    .verify = engram_sqlite_verify,
+    .reindex = engram_sqlite_reindex,
     .begin = begin,
     .is_sound = is_sound,
     .statements = &engram_sqlite_statements,

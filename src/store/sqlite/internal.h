@@ -43,6 +43,21 @@ void engram_sqlite_finalise(engram_store *store);
  * untouched; one that is still blank is ENGRAM_ERR_NOT_FOUND unless `create`. */
 engram_status engram_sqlite_ensure_schema(engram_store *store, bool create, engram_error *err);
 
+/* ---- scrub.c ---- */
+
+/* The name to open the catalogue with. */
+const char *engram_sqlite_scrubbing_vfs(void);
+
+/* Finds the unused middle of a page, if it is one of a tree and can hold text. */
+bool engram_sqlite_find_gap(const uint8_t *page, size_t size, size_t *start, size_t *end);
+
+/* ---- upkeep.c, for the table of backend.c ---- */
+
+engram_status engram_sqlite_compact(engram_store *store, uint64_t *n_freed, engram_error *err);
+engram_status engram_sqlite_erase(engram_store *store, uint64_t *n_freed, engram_error *err);
+engram_status engram_sqlite_verify(engram_store *store, engram_error *err);
+engram_status engram_sqlite_reindex(engram_store *store, engram_error *err);
+
 /* ---- words.c ---- */
 
 /* Lends SQL the store's lexicon. */
@@ -51,7 +66,7 @@ engram_status engram_sqlite_attach_words(engram_store *store, engram_error *err)
 /* Makes an index in memory, to be searched in place of the stored one. No text can then change. */
 engram_status engram_sqlite_set_words_aside(engram_store *store, engram_error *err);
 
-/* ---- fts.c and fields.c, for the table of words.c ---- */
+/* ---- fts.c, fields.c and words_verify.c, for the table of words.c ---- */
 
 engram_status engram_sqlite_match(engram_store *store, const char *space, const char *where,
                                   const char *terms, size_t n_terms, engram_postings *out,
@@ -60,5 +75,6 @@ engram_status engram_sqlite_stem(engram_store *store, const engram_buffer *terms
                                  engram_buffer *out, engram_error *err);
 engram_status engram_sqlite_add_fields(engram_store *store, int64_t document, const char *metadata,
                                        engram_error *err);
+engram_status engram_sqlite_verify_words(engram_store *store, bool *is_sound, engram_error *err);
 
 #endif

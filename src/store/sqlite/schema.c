@@ -135,6 +135,11 @@ static const char *const steps[] = {
     "  bytes BLOB NOT NULL);"
     "CREATE TRIGGER attachment_removed AFTER DELETE ON documents BEGIN"
     "  DELETE FROM attachments WHERE document = old.id; END;"
+    /* The documents that each conversation's hot turns have seen. 0 stands for any. */
+    "CREATE TABLE recalls(document INTEGER, conversation INTEGER,"
+    "  PRIMARY KEY(document, conversation)) WITHOUT ROWID;"
+    "INSERT INTO recalls SELECT 0, id FROM conversations;"
+    "INSERT INTO settings SELECT 'unscrubbed', 1 FROM sqlite_sequence WHERE name = 'documents';"
     "PRAGMA user_version = 7;",
 };
 
@@ -204,7 +209,7 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
                                "; CREATE TEMP TABLE " MESSAGES_TABLE
                                "; CREATE TEMP TABLE " COLD_TABLE,
                                err);
-    store->lacks_attachments = version < 7;
+    store->is_before_v7 = version < 7;
     if (st == ENGRAM_OK) st = engram_words_are_current(store, &current, err);
     return st == ENGRAM_OK && !current ? engram_sqlite_set_words_aside(store, err) : st;
 }

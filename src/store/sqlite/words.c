@@ -50,8 +50,11 @@ static engram_status remove_words(engram_store *store, int64_t document, engram_
                           SQL_ARGS(sql_int(document)), err);
 }
 
+/* FTS5 does nothing at all if its list of segments is damaged, so it is given an empty one first.
+ * Some builds of SQLite forbid that, and a sound index does not need it. */
 static engram_status clear(engram_store *store, engram_error *err)
 {
+    engram_sql_script(store, "REPLACE INTO terms_data VALUES(10, zeroblob(7))", NULL);
     return engram_sql_script(store, "INSERT INTO terms(terms) VALUES('delete-all')", err);
 }
 
@@ -59,6 +62,7 @@ const engram_word_ops engram_sqlite_words = {
     .add = add,
     .remove = remove_words,
     .clear = clear,
+    .verify = engram_sqlite_verify_words,
     .match = engram_sqlite_match,
     .stem = engram_sqlite_stem,
     .add_fields = engram_sqlite_add_fields,
