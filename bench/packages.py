@@ -15,8 +15,8 @@ from statistics import median
 from harness import Bench, DataSet, print_table, run
 
 ROUNDS = 9
-N_QUERIES = 100
-N_READ = 24  # documents in each round of reading
+N_QUERIES = 40
+N_READ = 10  # documents in each round of reading
 N_STARTS = 200
 
 # searching.c, in Python.
