@@ -1,6 +1,6 @@
 """`engram mcp` beside basic-memory, with the same memories and the same plain client.
 
-The peer's semantic search is switched off, which spares it an embedding model.
+The peer is installed without its semantic search, which spares it an embedding model.
 """
 
 import json
@@ -80,7 +80,10 @@ class Server:
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
             session.ask("initialize", hello)
             session.send(method="notifications/initialized")
-            yield session
+            try:
+                yield session
+            finally:
+                process.kill()
 
 
 def stock(bench: Bench, store: str, texts: list[str]) -> None:
@@ -106,7 +109,7 @@ def basic_memory(bench: Bench, texts: list[str]) -> Server:
     program = subprocess.check_output([INSTALLER], text=True).strip()
     home, indexed = bench.work / "basic-memory", bench.work / "basic-memory-indexed"
     settings = {"HOME": home / "notes", "CONFIG_DIR": home, "NO_PROMOS": 1}
-    settings |= {"SEMANTIC_SEARCH_ENABLED": "false", "AUTO_UPDATE": "false"}
+    settings |= {"AUTO_UPDATE": "false"}
     env = os.environ | {f"BASIC_MEMORY_{name}": str(value) for name, value in settings.items()}
     shutil.rmtree(home, ignore_errors=True)
     if indexed.exists():  # which takes it minutes

@@ -9,5 +9,7 @@ prefix=${XDG_CACHE_HOME:-$HOME/.cache}/engram/build/basic-memory-$version-$(unam
 if [ ! -x "$prefix/bin/basic-memory" ]; then
     echo "Installing basic-memory in $prefix (once)" >&2
     "$prefix/bin/pip" install --quiet "basic-memory==$version" >&2
+    # Without this it goes by words alone, and neither fetches nor runs an embedding model.
+    "$prefix/bin/pip" uninstall --quiet --yes sqlite-vec >&2
 fi
 echo "$prefix/bin/basic-memory"
