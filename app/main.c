@@ -146,8 +146,9 @@ int main(int argc, char **argv)
         const char *topic = invocation.group ? invocation.group->name : "";
         if (invocation.command) topic = invocation.command->op->name;
         print_error(&err);
-        fprintf(stderr, "Try `engram %s%s--help`.\n", topic, *topic ? " " : "");
         json_decref(invocation.args);
+        if (err.code == ENGRAM_ERR_NOMEM) return EXIT_FAILURE;
+        fprintf(stderr, "Try `engram %s%s--help`.\n", topic, *topic ? " " : "");
         return EXIT_USAGE;
     }
 
@@ -160,6 +161,7 @@ int main(int argc, char **argv)
         st = run(&invocation, &err);
     json_decref(invocation.args);
 
+    if (st == ENGRAM_OK) st = engram_json_check_printed(&err);
     if ((fflush(stdout) != 0 || ferror(stdout)) && st == ENGRAM_OK)
         st = engram_fail_errno(&err, "standard output");
     if (st != ENGRAM_OK) print_error(&err);

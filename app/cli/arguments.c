@@ -1,8 +1,10 @@
 #include "cli/arguments.h"
 
+#include "base/json.h"
 #include "ops/choice.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +44,7 @@ static json_t *to_bytes(const char *text)
 
 static json_t *to_object(const char *text)
 {
-    json_t *value = json_loads(text, 0, NULL);
+    json_t *value = engram_json_load_string(text, 0);
     if (json_is_object(value)) return value;
     json_decref(value);
     return NULL;
@@ -82,7 +84,9 @@ static engram_status take(json_t *args, const engram_param *param, const char *t
                           engram_error *err)
 {
     const char *expected = NULL;
+    errno = 0;
     json_t *value = convert(param, text, &expected);
+    if (!value && errno == ENOMEM) return engram_fail_nomem(err);
     if (!value)
         return engram_fail(err, ENGRAM_ERR_INVALID, "%s%s takes %s, not \"%s\"",
                            engram_dashes(param), param->name, expected, text);

@@ -1,6 +1,7 @@
 #include "eval/corpus.h"
 
 #include "base/digest.h"
+#include "base/json.h"
 #include "text/source.h"
 
 #include <fcntl.h>
@@ -30,7 +31,7 @@ static json_int_t stamp_of(const engram_source_document *document)
 /* Of "a.b", the outer key is enough: this is to catch a misspelling. */
 static bool has_key(const char *metadata, const char *key)
 {
-    json_t *object = json_loads(metadata, 0, NULL);
+    json_t *object = engram_json_load_string(metadata, 0);
     bool found = json_object_get(object, key);
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         size_t n = strlen(json_object_iter_key(at));

@@ -1,6 +1,7 @@
 #include "http/courier.h"
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "http/notice.h"
 #include "http/routes.h"
 #include "memory/hosting.h"
@@ -110,7 +111,7 @@ static engram_status take_event(const char *name, const engram_buffer *data, voi
                                 engram_error *err)
 {
     errand *e = user;
-    json_t *value = json_loadb(engram_buffer_text(data), data->size, 0, NULL);
+    json_t *value = engram_json_load(engram_buffer_text(data), data->size, 0, NULL);
     engram_status st = ENGRAM_OK;
     if (strcmp(name, "answer") == 0) {
         e->has_answered = true;

@@ -1,6 +1,7 @@
 #include "http/notice.h"
 
 #include "base/file.h"
+#include "base/json.h"
 #include "service/service.h"
 
 #include <fcntl.h>
@@ -90,7 +91,7 @@ json_t *engram_notice_read(const engram *memory)
     int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     bool is_up = fd >= 0 && fcntl(fd, F_GETLK, &written) == 0 && written.l_type != F_UNLCK &&
                  engram_fd_read(fd, path, MAX_NOTICE, &text, NULL) == ENGRAM_OK;
-    json_t *notice = is_up ? json_loadb(engram_buffer_text(&text), text.size, 0, NULL) : NULL;
+    json_t *notice = is_up ? engram_json_load(engram_buffer_text(&text), text.size, 0, NULL) : NULL;
     if (fd >= 0) close(fd);
     engram_buffer_free(&text);
     free(path);

@@ -1,5 +1,6 @@
 /* The OpenAPI description, made from the routes and the operations' own parameters. */
 #include "base/embedded.h"
+#include "base/json.h"
 #include "http/exchange.h"
 #include "net/events.h"
 #include "ops/records.h"
@@ -104,8 +105,8 @@ static json_t *blend(json_t *whole, json_t *part)
 
 engram_status engram_send_openapi(engram_exchange *x, engram_error *err)
 {
-    json_t *whole =
-        json_loadb(engram_embedded_openapi_json.bytes, engram_embedded_openapi_json.size, 0, NULL);
+    json_t *whole = engram_json_load(engram_embedded_openapi_json.bytes,
+                                     engram_embedded_openapi_json.size, 0, NULL);
     whole = blend(whole, json_pack("{s{ss} s{so}}", "info", "version", engram_version(),
                                    "components", "schemas", engram_record_schemas()));
     if (x->server->token) whole = blend(whole, json_pack("{s[{s[]}]}", "security", "token"));

@@ -1,6 +1,7 @@
 #include "ops/call.h"
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/utf8.h"
 
 #include <string.h>
@@ -75,7 +76,7 @@ json_t *engram_json_path(const char *path)
 
 json_t *engram_json_metadata(const char *metadata)
 {
-    return json_loads(metadata, 0, NULL);
+    return engram_json_load_string(metadata, 0);
 }
 
 json_t *engram_json_progress(const engram_event *event)

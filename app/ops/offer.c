@@ -1,5 +1,6 @@
 #include "ops/offer.h"
 
+#include "base/json.h"
 #include "ops/call.h"
 #include "ops/choice.h"
 #include "ops/queries.h"
@@ -34,7 +35,7 @@ const engram_field *engram_offer_find(const engram_offer *offer, const char *par
 
 static json_t *keywords_of(const engram_field *field)
 {
-    return field->schema ? json_loads(field->schema, 0, NULL) : json_object();
+    return field->schema ? engram_json_load_string(field->schema, 0) : json_object();
 }
 
 /* ---- Describing ---- */
@@ -192,7 +193,7 @@ static engram_status take_value(const engram_field *field, const engram_param *p
 {
     json_t *taken = convert(param, value, schema);
     if (!taken && rigour != ENGRAM_STRICTLY && json_is_string(value)) {
-        json_t *spelt = json_loads(json_string_value(value), JSON_DECODE_ANY, NULL);
+        json_t *spelt = engram_json_load_string(json_string_value(value), JSON_DECODE_ANY);
         taken = spelt ? convert(param, spelt, schema) : NULL;
         json_decref(spelt);
     }

@@ -1,6 +1,7 @@
 #include "ops/records.h"
 
 #include "base/embedded.h"
+#include "base/json.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -12,8 +13,8 @@ enum { MAX_PATH = 64 };
 
 json_t *engram_record_schemas(void)
 {
-    return json_loadb(engram_embedded_records_json.bytes, engram_embedded_records_json.size, 0,
-                      NULL);
+    return engram_json_load(engram_embedded_records_json.bytes, engram_embedded_records_json.size,
+                            0, NULL);
 }
 
 json_t *engram_record_reference(const char *name)

@@ -1,5 +1,6 @@
 #include "proxy/order.h"
 
+#include "base/json.h"
 #include "base/number.h"
 #include "proxy/convert.h"
 
@@ -48,7 +49,7 @@ void engram_order_read(engram_order *order, const engram_route *route, engram_bu
     static const char mark[] = "\xEF\xBB\xBF"; /* of byte order, which the server passes over */
     const char *text = engram_buffer_text(body);
     size_t start = strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
-    json_t *json = json_loadb(text + start, body->size - start, JSON_ALLOW_NUL, NULL);
+    json_t *json = engram_json_load(text + start, body->size - start, JSON_ALLOW_NUL, NULL);
     *order =
         (engram_order){route, body, json_is_object(json) ? json_incref(json) : NULL, .slot = -1};
     json_decref(json);

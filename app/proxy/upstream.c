@@ -1,5 +1,6 @@
 #include "proxy/upstream.h"
 
+#include "base/json.h"
 #include "net/http.h"
 #include "proxy/convert.h"
 
@@ -14,7 +15,7 @@ static engram_status refusal(unsigned code, const char *path, const engram_buffe
     if (code == 401 || code == 403 || code == 502 || code == 503) st = ENGRAM_ERR_NETWORK;
     if (code == 404) st = ENGRAM_ERR_NOT_FOUND;
     if (code == 501) st = ENGRAM_ERR_UNSUPPORTED;
-    json_t *body = json_loadb(engram_buffer_text(reply), reply->size, 0, NULL);
+    json_t *body = engram_json_load(engram_buffer_text(reply), reply->size, 0, NULL);
     engram_error_set(err, st, "the server answered %s with %u: %s", path, code,
                      engram_field(json_object_get(body, "error"), "message"));
     json_decref(body);
@@ -68,7 +69,7 @@ static engram_status parse(engram_status st, const char *path, engram_buffer *re
                            engram_error *err)
 {
     *out = st == ENGRAM_OK
-               ? json_loadb(engram_buffer_text(reply), reply->size, JSON_ALLOW_NUL, NULL)
+               ? engram_json_load(engram_buffer_text(reply), reply->size, JSON_ALLOW_NUL, NULL)
                : NULL;
     engram_buffer_free(reply);
     return st != ENGRAM_OK || *out ? st : fail_strange(path, err);

@@ -121,6 +121,12 @@ engram_status engram_file_nameless(const char *folder, int *fd, engram_error *er
     return st;
 }
 
+const char *engram_spill_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
 static engram_status sync_path(const char *path, engram_error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -190,8 +196,10 @@ engram_status engram_path_resolve(const char *path, bool follow, char **out, eng
     for (bool skip = !follow && !names_folder && strspn(path, "/") < end; !known; skip = false) {
         char *start = n > 0 ? strndup(path, n) : strdup(".");
         known = start && !skip ? realpath(start, NULL) : NULL;
+        bool no_memory = !start || (!skip && !known && errno == ENOMEM);
         free(start);
         if (known) break;
+        if (no_memory) return engram_fail_nomem(err);
         if (n == 0 || (n == 1 && path[0] == '/')) return engram_fail_errno(err, path);
         for (n--; n > 0 && path[n - 1] != '/';) n--;
     }
@@ -214,6 +222,22 @@ engram_status engram_folder_make(const char *path, engram_error *err)
         partial[n] = path[n];
     }
     free(partial);
+    return st;
+}
+
+/* A folder that cannot be written to has gained nothing from us, and may not even be readable. */
+engram_status engram_folder_sync(const char *path, engram_error *err)
+{
+    char *real = realpath(path, NULL);
+    if (!real) return engram_fail_errno(err, path);
+    engram_status st = ENGRAM_OK;
+    for (bool is_root = false; st == ENGRAM_OK && !is_root && access(real, R_OK | W_OK) == 0;) {
+        st = sync_path(real, err);
+        is_root = real[1] == '\0';
+        char *slash = strrchr(real, '/');
+        slash[slash == real] = '\0';
+    }
+    free(real);
     return st;
 }
 

@@ -27,6 +27,10 @@ engram_status engram_file_replace(const char *path, const void *bytes, size_t n,
 /* Opens a new file in a folder. It has no name, so nothing is left however the process ends. */
 engram_status engram_file_nameless(const char *folder, int *fd, engram_error *err);
 
+/* Where such a file belongs if it may be large: $TMPDIR, or else not /tmp, which is often memory.
+ */
+const char *engram_spill_folder(void);
+
 /* Syncs a finished file, renames it to `path` in the same file system, and syncs the folder. */
 engram_status engram_file_publish(const char *finished, const char *path, engram_error *err);
 
@@ -48,6 +52,9 @@ engram_status engram_path_resolve(const char *path, bool follow, char **out, eng
 
 /* Makes a folder and any missing parents, private to their owner. */
 engram_status engram_folder_make(const char *path, engram_error *err);
+
+/* Syncs a folder and those above it, any of which may be new, so that a power cut spares it. */
+engram_status engram_folder_sync(const char *path, engram_error *err);
 
 /* $XDG_CACHE_HOME/engram/NAME and $XDG_DATA_HOME/engram, with the usual defaults under $HOME.
  * Neither is created. Release *out with free(). */

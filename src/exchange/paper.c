@@ -1,5 +1,6 @@
 #include "exchange/paper.h"
 
+#include "base/json.h"
 #include "exchange/fault.h"
 #include "exchange/halves.h"
 
@@ -74,7 +75,7 @@ static engram_status read_json(const uint8_t *file, size_t at, size_t n, engram_
         return engram_fail_at(err, ENGRAM_ERR_LIMIT, at,
                               "the metadata is larger than the limit of %d bytes", MAX_JSON);
     json_error_t syntax;
-    json_t *json = json_loadb((const char *)file + at, n - at, 0, &syntax);
+    json_t *json = engram_json_load((const char *)file + at, n - at, 0, &syntax);
     if (json_is_object(json)) {
         out->metadata = json;
         return ENGRAM_OK;

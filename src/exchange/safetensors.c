@@ -1,5 +1,6 @@
 #include "exchange/safetensors.h"
 
+#include "base/json.h"
 #include "base/number.h"
 #include "base/reader.h"
 #include "exchange/fault.h"
@@ -48,10 +49,13 @@ static engram_status read_tensor(json_t *entry, size_t header_size, engram_safet
 {
     json_t *shape = NULL;
     json_int_t begin = 0, end = 0;
-    if (json_unpack(entry, "{s:s, s:o, s:[II!]}", "dtype", &t->dtype, "shape", &shape,
-                    "data_offsets", &begin, &end) != 0)
+    json_error_t error;
+    if (json_unpack_ex(entry, &error, 0, "{s:s, s:o, s:[II!]}", "dtype", &t->dtype, "shape", &shape,
+                       "data_offsets", &begin, &end) != 0) {
+        if (engram_json_ran_out(&error)) return engram_fail_nomem(err);
         return engram_fail(err, ENGRAM_ERR_INVALID, "%s: expected dtype, shape and data_offsets",
                            t->name);
+    }
     if (element_size(t->dtype) == 0)
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "%s: unknown type %s", t->name, t->dtype);
     if (!read_shape(shape, t))
@@ -158,8 +162,9 @@ engram_status engram_safetensors_parse(const void *bytes, size_t n, uint64_t fil
 
     json_error_t syntax;
     out->json =
-        json_loadb((const char *)bytes + ENGRAM_SAFETENSORS_PREFIX,
-                   header_size - ENGRAM_SAFETENSORS_PREFIX, JSON_REJECT_DUPLICATES, &syntax);
+        engram_json_load((const char *)bytes + ENGRAM_SAFETENSORS_PREFIX,
+                         header_size - ENGRAM_SAFETENSORS_PREFIX, JSON_REJECT_DUPLICATES, &syntax);
+    if (!out->json && errno == ENOMEM) return engram_fail_nomem(err);
     if (!json_is_object(out->json))
         st = engram_fail_at(err, ENGRAM_ERR_INVALID,
                             ENGRAM_SAFETENSORS_PREFIX + (out->json ? 0 : (size_t)syntax.position),

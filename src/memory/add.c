@@ -2,12 +2,14 @@
 #include "base/utf8.h"
 #include "memory/hosting.h"
 #include "memory/ingest.h"
+#include "memory/spool.h"
 #include "memory/supersede.h"
 #include "store/attachments.h"
 #include "text/decode.h"
 #include "text/walk.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -97,8 +99,9 @@ static engram_status add_input(adder *a, int fd, const char *path, engram_error 
     engram_ingest *in = &a->ingest;
     engram_error cause = {0};
     in->collided = false;
-    engram_status st = engram_source_read(fd, path, in->memory->max_document_bytes,
-                                          engram_ingest_document, in, &cause);
+    engram_status st = path ? engram_source_read(fd, path, in->memory->max_document_bytes,
+                                                 engram_ingest_document, in, &cause)
+                            : engram_ingest_stream(in, fd, &cause);
     /* A file that has been emptied is skipped, and what it held goes. */
     bool emptied = st == ENGRAM_ERR_UNSUPPORTED && strcmp(cause.message, ENGRAM_SOURCE_EMPTY) == 0;
     if (emptied)
@@ -115,11 +118,10 @@ static engram_status add_input(adder *a, int fd, const char *path, engram_error 
 /* Besides being pointless, opening and closing the catalogue would drop SQLite's locks on it. */
 bool engram_is_in_store(const engram *memory, const char *path)
 {
-    char *real = realpath(path, NULL);
+    char real[PATH_MAX];
     size_t n = strlen(memory->folder);
-    bool inside = real && strncmp(real, memory->folder, n) == 0 && engram_store_owns(real + n);
-    free(real);
-    return inside;
+    return realpath(path, real) && strncmp(real, memory->folder, n) == 0 &&
+           engram_store_owns(real + n);
 }
 
 static engram_status open_file(const engram *memory, const char *path, int *fd, struct stat *info,

@@ -137,7 +137,9 @@ static engram_status forget(engram *memory, engram_thread *thread, void *user, e
 engram_status engram_conversations_forget(engram *memory, const char *name, engram_tally *tally,
                                           engram_error *err)
 {
-    engram_status st = act(memory, name, ENGRAM_TO_WRITE, forget, NULL, err);
+    engram_status st;
+    do st = act(memory, name, ENGRAM_TO_WRITE, forget, NULL, err);
+    while (engram_room_was_made(memory, st));
     if (st == ENGRAM_OK) engram_erase_traces(memory);
     return engram_leave(memory, st, st == ENGRAM_OK ? tally : NULL);
 }

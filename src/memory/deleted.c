@@ -3,8 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
-#include <stdlib.h>
-#include <string.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 static bool is_gone(const char *path)
@@ -28,12 +28,12 @@ bool engram_file_was_deleted(const char *file, uint64_t device)
 {
     struct stat info;
     if (stat(file, &info) == 0) return S_ISDIR(info.st_mode); /* a folder has taken its place */
-    char *path = is_gone(file) ? strdup(file) : NULL, *above = path;
-    if (!path) return false;
-    above = dirname(above);
+    if (!is_gone(file)) return false; /* nor is one whose path is too long */
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", file);
+    char *above = dirname(path);
     bool deleted = !is_empty_folder(above);
     while (is_gone(above)) above = dirname(above);
     deleted |= stat(above, &info) == 0 && (uint64_t)info.st_dev == device;
-    free(path);
     return deleted;
 }

@@ -165,14 +165,22 @@ static engram_status forget(engram *memory, const char *id, const char *space, e
 typedef engram_status remover_fn(engram *memory, const char *name, const char *space,
                                  engram_error *err);
 
+static engram_status try_removing(remover_fn *remove, engram *memory, const char *name,
+                                  const char *space, engram_error *err)
+{
+    engram_status st = begin(memory, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    st = remove(memory, name, space, err);
+    if (st == ENGRAM_OK) st = engram_store_sweep(memory->store, &memory->tally.n_bytes_freed, err);
+    return engram_store_end(memory->store, st, err);
+}
+
 static engram_status remove_by(remover_fn *remove, engram *memory, const char *name,
                                const char *space, engram_tally *tally, engram_error *err)
 {
-    engram_status st = begin(memory, ENGRAM_TO_WRITE, err);
-    if (st != ENGRAM_OK) return engram_leave(memory, st, NULL);
-    st = remove(memory, name, space, err);
-    if (st == ENGRAM_OK) st = engram_store_sweep(memory->store, &memory->tally.n_bytes_freed, err);
-    st = engram_store_end(memory->store, st, err);
+    engram_status st;
+    do st = try_removing(remove, memory, name, space, err);
+    while (engram_room_was_made(memory, st));
     if (st == ENGRAM_OK) engram_erase_traces(memory);
     return engram_leave(memory, st, st == ENGRAM_OK ? tally : NULL);
 }

@@ -1,5 +1,6 @@
 /* The format "bundle", on its way in. */
 #include "memory/format_bundle.h"
+#include "base/json.h"
 
 #include "exchange/fault.h"
 #include "memory/note.h"
@@ -19,9 +20,13 @@ static engram_status clean_row(json_t *row, uint64_t max_bytes, engram_clean *ou
 {
     engram_source_document raw = {.title = ""};
     json_t *metadata = NULL;
-    if (json_unpack(row, "{ss ss% s?s s?s s?o}", "_id", &raw.id, "text", &raw.text, &raw.size,
-                    "title", &raw.title, "space", space, "metadata", &metadata) != 0)
+    json_error_t error;
+    if (json_unpack_ex(row, &error, 0, "{ss ss% s?s s?s s?o}", "_id", &raw.id, "text", &raw.text,
+                       &raw.size, "title", &raw.title, "space", space, "metadata",
+                       &metadata) != 0) {
+        if (engram_json_ran_out(&error)) return engram_fail_nomem(err);
         return engram_fail(err, ENGRAM_ERR_INVALID, "expected a document's _id and text");
+    }
     engram_buffer spelt = {0};
     if (metadata) engram_json_put(&spelt, metadata);
     raw.metadata = spelt.data;

@@ -1,4 +1,5 @@
 /* The format "certificate". */
+#include "base/json.h"
 #include "exchange/certificate.h"
 #include "exchange/fault.h"
 #include "memory/merge.h"
@@ -29,9 +30,9 @@ static engram_status describe(const engram_parcel *parcel, json_t **facts, engra
     if (st != ENGRAM_OK) return st;
     engram_hex space = engram_digest_hex(&c.space);
     *facts = json_pack("{si ss ss so* ss ss ss sI ss}", "version", 1, "id", c.id, "title", c.title,
-                       "metadata", json_loads(c.metadata, 0, NULL), "model", c.model, "identity",
-                       space.text, "kind", c.kind, "dimensions", (json_int_t)c.dim, "type",
-                       c.int8 ? "int8" : "f16");
+                       "metadata", engram_json_load_string(c.metadata, 0), "model", c.model,
+                       "identity", space.text, "kind", c.kind, "dimensions", (json_int_t)c.dim,
+                       "type", c.int8 ? "int8" : "f16");
     return ENGRAM_OK;
 }
 

@@ -1,4 +1,5 @@
 /* The format "paper": version 1.2 of the ENGRAM paper's .eng. */
+#include "base/json.h"
 #include "exchange/paper.h"
 #include "memory/foreign.h"
 
@@ -62,7 +63,8 @@ static json_t *metadata_of(const engram_mean_keys *means)
     const engram_outgoing *d = &means->document;
     char model[256];
     engram_copy_fitting(model, sizeof model, engram_public_name(means->engine->name.data));
-    json_t *own = json_loads(d->metadata.data, 0, NULL), *tags = json_object_get(own, "tags");
+    json_t *own = engram_json_load_string(d->metadata.data, 0),
+           *tags = json_object_get(own, "tags");
     json_t *metadata =
         json_pack("{ss ss sI so ss ss*}", "model", model, "timestamp", means->created,
                   "token_count", (json_int_t)means->n_tokens, "domain_tags",

@@ -137,7 +137,7 @@ engram_status engram_connect(const engram *memory, bool create, const engram_obs
 
 engram_status engram_need_store(engram *memory, bool create, engram_error *err)
 {
-    if (memory->store) return ENGRAM_OK;
+    if (memory->store) return engram_store_refresh(memory->store, err);
     engram_status st = engram_connect(memory, create, &memory->observer, &memory->store, err);
     return st == ENGRAM_ERR_NOT_FOUND && !create ? engram_fail_empty(memory, err) : st;
 }

@@ -1,6 +1,7 @@
 /* engram_get_stats() and engram_gc(). */
 #include "base/number.h"
 #include "memory/cool.h"
+#include "memory/erase.h"
 #include "memory/handle.h"
 #include "memory/recode.h"
 #include "store/readings.h"
@@ -121,9 +122,9 @@ engram_status engram_gc(engram *memory, engram_tally *tally, engram_error *err)
                         engram_has_tier_settings(&memory->tiers);
     engram_status st = engram_enter(memory, err);
     if (st == ENGRAM_OK) st = engram_need_store(memory, has_settings, err);
-    if (st == ENGRAM_OK)
-        st = tidy(memory, err);
-    else if (st == ENGRAM_ERR_NOT_FOUND)
-        st = ENGRAM_OK;
+    if (st != ENGRAM_OK)
+        return engram_leave(memory, st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st, tally);
+    do st = tidy(memory, err);
+    while (engram_room_was_made(memory, st));
     return engram_leave(memory, st, tally);
 }

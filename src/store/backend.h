@@ -91,9 +91,14 @@ typedef struct {
     engram_status (*reindex)(engram_store *store, engram_error *err);
     /* Follows the insertion of many rows that brought their own ids. May be NULL. */
     engram_status (*settle)(engram_store *store, engram_error *err);
+    /* store.h describes these, which may be NULL. */
+    engram_status (*refresh)(engram_store *store, engram_error *err);
+    bool (*make_room)(engram_store *store);
 
     /* Starts a transaction, or within one the savepoint `part`. */
     engram_status (*begin)(engram_store *store, bool writes, engram_error *err);
+    /* Fails if the transaction's view turns out to have changed. May be NULL. */
+    engram_status (*confirm)(engram_store *store, engram_error *err);
     /* Whether the transaction can still be committed. */
     bool (*is_sound)(const engram_store *store);
 

@@ -54,6 +54,13 @@ engram_status engram_blob_map(const char *store, const engram_digest *key, engra
     return engram_file_map(file.text, out, err);
 }
 
+uint64_t engram_blob_size(const char *store, const engram_digest *key)
+{
+    path file = path_of(store, key);
+    struct stat info;
+    return stat(file.text, &info) == 0 ? (uint64_t)info.st_size : 0;
+}
+
 engram_status engram_blob_remove(const char *store, const engram_digest *key, engram_error *err)
 {
     path file = path_of(store, key);

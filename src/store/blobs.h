@@ -13,6 +13,9 @@ engram_status engram_blob_put(const char *store, const engram_digest *key, const
 engram_status engram_blob_map(const char *store, const engram_digest *key, engram_mapping *out,
                               engram_error *err);
 
+/* 0 if it is not there. */
+uint64_t engram_blob_size(const char *store, const engram_digest *key);
+
 /* A blob that is not there is not an error. */
 engram_status engram_blob_remove(const char *store, const engram_digest *key, engram_error *err);
 

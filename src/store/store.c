@@ -52,6 +52,16 @@ engram_status engram_store_check_writable(engram_store *store, engram_error *err
     return store->backend->check_writable(store, err);
 }
 
+engram_status engram_store_refresh(engram_store *store, engram_error *err)
+{
+    return store->backend->refresh ? store->backend->refresh(store, err) : ENGRAM_OK;
+}
+
+bool engram_store_make_room(engram_store *store)
+{
+    return store->backend->make_room && store->backend->make_room(store);
+}
+
 engram_status engram_store_compact(engram_store *store, uint64_t *n_freed, engram_error *err)
 {
     uint64_t saved = 0;
@@ -107,6 +117,10 @@ static engram_status commit(engram_store *store, engram_error *err)
 engram_status engram_store_end(engram_store *store, engram_status outcome, engram_error *err)
 {
     bool inner = store->depth > 1;
+    if (outcome != ENGRAM_ERR_CANCELLED && store->backend->confirm) {
+        engram_status st = store->backend->confirm(store, err);
+        if (st != ENGRAM_OK) outcome = st; /* which would explain any other failure */
+    }
     if (outcome == ENGRAM_OK && !store->backend->is_sound(store))
         outcome = engram_fail(err, ENGRAM_ERR_IO, "%s: an error undid the change", store->path);
     if (outcome == ENGRAM_OK)

@@ -32,6 +32,14 @@ engram_status engram_store_spare_memory(engram_store *store, engram_error *err);
 /* Fails if the store can only be read. */
 engram_status engram_store_check_writable(engram_store *store, engram_error *err);
 
+/* One that was opened read-only or on a full disk sees later changes, and regains the right to
+ * write, only when it is refreshed or begins a transaction. */
+engram_status engram_store_refresh(engram_store *store, engram_error *err);
+
+/* Frees some of a full disk, at the cost of nothing but caches, so that a removal that failed may
+ * be tried again. False if there is no more to free. */
+bool engram_store_make_room(engram_store *store);
+
 /* Whether a store's folder followed by `rest`, which starts with a slash, is one of its files. */
 bool engram_store_owns(const char *rest);
 

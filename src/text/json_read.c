@@ -1,5 +1,6 @@
 #include "text/json.h"
 
+#include "base/json.h"
 #include "text/space.h"
 
 /* Just enough of a lexer to look over a text before Jansson builds a tree from it. */
@@ -101,12 +102,12 @@ engram_status engram_json_parse(const char *text, size_t n, json_t **out, engram
         return engram_fail(err, ENGRAM_ERR_LIMIT, "nested deeper than the limit of %d levels",
                            ENGRAM_JSON_MAX_DEPTH);
     json_error_t error = {0};
-    *out = json_loadb(text, n, JSON_DECODE_ANY, &error);
+    *out = engram_json_load(text, n, JSON_DECODE_ANY, &error);
     if (!*out && json_error_code(&error) == json_error_numeric_overflow) {
         engram_buffer quoted = {0};
         quote_huge_integers(text, n, &quoted);
         bool failed = quoted.failed;
-        if (!failed) *out = json_loadb(quoted.data, quoted.size, JSON_DECODE_ANY, &error);
+        if (!failed) *out = engram_json_load(quoted.data, quoted.size, JSON_DECODE_ANY, &error);
         engram_buffer_free(&quoted);
         if (failed) return engram_fail_nomem(err);
     }

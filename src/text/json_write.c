@@ -1,5 +1,6 @@
 #include "text/json.h"
 
+#include "base/json.h"
 #include "text/decode.h"
 
 #include <float.h>
@@ -24,7 +25,7 @@ static void put_real(engram_buffer *out, const json_t *value)
     for (size_t digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         engram_buffer_truncate(out, start);
         put_scalar(out, value, JSON_REAL_PRECISION(digits));
-        json_t *again = json_loads(engram_buffer_text(out) + start, JSON_DECODE_ANY, NULL);
+        json_t *again = engram_json_load_string(engram_buffer_text(out) + start, JSON_DECODE_ANY);
         bool exact = json_equal(value, again);
         json_decref(again);
         if (exact) return;

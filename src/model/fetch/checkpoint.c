@@ -1,6 +1,7 @@
 #include "model/fetch/checkpoint.h"
 
 #include "base/file.h"
+#include "base/json.h"
 #include "model/fetch/convert.h"
 
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static engram_status read_json(checkpoint *c, const char *path, json_t **out, en
     /* Transformers writes "no limit" there as a whole number of 31 digits. */
     size_t flags = strcmp(path, SETTINGS) == 0 ? JSON_DECODE_INT_AS_REAL : 0;
     json_error_t syntax;
-    *out = json_loadb(engram_buffer_text(&c->bytes), c->bytes.size, flags, &syntax);
+    *out = engram_json_load(engram_buffer_text(&c->bytes), c->bytes.size, flags, &syntax);
     if (*out) return ENGRAM_OK;
     return engram_fail(err, ENGRAM_ERR_INVALID, "%s:%d: %s", path, syntax.line, syntax.text);
 }

@@ -1,6 +1,7 @@
 #include "model/fetch/hub.h"
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/utf8.h"
 #include "net/download.h"
 
@@ -92,7 +93,7 @@ static engram_status pin_commit(engram_hub *hub, engram_buffer *body, engram_err
     engram_status st = get_page(hub, body, err);
     if (st != ENGRAM_OK) return st;
 
-    json_t *info = json_loadb(engram_buffer_text(body), body->size, JSON_ALLOW_NUL, NULL);
+    json_t *info = engram_json_load(engram_buffer_text(body), body->size, JSON_ALLOW_NUL, NULL);
     const char *sha = json_string_value(json_object_get(info, "sha"));
     if (sha && engram_is_hex(sha, ENGRAM_SHA1_DIGITS))
         memcpy(hub->commit, sha, sizeof hub->commit);

@@ -1,5 +1,7 @@
 #include "model/fetch/listing.h"
 
+#include "base/json.h"
+
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +56,7 @@ static engram_status add_entry(engram_listing *listing, json_t *entry, engram_er
 engram_status engram_listing_add(engram_listing *listing, const char *json, size_t n,
                                  engram_error *err)
 {
-    json_t *page = json_loadb(json, n, 0, NULL);
+    json_t *page = engram_json_load(json, n, 0, NULL);
     engram_status st = json_is_array(page) ? ENGRAM_OK : malformed(err);
     for (size_t i = 0; st == ENGRAM_OK && i < json_array_size(page); i++)
         st = add_entry(listing, json_array_get(page, i), err);

@@ -25,16 +25,91 @@ static void octet_length(sqlite3_context *call, int n_args, sqlite3_value **args
     sqlite3_result_int(call, sqlite3_value_bytes(args[0]));
 }
 
-static engram_status connect_to(engram_store *store, const char *path, engram_error *err)
+/* Opens the database, as an onlooker if there is a hindrance. Returns SQLite's code. */
+static int connect_to(engram_store *store, const char *path, engram_status hindrance)
 {
     sqlite3 **db = &sqlite_of(store)->db;
-    int code = sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                               engram_sqlite_scrubbing_vfs());
+    int code = hindrance != ENGRAM_OK
+                   ? engram_sqlite_look_on(store, hindrance)
+                   : sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                     engram_sqlite_scrubbing_vfs());
     if (code == SQLITE_OK) code = sqlite3_busy_handler(*db, wait_for_writer, store);
-    if (code == SQLITE_OK)
-        code = sqlite3_create_function(*db, "octet_length", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
-                                       NULL, octet_length, NULL, NULL);
-    return code == SQLITE_OK ? ENGRAM_OK : engram_sqlite_fail(store, code, err);
+    if (code != SQLITE_OK) return code;
+    return sqlite3_create_function(*db, "octet_length", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+                                   octet_length, NULL, NULL);
+}
+
+static void disconnect(sqlite_connection *c)
+{
+    engram_sqlite_finalise(c);
+    sqlite3_close(c->db);
+    *c = (sqlite_connection){0};
+}
+
+/* The first read is what opens the log, and so what finds that it cannot. */
+static engram_status reach(engram_store *store, engram_status hindrance, int64_t *version,
+                           engram_error *err)
+{
+    int code = connect_to(store, store->path, hindrance);
+    if (code != SQLITE_OK) return engram_sqlite_fail(store, code, err);
+    return engram_sql_scalar(store, "PRAGMA user_version", NULL, version, err);
+}
+
+static bool is_forbidden(const engram_store *store)
+{
+    int code = sqlite3_errcode(sqlite_of(store)->db);
+    return (code == SQLITE_READONLY || code == SQLITE_CANTOPEN) &&
+           faccessat(AT_FDCWD, store->folder, W_OK, AT_EACCESS) != 0;
+}
+
+static engram_status prepare_connection(engram_store *store, bool create, engram_error *err)
+{
+    sqlite_connection *c = sqlite_of(store);
+    int64_t version = 0;
+    engram_status st = reach(store, ENGRAM_OK, &version, err);
+    if (st == ENGRAM_ERR_FULL || (st != ENGRAM_OK && is_forbidden(store))) {
+        disconnect(c);
+        st = reach(store, st == ENGRAM_ERR_FULL ? st : ENGRAM_ERR_IO, &version, err);
+    }
+    if (st == ENGRAM_OK) st = engram_sqlite_check_version(store, version, err);
+    if (st == ENGRAM_OK)
+        st = engram_sql_script(
+            store,
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
+            "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216",
+            err);
+    if (st == ENGRAM_OK) st = engram_sqlite_attach_words(store, err);
+    if (st == ENGRAM_OK) st = engram_sqlite_ensure_schema(store, create, err);
+
+    bool is_refused = st == ENGRAM_ERR_UNSUPPORTED || st == ENGRAM_ERR_INVALID;
+    if (is_refused && engram_sqlite_has_log(store)) engram_sqlite_spare_log(c);
+    c->is_ready = st == ENGRAM_OK;
+    return st;
+}
+
+static bool is_idle(const engram_store *store)
+{
+    const sqlite_connection *c = sqlite_of(store);
+    for (sqlite3_stmt *s = NULL; (s = sqlite3_next_stmt(c->db, s));)
+        if (sqlite3_stmt_busy(s)) return false;
+    return store->depth == 0 && c->is_ready;
+}
+
+/* The old connection stays if a new one cannot be made. */
+static engram_status refresh(engram_store *store, engram_error *err)
+{
+    if (!engram_sqlite_should_reconnect(store) || !is_idle(store)) return ENGRAM_OK;
+    engram_store before = *store;
+    sqlite_connection *fresh = calloc(1, sizeof *fresh);
+    if (!fresh) return engram_fail_nomem(err);
+    store->connection = fresh;
+    store->outdated = store->is_before_v7 = false;
+    engram_status st = prepare_connection(store, false, err);
+    sqlite_connection *spare = st == ENGRAM_OK ? before.connection : fresh;
+    if (st != ENGRAM_OK) *store = before;
+    disconnect(spare);
+    free(spare);
+    return st;
 }
 
 /* SQLite would make the file readable by all; its journals copy whatever mode it has. */
@@ -64,16 +139,7 @@ static engram_status open_catalogue(engram_store *store, const char *folder, boo
     pthread_mutex_unlock(&creating);
     if (st != ENGRAM_OK) return st;
     if (access(store->path, R_OK) != 0) return engram_fail_errno(err, store->path);
-
-    st = connect_to(store, store->path, err);
-    if (st == ENGRAM_OK)
-        st = engram_sql_script(
-            store,
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
-            "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216",
-            err);
-    if (st == ENGRAM_OK) st = engram_sqlite_attach_words(store, err);
-    return st == ENGRAM_OK ? engram_sqlite_ensure_schema(store, create, err) : st;
+    return prepare_connection(store, create, err);
 }
 
 engram_status engram_sqlite_open_scratch(engram_store **out, engram_error *err)
@@ -83,8 +149,9 @@ engram_status engram_sqlite_open_scratch(engram_store **out, engram_error *err)
     if (!store) return engram_fail_nomem(err);
     store->connection = calloc(1, sizeof(sqlite_connection));
     store->path = strdup("SQLite");
-    engram_status st = store->connection && store->path ? connect_to(store, ":memory:", err)
-                                                        : engram_fail_nomem(err);
+    int code =
+        store->connection && store->path ? connect_to(store, ":memory:", ENGRAM_OK) : SQLITE_NOMEM;
+    engram_status st = code == SQLITE_OK ? ENGRAM_OK : engram_sqlite_fail(store, code, err);
     if (st == ENGRAM_OK)
         *out = store;
     else
@@ -94,16 +161,18 @@ engram_status engram_sqlite_open_scratch(engram_store **out, engram_error *err)
 
 static void close_catalogue(engram_store *store)
 {
-    if (!store->connection) return;
-    engram_sqlite_finalise(store);
-    sqlite3_close(sqlite_of(store)->db);
-    free(store->connection);
+    sqlite_connection *c = sqlite_of(store);
+    if (!c) return;
+    bool is_ours = c->is_ready && c->has_written;
+    disconnect(c);
+    free(c);
+    if (is_ours) engram_sqlite_keep_reserve(store); /* now that the log has made way */
 }
 
 bool engram_store_owns(const char *rest)
 {
     static const char *const names[] = {CATALOGUE, CATALOGUE "-wal", CATALOGUE "-shm",
-                                        CATALOGUE "-journal"};
+                                        CATALOGUE "-journal", ENGRAM_RESERVE_FILE};
     for (size_t i = 0; i < ENGRAM_COUNT(names); i++)
         if (strcmp(rest, names[i]) == 0) return true;
     return engram_blob_is_path(rest) || engram_cold_is_path(rest);
@@ -116,6 +185,8 @@ static engram_status spare_memory(engram_store *store, engram_error *err)
 
 static engram_status check_writable(engram_store *store, engram_error *err)
 {
+    if (sqlite_of(store)->onlooker.hindrance == ENGRAM_ERR_FULL)
+        return engram_fail(err, ENGRAM_ERR_FULL, "%s: the disk is full", store->path);
     if (sqlite3_db_readonly(sqlite_of(store)->db, "main") == 1)
         return engram_fail(err, ENGRAM_ERR_IO, "%s: the store is read-only", store->path);
     if (!store->outdated) return ENGRAM_OK;
@@ -126,8 +197,13 @@ static engram_status check_writable(engram_store *store, engram_error *err)
 
 static engram_status begin(engram_store *store, bool writes, engram_error *err)
 {
-    const char *sql = writes ? "BEGIN IMMEDIATE" : "BEGIN";
-    return engram_sql_run(store, store->depth > 0 ? "SAVEPOINT part" : sql, NULL, err);
+    if (store->depth > 0) return engram_sql_run(store, "SAVEPOINT part", NULL, err);
+    engram_status st = refresh(store, err);
+    if (st != ENGRAM_OK) return st;
+    if (!writes) return engram_sql_run(store, "BEGIN", NULL, err);
+    if (sqlite_of(store)->onlooker.hindrance != ENGRAM_OK) return check_writable(store, err);
+    sqlite_of(store)->has_written = true;
+    return engram_sql_run(store, "BEGIN IMMEDIATE", NULL, err);
 }
 
 /* After a full disk or an I/O error, SQLite may already have undone the whole transaction. */
@@ -146,7 +222,10 @@ const engram_backend engram_backend_sqlite = {
     .erase = engram_sqlite_erase,
     .verify = engram_sqlite_verify,
     .reindex = engram_sqlite_reindex,
+    .refresh = refresh,
+    .make_room = engram_sqlite_make_room,
     .begin = begin,
+    .confirm = engram_sqlite_confirm,
     .is_sound = is_sound,
     .statements = &engram_sqlite_statements,
     .words = &engram_sqlite_words,

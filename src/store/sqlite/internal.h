@@ -8,10 +8,24 @@
 
 #define ENGRAM_WORDS_TABLE "terms USING fts5(words, content = '', tokenize = 'porter ascii')"
 
+#define ENGRAM_RESERVE_FILE "/reserve"
+
+typedef struct {
+    int64_t size, inode, seconds, nanoseconds;
+} sqlite_stamp;
+
+typedef struct {
+    engram_status hindrance; /* to writing; ENGRAM_OK if the connection is no onlooker */
+    sqlite_stamp catalogue, log;
+    sqlite3_io_methods methods;
+} sqlite_onlooker;
+
 typedef struct {
     sqlite3 *db;
     engram_buffer prepared; /* each statement, beside the address of its text */
     bool can_match;         /* whether FTS5 has been given its function */
+    bool is_ready, has_written;
+    sqlite_onlooker onlooker;
 } sqlite_connection;
 
 static inline sqlite_connection *sqlite_of(const engram_store *store)
@@ -35,13 +49,38 @@ extern const engram_blob_ops engram_sqlite_blobs;
 /* ---- statements.c ---- */
 
 engram_status engram_sqlite_fail(engram_store *store, int code, engram_error *err);
-void engram_sqlite_finalise(engram_store *store);
+void engram_sqlite_finalise(sqlite_connection *c);
 
 /* ---- schema.c ---- */
 
 /* Brings the catalogue to the current version. One that is newer, or is not Engram's, is refused
  * untouched; one that is still blank is ENGRAM_ERR_NOT_FOUND unless `create`. */
 engram_status engram_sqlite_ensure_schema(engram_store *store, bool create, engram_error *err);
+
+/* Refuses a catalogue that is newer, without parsing a schema that may be beyond this SQLite. */
+engram_status engram_sqlite_check_version(engram_store *store, int64_t version, engram_error *err);
+
+/* ---- onlooker.c ---- */
+
+/* Opens the connection's database for reading alone, and returns SQLite's code. */
+int engram_sqlite_look_on(engram_store *store, engram_status hindrance);
+
+/* Whether an onlooker's view is out of date, or it need be one no longer. */
+bool engram_sqlite_should_reconnect(const engram_store *store);
+
+/* Fails if a writer may have changed what an onlooker has read. */
+engram_status engram_sqlite_confirm(engram_store *store, engram_error *err);
+
+bool engram_sqlite_has_log(const engram_store *store);
+
+/* Closing the connection will not play the log into the catalogue, nor remove it. */
+void engram_sqlite_spare_log(sqlite_connection *c);
+
+/* ---- room.c ---- */
+
+/* Sets a little of the disk aside, as far as it can. */
+void engram_sqlite_keep_reserve(const engram_store *store);
+bool engram_sqlite_make_room(engram_store *store);
 
 /* ---- scrub.c ---- */
 

@@ -162,6 +162,15 @@ static engram_status read_version(engram_store *store, size_t *version, engram_e
     return engram_schema_check_version(store, *version, ENGRAM_COUNT(steps), err);
 }
 
+engram_status engram_sqlite_check_version(engram_store *store, int64_t version, engram_error *err)
+{
+    int64_t id = 0;
+    if (version <= (int64_t)ENGRAM_COUNT(steps)) return ENGRAM_OK;
+    engram_status st = engram_sql_scalar(store, "PRAGMA application_id", NULL, &id, err);
+    if (st != ENGRAM_OK || id != APPLICATION_ID) return st;
+    return engram_schema_check_version(store, (size_t)version, ENGRAM_COUNT(steps), err);
+}
+
 /* Changing the journal needs the file to itself, and SQLite will not wait for that. */
 static engram_status use_wal(engram_store *store, engram_error *err)
 {
@@ -224,7 +233,10 @@ engram_status engram_sqlite_ensure_schema(engram_store *store, bool create, engr
     if (st != ENGRAM_OK || current) return st;
     if (version == 0 && !create)
         return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
-    if (version == 0) return upgrade(store, err);
+    if (version == 0) {
+        st = engram_folder_sync(store->folder, err);
+        return st == ENGRAM_OK ? upgrade(store, err) : st;
+    }
 
     if (sqlite3_db_readonly(sqlite_of(store)->db, "main") == 1) return make_do(store, version, err);
     engram_error cause;

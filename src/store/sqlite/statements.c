@@ -29,9 +29,9 @@ static int prepare(sqlite_connection *c, const char *sql, sqlite3_stmt **out)
     return SQLITE_OK;
 }
 
-void engram_sqlite_finalise(engram_store *store)
+void engram_sqlite_finalise(sqlite_connection *c)
 {
-    engram_buffer *all = &sqlite_of(store)->prepared;
+    engram_buffer *all = &c->prepared;
     const prepared *known = all->data;
     for (size_t i = 0; i < all->size / sizeof *known; i++) sqlite3_finalize(known[i].statement);
     engram_buffer_free(all);
@@ -140,10 +140,10 @@ static int system_cause(engram_store *store)
 
 engram_status engram_sqlite_fail(engram_store *store, int code, engram_error *err)
 {
+    if ((code & 0xFF) == SQLITE_NOMEM) return engram_fail_nomem(err);
     int cause = system_cause(store);
     const char *path = store->path, *detail = sqlite3_errmsg(sqlite_of(store)->db);
     switch (code & 0xFF) {
-    case SQLITE_NOMEM: return engram_fail_nomem(err);
     case SQLITE_FULL: return engram_fail(err, ENGRAM_ERR_FULL, "%s: the disk is full", path);
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB: return engram_fail(err, ENGRAM_ERR_CORRUPT, "%s: %s", path, detail);

@@ -58,17 +58,10 @@ void engram_original_pack(const engram_originals *originals, const engram_coder 
     memcpy((char *)out + n_checked, &checksum, sizeof checksum);
 }
 
-/* Not in /tmp, which is often memory. */
-static const char *spill_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/var/tmp";
-}
-
 static engram_status open_spill(engram_originals *originals, engram_error *err)
 {
     int fd = -1;
-    engram_status st = engram_file_nameless(spill_folder(), &fd, err);
+    engram_status st = engram_file_nameless(engram_spill_folder(), &fd, err);
     originals->spill = fd;
     return st;
 }
@@ -80,10 +73,10 @@ engram_status engram_originals_spill(engram_originals *originals, const void *pa
     /* Room is claimed by moving the file's offset, which forked processes share. */
     size_t size = n * originals->size;
     off_t end = st == ENGRAM_OK ? lseek(originals->spill, (off_t)size, SEEK_CUR) : 0;
-    if (end < 0) st = engram_fail_errno(err, spill_folder());
+    if (end < 0) st = engram_fail_errno(err, engram_spill_folder());
     uint64_t start = (uint64_t)end - size;
     if (st == ENGRAM_OK)
-        st = engram_fd_write_at(originals->spill, spill_folder(), packed, size, start, err);
+        st = engram_fd_write_at(originals->spill, engram_spill_folder(), packed, size, start, err);
     if (st != ENGRAM_OK) {
         engram_error_prefix(err, "the temporary file for reranking (set TMPDIR to move it)");
         return st;
