@@ -12,13 +12,14 @@ lint format sanitized: export PATH := $(shell brew --prefix)/opt/llvm/bin:$(PATH
 endif
 
 SANITIZED := $(BUILD)-sanitize
+RACES := $(BUILD)-races
 SECOND := $(BUILD)-second
 CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
 	$(if $(CI),-DENGRAM_WERROR=ON) $(CMAKE_FLAGS)
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build
 
 .PHONY: all demo install test test-full lint format bench bench-vec bench-paper clean help
-.PHONY: wheel deb test-install develop sanitized second
+.PHONY: wheel deb test-install stress develop sanitized second races
 .NOTPARALLEL:
 
 all: ## build build/engram, libengram and libengram_vec
@@ -61,6 +62,10 @@ test-full: develop second sanitized test-install ## the slow tests (servers, san
 	@scripts/test.sh $(SANITIZED) --proxy "pinned and (trouble or apis or damage or router)"
 	@scripts/fuzz.sh $(SANITIZED)
 
+stress: develop races ## every fault in turn, 1,000 kills, crowds, a full disk and ThreadSanitizer
+	@scripts/test.sh $(BUILD) --stress
+	@scripts/test.sh $(RACES) --races
+
 lint: develop ## check format, layers, types and static analysis
 	@scripts/install-packages.sh lint
 	@scripts/install-packages.sh arm
@@ -85,7 +90,7 @@ bench-paper: develop ## repeat the ENGRAM paper's experiments, on the texts in D
 		PYTHONPATH=bench "$$tools/python" -m paper $(DATA) --build $(BUILD) $(BENCH_FLAGS)
 
 clean: ## remove the build folders, but not the cached llama.cpp
-	rm -rf $(BUILD) $(SANITIZED) $(SECOND)
+	rm -rf $(BUILD) $(SANITIZED) $(SECOND) $(RACES)
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-13s %s\n", $$1, $$2 }'
@@ -100,6 +105,11 @@ second:
 	@prefix=$$(scripts/second-llama.sh) && $(CONFIGURE) -B $(SECOND) -DENGRAM_DEVELOP=ON \
 		-DENGRAM_LLAMA_PREFIX="$$prefix" -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=
 	@$(COMPILE) $(SECOND) --parallel $(JOBS) --target state_tests
+
+races:
+	@$(CONFIGURE) -B $(RACES) -DCMAKE_C_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS=-fsanitize=thread \
+		-DCMAKE_C_FLAGS_RELEASE="-O1 -g1" -DCMAKE_CXX_FLAGS_RELEASE=
+	@$(COMPILE) $(RACES) --parallel $(JOBS) --target engram_program
 
 sanitized:
 	@scripts/install-packages.sh sanitize

@@ -8,6 +8,8 @@
 #   test.sh BUILD --install       those of installing it, and its packages
 #   test.sh BUILD --tiny          the first, less the tests that need the real model or Python's binding
 #   test.sh BUILD --state OTHER   the C tests of llama.cpp's states, as built in OTHER
+#   test.sh BUILD --stress        the tests of faults and stress, with every case
+#   test.sh BUILD --races [WHICH] those of all that has threads, for a build with ThreadSanitizer
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -16,14 +18,31 @@ tools=$(scripts/python-tools.sh)
 LLAMA_SOURCE=$(scripts/build-llama.sh --source)
 export LLAMA_SOURCE ENGRAM_BIN=$build/engram ENGRAM_TINY_MODELS=$build/tiny-models
 
-for model in smollm2-135m all-minilm-l6-v2 all-minilm-l6-v2:f16; do
-    "$ENGRAM_BIN" pull "$model" >/dev/null
-done
-
 # A tiny model takes one core, so those tests run side by side. The real one takes them all.
 cores=$(getconf _NPROCESSORS_ONLN)
 in_parallel=("$tools/pytest" -q -rsfE --numprocesses "$((cores < 8 ? cores : 8))" --dist worksteal)
 in_turn=("$tools/pytest" -q -rsfE)
+
+if [ "${2:-}" = --stress ]; then
+    exec "${in_parallel[@]}" --exhaustive tests/e2e/test_{faults,stress,cramped,failures}.py
+fi
+if [ "${2:-}" = --races ]; then
+    scripts/build-llama.sh --server >/dev/null
+    # Reports go to files, since not every test sees all that its processes print.
+    reports=$build/races
+    rm -rf "$reports" && mkdir "$reports"
+    status=0
+    TSAN_OPTIONS="log_path=$reports/report" "${in_parallel[@]}" -m "not real" -k "${3:-}" \
+        tests/e2e/test_{serve,serve_limits,mcp,mcp_wire,watch}.py \
+        tests/e2e/test_chat.py::test_{lines_are_edited_and_remembered,ctrl_c_stops_only_the_reply} \
+        tests/e2e/test_stress.py::test_a_crowd_of_clients || status=$?
+    ! grep --recursive "" "$reports" || status=1
+    exit "$status"
+fi
+
+for model in smollm2-135m all-minilm-l6-v2 all-minilm-l6-v2:f16; do
+    "$ENGRAM_BIN" pull "$model" >/dev/null
+done
 
 if [ "${2:-}" = --slow ]; then
     "$tools/python" tests/e2e/tiny.py "$ENGRAM_TINY_MODELS"

@@ -30,3 +30,10 @@ set_property(SOURCE unit/emulated_avx512.c PROPERTY COMPILE_OPTIONS -Wno-psabi -
 # test_platforms.py runs this, and builds it for other machines.
 add_executable(vec_digest programs/vec_digest.c)
 target_link_libraries(vec_digest PRIVATE engram_vec)
+
+# test_faults.py preloads this into the program. A sanitizer would want the same functions.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT ENGRAM_SANITIZE)
+    add_library(saboteur MODULE saboteur/disk.c saboteur/heap.c saboteur/orders.c)
+    target_compile_options(saboteur PRIVATE -fno-builtin)
+    target_link_libraries(saboteur PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endif()

@@ -95,14 +95,16 @@ def assert_no_sanitizer_report(err: str) -> None:
     assert "Sanitizer" not in err and "runtime error" not in err, err
 
 
-def finish(process: subprocess.Popen[bytes], status: int = 0, stdin: str | bytes = "") -> Outcome:
+def finish(
+    process: subprocess.Popen[bytes], status: int | None = 0, stdin: str | bytes = ""
+) -> Outcome:
     try:
         data = stdin.encode() if isinstance(stdin, str) else stdin
         out, err = process.communicate(data, timeout=PATIENCE)
     finally:
         process.kill()
     outcome = Outcome(process.returncode, out.decode(), err.decode())
-    assert outcome.status == status, outcome.err
+    assert status in (outcome.status, None), outcome.err
     assert_no_sanitizer_report(outcome.err)
     return outcome
 
@@ -166,7 +168,7 @@ class Engram:
         path.write_bytes(data)
         return replace(self, model=path)
 
-    def run(self, *arguments: Argument, status: int = 0, stdin: str | bytes = "") -> Outcome:
+    def run(self, *arguments: Argument, status: int | None = 0, stdin: str | bytes = "") -> Outcome:
         return finish(self.start(*arguments), status, stdin)
 
     def json(self, *arguments: Argument, stdin: str | bytes = "") -> Record:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("agent", "cli", "installed", "rig", "served", "talk")
+pytest.register_assert_rewrite("agent", "cli", "installed", "rig", "scenes", "served", "talk")
 
 import tiny  # noqa: E402
 from cli import Engram  # noqa: E402
@@ -27,12 +27,18 @@ from server import BUILDS  # noqa: E402
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--postgres", action="store_true", help="keep the stores in PostgreSQL")
+    parser.addoption("--exhaustive", action="store_true", help="try every fault, and 1,000 kills")
 
 
 def pytest_sessionstart() -> None:
     """A shell's background jobs ignore SIGINT, and so would every command that a test starts."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["ENGRAM_LIBRARY_DIR"] = str(Path(os.environ["ENGRAM_BIN"]).resolve().parent / "lib")
+
+
+@pytest.fixture
+def exhaustive(request: pytest.FixtureRequest) -> bool:
+    return bool(request.config.getoption("exhaustive"))
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,21 @@
 """Each of these gets a message that names its cause, and leaves the store as it was."""
 
+import shutil
+import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from cli import Engram, numbered, section, sections
+from power import Image, photograph
 
 QUESTION = "What is said of alpha?"
 READERS = [("search", "alpha"), ("ask", QUESTION), ("show", "a"), ("forget", "a"), ("read",)]
-EVERY_COMMAND = [*READERS, ("list",), ("stats",), ("gc",), ("add", "-")]
+UPKEEP = [("list",), ("stats",), ("gc",), ("check", "--repair"), ("export", "all.eng")]
+EVERY_COMMAND = [*READERS, *UPKEEP, ("add", "-"), ("remember", "More."), ("chat",)]
 
 
 @pytest.fixture
@@ -146,16 +151,39 @@ def test_no_room_for_a_new_store(engram: Engram) -> None:
 
 
 def refused_untouched(engram: Engram, words: str) -> None:
-    before = {path: path.read_bytes() for path in engram.store.iterdir()}
+    def look() -> Image:
+        """SQLite makes its shared memory anew whenever it is the first to open a log."""
+        return photograph(engram.store) | {"engram.db-shm": None}
+
+    before = look()
     for command in EVERY_COMMAND:
         assert words in engram.fails(*command, stdin="More.")
-    assert {path: path.read_bytes() for path in engram.store.iterdir()} == before
+    assert look() == before
 
 
 def test_a_store_from_a_newer_version(engram: Engram) -> None:
     engram.keep("-", "--id", "a", stdin="Alpha.")
     engram.sql("PRAGMA user_version = 999")
     refused_untouched(engram, "made by a newer Engram (store version 999")
+
+
+def test_a_newer_store_whose_schema_is_beyond_this_sqlite(engram: Engram) -> None:
+    engram.keep("-", stdin="Alpha.")
+    with closing(sqlite3.connect(engram.store / "engram.db")) as db:
+        db.executescript(
+            "PRAGMA user_version = 999; PRAGMA writable_schema = ON;"
+            "UPDATE sqlite_schema SET sql = sql || ' NEWFANGLED' WHERE name = 'kv_by_worth'"
+        )
+    refused_untouched(engram, "made by a newer Engram (store version 999")
+
+
+def test_a_newer_store_keeps_the_log_that_a_crash_left(engram: Engram) -> None:
+    engram.keep("-", stdin="Alpha.")
+    crashed = replace(engram, store=engram.store.with_name("crashed"))
+    with closing(sqlite3.connect(engram.store / "engram.db")) as db:
+        db.execute("PRAGMA user_version = 999")
+        shutil.copytree(engram.store, crashed.store)
+    refused_untouched(crashed, "made by a newer Engram (store version 999")
 
 
 def test_another_programs_database(engram: Engram) -> None:

@@ -99,6 +99,22 @@ def test_an_interrupted_stream_adds_nothing(engram: Engram, pause: float) -> Non
     assert engram.ids() == ["first"]
 
 
+@pytest.mark.parametrize("n_rows", [400, 10_000], ids=["in memory", "in a file"])
+def test_an_open_pipe_holds_up_no_writer(engram: Engram, n_rows: int) -> None:
+    rows = [
+        {"id": f"r{i}", "title": f"T{i}", "text": f"row{i}" + " " * 1000} for i in range(n_rows)
+    ]
+    process = engram.start("--json", "add", "--no-read", "-")
+    assert process.stdin
+    process.stdin.write(json_lines(*rows).encode())
+    process.stdin.flush()
+    assert engram.keep("-", "--id", "quick", stdin="Meanwhile.") == {"added": 1}
+    assert finish(process).record["added"] == n_rows
+    for row in (rows[0], rows[n_rows // 2], rows[-1]):
+        shown = engram.json("show", row["id"])
+        assert (shown["title"], shown["text"]) == (row["title"], row["text"])
+
+
 def test_forgetting_a_document_while_it_is_read(engram: Engram) -> None:
     process = start_reading(engram)
     engram.json("forget", "a.md")
