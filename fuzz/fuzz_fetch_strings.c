@@ -30,6 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     uint64_t first = 0;
     REQUIRE(!engram_content_range_first(text, &first) || first <= INT64_MAX);
+    REQUIRE(engram_rate_limit_seconds(text) <= INT64_MAX);
     free(text);
     return 0;
 }

@@ -121,7 +121,7 @@ static bool answer(engram_exchange *x)
 {
     set_patience(x, 0); /* the work has a deadline of its own */
     bool ok = x->status ? engram_send_reply(x) : engram_dispatch(x);
-    set_patience(x, patience(x->server));
+    set_patience(x, x->stream ? SILENT_SECONDS : patience(x->server)); /* to outlast a heartbeat */
     return ok;
 }
 

@@ -1,6 +1,7 @@
 /* MCP's Streamable HTTP. */
 #include "base/uuid.h"
 #include "http/stream.h"
+#include "net/events.h"
 
 #define SESSION_HEADER "Mcp-Session-Id"
 
@@ -35,6 +36,8 @@ engram_status engram_speak_mcp(engram_exchange *x, engram_error *err)
     engram_mcp_reply reply = engram_mcp_answer(request);
     engram_status st = reply.message ? engram_reply_json(x, reply.message, err) : ENGRAM_OK;
     x->status = reply.http_status;
+    if (!reply.message && x->status == MHD_HTTP_OK)
+        x->media_type = ENGRAM_EVENT_STREAM; /* cancelled */
     if (reply.message && engram_stream_has_begun(x)) engram_stream_send(x, NULL, &x->bytes);
     return st == ENGRAM_OK && reply.begins_session ? name_session(x, err) : st;
 }

@@ -264,7 +264,7 @@ static engram_mcp_reply answer_one(engram_mcp_request *r, const json_t *message)
     engram_mcp_reply reply = dispatch(r);
     if (!engram_cancelled(&r->client.observer)) return reply;
     json_decref(reply.message);
-    return none;
+    return (engram_mcp_reply){NULL, HTTP_OK};
 }
 
 static engram_mcp_reply answer_batch(engram_mcp_request *r)

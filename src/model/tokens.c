@@ -2,23 +2,33 @@
 #include "model/internal.h"
 
 #include "base/utf8.h"
+#include "model/vocabulary.h"
 
 #include <string.h>
 
 /* llama.cpp's regular expressions recurse once per character, so long text goes in slices. */
 enum { MAX_SLICE = 4096 };
 
+/* A character that the vocabulary cannot spell is read as a space. Should the rest still fail, as
+ * when a character is known only after a space, it is spelt one character at a time. */
 void engram_tokenise(const engram_model *model, const char *text, size_t n, bool markup,
                      engram_buffer *tokens)
 {
-    size_t start = tokens->size;
-    for (int32_t count = -(int32_t)n - 1; count < 0;) {
-        engram_buffer_truncate(tokens, start);
-        engram_token *room = engram_buffer_extend(tokens, (size_t)-count * sizeof *room);
-        if (!room) return;
-        count = llama_tokenize(model->vocab, text, (int32_t)n, room, -count, false, markup);
-        if (count >= 0) engram_buffer_truncate(tokens, start + (size_t)count * sizeof *room);
+    if (engram_vocabulary_spell(model->vocab, text, n, markup, tokens)) return;
+    engram_buffer rest = {0}, singly = {0};
+    for (size_t at = 0, end = 0; at < n; at = end) {
+        for (end++; end < n && engram_utf8_whole(text + at, end - at) == 0;) end++;
+        if (engram_vocabulary_spell(model->vocab, text + at, end - at, false, &singly))
+            engram_buffer_put(&rest, text + at, end - at);
+        else
+            engram_buffer_puts(&rest, " ");
     }
+    if (!engram_vocabulary_spell(model->vocab, engram_buffer_text(&rest), rest.size, markup,
+                                 tokens))
+        engram_buffer_put(tokens, singly.data, singly.size);
+    tokens->failed |= rest.failed || singly.failed;
+    engram_buffer_free(&rest);
+    engram_buffer_free(&singly);
 }
 
 /* llama.cpp recognises "user-defined" tokens even in plain text, and templates use some of them as

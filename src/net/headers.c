@@ -62,3 +62,14 @@ bool engram_content_range_first(const char *value, uint64_t *first)
     *first = strtoull(value, NULL, 10);
     return true;
 }
+
+uint64_t engram_rate_limit_seconds(const char *value)
+{
+    while (*(value += parameter_length(value)) == ';') {
+        value += 1 + strspn(value + 1, BLANKS);
+        if (strncmp(value, "t=", 2) != 0) continue;
+        size_t n_digits = strspn(value + 2, "0123456789");
+        return n_digits > 0 && n_digits <= MAX_DIGITS ? strtoull(value + 2, NULL, 10) : 0;
+    }
+    return 0;
+}

@@ -12,10 +12,11 @@
 enum {
     MAX_ATTEMPTS = 5, /* in a row that bring no new byte */
     FIRST_PAUSE_MS = 250,
-    MAX_RETRY_AFTER_SECONDS = 60,
+    MAX_PAUSE_SECONDS = 300, /* the model hub counts requests over that long */
     DEFAULT_STALL_SECONDS = 30,
     MAX_REDIRECTS = 10,
-    HTTP_PARTIAL = 206
+    HTTP_PARTIAL = 206,
+    HTTP_TOO_MANY = 429
 };
 
 #define UNKNOWN UINT64_MAX
@@ -40,7 +41,8 @@ typedef struct {
     /* Of the attempt in progress. */
     uint64_t range_first; /* from Content-Range, or UNKNOWN */
     uint64_t n_received;
-    engram_error error; /* why a callback stopped it */
+    uint64_t quota_seconds; /* from RateLimit */
+    engram_error error;     /* why a callback stopped it */
 } transfer;
 
 /* ---- libcurl's callbacks -------------------------------------------------------------------- */
@@ -53,10 +55,13 @@ static const char *after(const char *line, const char *start)
 static void read_header(transfer *t, const char *line)
 {
     const char *range = after(line, "Content-Range:"), *links = after(line, "Link:");
+    const char *quota = after(line, "RateLimit:");
     if (after(line, "HTTP/")) { /* forget what a redirect or a proxy said */
         t->range_first = UNKNOWN;
+        t->quota_seconds = 0;
         engram_buffer_truncate(&t->http->next_page, 0);
     }
+    if (quota) t->quota_seconds = engram_rate_limit_seconds(quota);
     if (range && !engram_content_range_first(range, &t->range_first)) t->range_first = UNKNOWN;
 
     size_t n = 0;
@@ -142,13 +147,26 @@ static engram_status explain(const transfer *t, CURLcode result, engram_error *e
         http->detail[0] ? http->detail : curl_easy_strerror(result));
 }
 
-static void back_off(const engram_http *http, int n_failures)
+/* How long the server has asked to be left alone, or 0. */
+static uint64_t seconds_asked(const transfer *t)
 {
     curl_off_t asked = 0;
-    curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &asked);
-    if (asked > MAX_RETRY_AFTER_SECONDS) asked = MAX_RETRY_AFTER_SECONDS;
-    double pause = asked > 0 ? (double)asked * 1e3 : FIRST_PAUSE_MS << (n_failures - 1);
-    engram_easy_pause(http->observer, pause);
+    curl_easy_getinfo(t->http->curl, CURLINFO_RETRY_AFTER, &asked);
+    if (asked > 0) return (uint64_t)asked;
+    return t->http->code == HTTP_TOO_MANY ? t->quota_seconds : 0;
+}
+
+static void back_off(const transfer *t, CURLcode result, int n_failures)
+{
+    const engram_observer *observer = t->http->observer;
+    int seconds = (int)seconds_asked(t);
+    engram_error reason;
+    explain(t, result, &reason);
+    if (seconds > 0)
+        engram_warn(observer, "%s; trying again in %d s", reason.message, seconds);
+    else
+        engram_warn(observer, "%s; trying again", reason.message);
+    engram_easy_pause(observer, seconds > 0 ? seconds * 1e3 : FIRST_PAUSE_MS << (n_failures - 1));
 }
 
 static engram_status perform(transfer *t, engram_error *err)
@@ -166,12 +184,10 @@ static engram_status perform(transfer *t, engram_error *err)
             furthest = t->from;
             n_failures = 1;
         }
-        if (n_failures == MAX_ATTEMPTS || !may_pass(http, result)) return explain(t, result, err);
-
-        engram_error reason;
-        explain(t, result, &reason);
-        engram_warn(http->observer, "%s; trying again", reason.message);
-        back_off(http, n_failures);
+        if (n_failures == MAX_ATTEMPTS || !may_pass(http, result) ||
+            seconds_asked(t) > MAX_PAUSE_SECONDS)
+            return explain(t, result, err);
+        back_off(t, result, n_failures);
     }
     return engram_fail(err, ENGRAM_ERR_CANCELLED, "interrupted");
 }

@@ -98,6 +98,7 @@ static const char *advice(const engram_s3_request *r, long code)
     if (code / 100 == 3 || strcmp(r->refusal.text, "AuthorizationHeaderMalformed") == 0)
         return "; check AWS_REGION";
     if (strcmp(r->refusal.text, "NoSuchBucket") == 0) return "; create the bucket first";
+    if (strcmp(r->refusal.text, "RequestTimeTooSkewed") == 0) return "; check this machine's clock";
     return code == 403 ? "; check the AWS keys and their rights" : "";
 }
 

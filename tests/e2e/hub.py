@@ -23,6 +23,7 @@ class Fault:
     hold: bool = False  # ... or stays silent, until Hub.release is set
     ignore_range: bool = False
     corrupt: bool = False
+    renewal: int = 0  # seconds until the quota of requests is renewed
 
 
 @dataclass
@@ -80,7 +81,9 @@ class Handler(BaseHTTPRequestHandler):
         self.fault = hub.faults[subject].pop(0) if hub.faults[subject] else Fault()
 
         if self.fault.status:
-            self.reply(self.fault.status, b"refused", {"Location": self.fault.location + self.path})
+            headers = {"Location": self.fault.location + self.path}
+            headers["RateLimit"] = f'"api";r=0;t={self.fault.renewal}'
+            self.reply(self.fault.status, b"refused", headers)
         elif subject == "info":
             self.reply(200, json.dumps({"sha": COMMIT}).encode(), {})
         elif subject == "tree":

@@ -183,7 +183,9 @@ def test_each_era_cancels_in_its_own_way(engram: Engram) -> None:
             with closing(server.start("POST", "/mcp", call(1, "remember", text="C"), ours)) as c:
                 await_waiting(2)
                 server.send("POST", "/mcp", cancellation(1), ours)
-                assert c.getresponse().read() == b""
+                reply = c.getresponse()
+                assert (reply.status, reply.read()) == (200, b"")
+                assert reply.headers["Content-Type"] == "text/event-stream"
             message = modern(call(1, "remember", text="D"))
             with closing(server.start("POST", "/mcp", message, headers_of(message))):
                 await_waiting(2)

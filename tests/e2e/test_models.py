@@ -79,3 +79,19 @@ def test_a_template_that_prints_the_date(engram: Engram) -> None:
     later = replace(second, store=first.store)
     for options in ((), ("--in", "a")):
         assert later.ask(QUESTION, *options)["tokens"]["evaluated"] < 50
+
+
+def test_a_vocabulary_that_cannot_spell_every_character(engram: Engram) -> None:
+    whole = tiny.llama_vocabulary()
+    kept = [t.replace("<0x", "<unused") if t >= "<0x80>" else t for t in whole.tokens]
+    types = [1 if t.startswith("<unused") else k for t, k in zip(kept, whole.types, strict=True)]
+    engram.model = engram.folder / "no-bytes.gguf"
+    vocabulary = replace(whole, tokens=kept, types=types)
+    model = tiny.Model(engram.model, "llama", vocabulary, tiny.CHATML, 1)
+    model.transformer()
+    model.finish()
+    engram.add("-", "--id", "a", stdin="The 🦔 sleeps.")
+    engram.add("-", "--id", "b", stdin="The   sleeps.")
+    first, second = (engram.ask("Who is 🦔?", "--in", name) for name in "ab")
+    assert first["answer"] == second["answer"] != ""
+    assert engram.run("show", "a").out == "The 🦔 sleeps."

@@ -251,6 +251,13 @@ def test_refusals(hub: Hub, client: Client, subject: str, status: int, words: st
     assert REPO in message and words in message
 
 
+def test_a_spent_quota_is_waited_for_unless_that_is_too_long(hub: Hub, client: Client) -> None:
+    hub.faults["info"] = [Fault(503, renewal=999), Fault(429, renewal=1), Fault(429, renewal=999)]
+    _, err = client.start().communicate(timeout=30)
+    assert "HTTP 503; trying again\n" in err and "HTTP 429; trying again in 1 s" in err
+    assert "set HF_TOKEN for a higher limit" in err and len(hub.requests) == 3
+
+
 def test_retries_are_bounded(hub: Hub, client: Client) -> None:
     hub.faults["info"] = [Fault(503)] * 9
     assert "HTTP 503" in client.fails()

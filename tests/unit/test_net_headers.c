@@ -43,6 +43,16 @@ static void reads_content_range(void **state)
     assert_false(engram_content_range_first("bytes 99999999999999999999-1/2", &first));
 }
 
+static void reads_a_rate_limit(void **state)
+{
+    (void)state;
+    assert_int_equal(engram_rate_limit_seconds(" \"api\";r=0;t=55\r\n"), 55);
+    assert_int_equal(engram_rate_limit_seconds("\"a;t=1\"; t=2; r=0, \"b\";t=3"), 2);
+    assert_int_equal(engram_rate_limit_seconds("\"api\";r=0"), 0);
+    assert_int_equal(engram_rate_limit_seconds("\"api\";t=-1"), 0);
+    assert_int_equal(engram_rate_limit_seconds("\"api\";t=99999999999999999999"), 0);
+}
+
 static void encodes_paths(void **state)
 {
     (void)state;
@@ -55,9 +65,8 @@ static void encodes_paths(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(finds_the_next_link),
-        cmocka_unit_test(ignores_other_links),
-        cmocka_unit_test(reads_content_range),
+        cmocka_unit_test(finds_the_next_link), cmocka_unit_test(ignores_other_links),
+        cmocka_unit_test(reads_content_range), cmocka_unit_test(reads_a_rate_limit),
         cmocka_unit_test(encodes_paths),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,6 +49,9 @@ static engram_status advise(const engram_hub *hub, const char *path, engram_stat
         return engram_fail(err, st,
                            "access denied (HTTP 403); if the model is gated, accept its terms on "
                            "the hub and set HF_TOKEN");
+    if (code == 429)
+        return engram_fail(err, st, "the hub has had too many requests (HTTP 429); try later%s",
+                           hub->token ? "" : ", or set HF_TOKEN for a higher limit");
     return st;
 }
 

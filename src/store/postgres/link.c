@@ -8,10 +8,12 @@ enum { POLL_MS = 100, GRACE_MS = 2000 };
 
 /* Every statement is written for an index, and is planned once: a plan that scanned a table while
  * it was small would be kept while one transaction made it large. The keepalives free the turn and
- * the leases of a host that has vanished. */
+ * the leases of a host that has vanished, and the timeout does so while a reply is on its way to
+ * it. */
 static const char session[] =
     "SET enable_seqscan = off; SET jit = off; SET default_transaction_isolation = 'read committed';"
     "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;"
+    "SET tcp_user_timeout = 60000;"
     "SELECT set_config('synchronous_commit', 'on', false)"
     " WHERE current_setting('synchronous_commit') = 'off';"
     "SELECT pg_advisory_lock(" PG_LOCKS ", pg_backend_pid());" PG_SET_PATH;
@@ -167,10 +169,16 @@ static engram_status connect_to(engram_store *store, engram_error *err)
     engram_status st = check_url(store, err);
     if (st != ENGRAM_OK) return st;
     /* The URL overrides what comes before it. */
-    static const char *const names[] = {
-        "fallback_application_name", "connect_timeout", "keepalives_idle", "keepalives_interval",
-        "keepalives_count",          "dbname",          "client_encoding", NULL};
-    const char *const values[] = {"engram", "10", "30", "10", "3", c->url, "UTF8", NULL};
+    static const char *const names[] = {"fallback_application_name",
+                                        "connect_timeout",
+                                        "keepalives_idle",
+                                        "keepalives_interval",
+                                        "keepalives_count",
+                                        "tcp_user_timeout",
+                                        "dbname",
+                                        "client_encoding",
+                                        NULL};
+    const char *const values[] = {"engram", "10", "30", "10", "3", "60000", c->url, "UTF8", NULL};
     c->link = engram_pq.connectdbParams(names, values, true);
     if (engram_pq.status(c->link) != CONNECTION_OK)
         return fail_link(store, "cannot connect to", engram_pq.errorMessage(c->link), err);

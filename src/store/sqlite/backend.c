@@ -32,7 +32,7 @@ static int connect_to(engram_store *store, const char *path, engram_status hindr
     int code = hindrance != ENGRAM_OK
                    ? engram_sqlite_look_on(store, hindrance)
                    : sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                     engram_sqlite_scrubbing_vfs());
+                                     engram_sqlite_vfs());
     if (code == SQLITE_OK) code = sqlite3_busy_handler(*db, wait_for_writer, store);
     if (code != SQLITE_OK) return code;
     return sqlite3_create_function(*db, "octet_length", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,

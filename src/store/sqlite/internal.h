@@ -82,13 +82,14 @@ void engram_sqlite_spare_log(sqlite_connection *c);
 void engram_sqlite_keep_reserve(const engram_store *store);
 bool engram_sqlite_make_room(engram_store *store);
 
-/* ---- scrub.c ---- */
+/* ---- vfs.c and scrub.c ---- */
 
 /* The name to open the catalogue with. */
-const char *engram_sqlite_scrubbing_vfs(void);
+const char *engram_sqlite_vfs(void);
 
-/* Finds the unused middle of a page, if it is one of a tree and can hold text. */
-bool engram_sqlite_find_gap(const uint8_t *page, size_t size, size_t *start, size_t *end);
+/* As the system's xWrite, but a page's unused middle is written as zeros. */
+int engram_sqlite_write_scrubbed(sqlite3_file *file, const sqlite3_io_methods *system,
+                                 const void *page, int n, sqlite3_int64 offset);
 
 /* ---- upkeep.c, for the table of backend.c ---- */
 

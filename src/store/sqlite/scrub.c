@@ -6,12 +6,7 @@
  * each page's middle is zeroed on its way into the file instead. SQLite never reads those bytes. */
 #include "store/sqlite/internal.h"
 
-#include "base/number.h"
-
-#include <pthread.h>
 #include <stdlib.h>
-
-#define NAME "engram-scrub"
 
 /* From SQLite's description of its file format. */
 enum { INDEX_INTERIOR = 2, INDEX_LEAF = 10, TABLE_LEAF = 13 };
@@ -29,10 +24,12 @@ static size_t u16_at(const uint8_t *bytes, size_t at)
     return (size_t)bytes[at] << 8 | bytes[at + 1];
 }
 
-bool engram_sqlite_find_gap(const uint8_t *page, size_t size, size_t *start, size_t *end)
+/* Finds the unused middle of a page, if it is one of a tree and can hold text. */
+static bool find_gap(const uint8_t *page, size_t size, size_t *start, size_t *end)
 {
     if (size < 512 || (page[0] != INDEX_INTERIOR && page[0] != INDEX_LEAF && page[0] != TABLE_LEAF))
         return false;
+    if (page[0] == INDEX_INTERIOR && u16_at(page, AT_N_CELLS) == 0) return false;
     size_t pointers = page[0] == INDEX_INTERIOR ? INTERIOR_HEADER : LEAF_HEADER;
     *start = pointers + 2 * u16_at(page, AT_N_CELLS);
     *end = u16_at(page, AT_CONTENT) ? u16_at(page, AT_CONTENT) : LARGEST_PAGE;
@@ -51,62 +48,17 @@ static bool tells_pages_apart(sqlite3_file *file)
            header[AT_N_PAGES] == 0 && memcmp(header + AT_LARGEST_ROOT, "\0\0\0\0", 4) == 0;
 }
 
-/* Lies behind the system's own file, whose methods it has taken over. */
-typedef struct {
-    sqlite3_io_methods methods;
-    int (*write)(sqlite3_file *file, const void *bytes, int n, sqlite3_int64 offset);
-} scrubber;
-
-static sqlite3_vfs vfs, *system_vfs;
-
-static int write_page(sqlite3_file *file, const void *page, int n, sqlite3_int64 offset)
+int engram_sqlite_write_scrubbed(sqlite3_file *file, const sqlite3_io_methods *system,
+                                 const void *page, int n, sqlite3_int64 offset)
 {
-    const scrubber *s = (const scrubber *)file->pMethods;
     size_t size = (size_t)n, start = 0, end = 0;
-    if (offset == 0 || !engram_sqlite_find_gap(page, size, &start, &end) ||
-        !tells_pages_apart(file))
-        return s->write(file, page, n, offset);
+    if (offset == 0 || !find_gap(page, size, &start, &end) || !tells_pages_apart(file))
+        return system->xWrite(file, page, n, offset);
     uint8_t *copy = malloc(size);
     if (!copy) return SQLITE_IOERR_NOMEM;
     memcpy(copy, page, size);
     memset(copy + start, 0, end - start);
-    int code = s->write(file, copy, n, offset);
+    int code = system->xWrite(file, copy, n, offset);
     free(copy);
     return code;
-}
-
-static size_t scrubber_offset(void)
-{
-    return engram_pad((size_t)system_vfs->szOsFile, _Alignof(scrubber));
-}
-
-static int open_file(sqlite3_vfs *self, const char *name, sqlite3_file *file, int flags,
-                     int *out_flags)
-{
-    (void)self;
-    int code = system_vfs->xOpen(system_vfs, name, file, flags, out_flags);
-    if (code != SQLITE_OK || !(flags & SQLITE_OPEN_MAIN_DB)) return code;
-    scrubber *s = (scrubber *)((char *)file + scrubber_offset());
-    *s = (scrubber){*file->pMethods, file->pMethods->xWrite};
-    s->methods.xWrite = write_page;
-    file->pMethods = &s->methods;
-    return code;
-}
-
-static void register_vfs(void)
-{
-    system_vfs = sqlite3_vfs_find(NULL);
-    if (!system_vfs) return;
-    vfs = *system_vfs;
-    vfs.zName = NAME;
-    vfs.szOsFile = (int)(scrubber_offset() + sizeof(scrubber));
-    vfs.xOpen = open_file;
-    sqlite3_vfs_register(&vfs, false);
-}
-
-const char *engram_sqlite_scrubbing_vfs(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_vfs);
-    return NAME;
 }

@@ -1,12 +1,14 @@
 /* Compacting, erasing and checking the catalogue's file. */
 #include "store/sqlite/internal.h"
 
+#include "base/clock.h"
+
 #define MERGE_WORDS "INSERT INTO terms(terms) VALUES('optimize')"
 
 /* The upgrade to version 7 sets this, since scrub.c has not seen the pages written before it. */
 #define UNSCRUBBED "'unscrubbed'"
 
-enum { N_WAITS = 30 }; /* of a moment each */
+enum { PATIENCE_MS = 3000, PAUSE_MS = 10 };
 
 static engram_status rewrite(engram_store *store, engram_error *err)
 {
@@ -17,11 +19,13 @@ static engram_status rewrite(engram_store *store, engram_error *err)
 static engram_status empty_log(engram_store *store, engram_error *err)
 {
     sqlite3 *db = sqlite_of(store)->db;
+    double deadline = engram_now_ms() + PATIENCE_MS;
     int code = SQLITE_BUSY;
     store->patient = false; /* writers are kept out for as long as each try waits */
-    for (int i = 0; code == SQLITE_BUSY && i < N_WAITS && !engram_cancelled(store->observer); i++) {
-        if (i > 0) sqlite3_sleep(10);
+    while (code == SQLITE_BUSY && engram_now_ms() < deadline &&
+           !engram_cancelled(store->observer)) {
         code = sqlite3_wal_checkpoint_v2(db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        if (code == SQLITE_BUSY) sqlite3_sleep(PAUSE_MS);
     }
     store->patient = true;
     sqlite3_db_release_memory(db); /* the cached pages have not been scrubbed */
@@ -58,10 +62,12 @@ static engram_status drop_leftovers(engram_store *store, uint64_t *n_freed, engr
 
 engram_status engram_sqlite_erase(engram_store *store, uint64_t *n_freed, engram_error *err)
 {
+    static const char sql[] = /* the last two are beyond scrub.c */
+        "SELECT" SQL_SETTING(UNSCRUBBED) " OR page_count >= 1 << 24 OR auto_vacuum"
+                                         " FROM pragma_page_count, pragma_auto_vacuum";
     int64_t is_unscrubbed = 0;
     engram_status st = drop_leftovers(store, n_freed, err);
-    if (st == ENGRAM_OK)
-        st = engram_sql_scalar(store, "SELECT" SQL_SETTING(UNSCRUBBED), NULL, &is_unscrubbed, err);
+    if (st == ENGRAM_OK) st = engram_sql_scalar(store, sql, NULL, &is_unscrubbed, err);
     if (st == ENGRAM_OK && is_unscrubbed) st = rewrite(store, err);
     return st == ENGRAM_OK ? empty_log(store, err) : st;
 }
