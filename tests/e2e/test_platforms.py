@@ -24,10 +24,11 @@ def build(folder, compiler, flags, inputs, settings=()):
     """Builds the library in a folder, and a program with it."""
     settings = [f"-DCMAKE_C_COMPILER={compiler}", f"-DCMAKE_C_FLAGS={' '.join(flags)}", *settings]
     output("cmake", "-S", ROOT, "-B", folder, "-DENGRAM_VEC_ONLY=ON", *settings)
-    output("cmake", "--build", folder, "--target", "engram_vec", "--parallel", str(os.cpu_count()))
+    parts = ["engram_vec", "engram_codes", "engram_plain"]
+    output("cmake", "--build", folder, "--target", *parts, "--parallel", str(os.cpu_count()))
     # With fused multiply-adds, the program itself would draw other vectors.
     common = ["-std=c11", "-O2", "-ffp-contract=off", "-D_GNU_SOURCE", "-Iinclude", "-Isrc"]
-    libraries = [folder / f"libengram_{part}.a" for part in ("vec", "codes", "plain")]
+    libraries = [folder / f"lib{part}.a" for part in parts]
     program = folder / "program"
     output(
         compiler, *common, *flags, *inputs, *libraries, "-lm", "-pthread", "-o", program, cwd=ROOT
