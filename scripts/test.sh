@@ -32,9 +32,11 @@ if [ "${2:-}" = --races ]; then
     reports=$build/races
     rm -rf "$reports" && mkdir "$reports"
     status=0
-    TSAN_OPTIONS="log_path=$reports/report" "${in_parallel[@]}" -m "not real" -k "${3:-}" \
-        tests/e2e/test_{serve,serve_limits,mcp,mcp_wire,watch}.py \
+    TSAN_OPTIONS="log_path=$reports/report" "${in_parallel[@]}" -m "not real" \
+        -k "not b9222${3:+ and ($3)}" \
+        tests/e2e/test_{serve,serve_limits,serve_engram_kv,mcp,mcp_wire,watch,proxy_trouble}.py \
         tests/e2e/test_chat.py::test_{lines_are_edited_and_remembered,ctrl_c_stops_only_the_reply} \
+        tests/e2e/test_platforms.py::test_threads_do_not_race \
         tests/e2e/test_stress.py::test_a_crowd_of_clients || status=$?
     ! grep --recursive "" "$reports" || status=1
     exit "$status"

@@ -3,13 +3,16 @@
 #include "base/clock.h"
 #include "cli/terminal.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 /* A terminal's line is redrawn; a log gets a new one each time. */
 enum { TERMINAL_EVERY_MS = 200, LOG_EVERY_MS = 10000, WORTH_SHOWING_MS = 1000 };
 
-void engram_display_clear(engram_display *display)
+static pthread_mutex_t drawing = PTHREAD_MUTEX_INITIALIZER;
+
+static void clear_line(engram_display *display)
 {
     if (display->line_open) fputs("\r\033[K", stderr);
     display->line_open = false;
@@ -58,11 +61,11 @@ static void show_progress(engram_display *display, const engram_event *event)
     bool due = now - display->shown >= (terminal ? TERMINAL_EVERY_MS : LOG_EVERY_MS);
     if (finished) {
         display->activity[0] = '\0';
-        engram_display_clear(display);
+        clear_line(display);
     }
     if (finished ? !tokens && elapsed < WORTH_SHOWING_MS : !due && !(fresh && tokens)) return;
 
-    engram_display_clear(display);
+    clear_line(display);
     print_progress(display, event, elapsed);
     display->shown = now;
     display->line_open = terminal && !finished;
@@ -83,9 +86,8 @@ static void show_notice(const engram_event *event)
     fputc('\n', stderr);
 }
 
-void engram_display_event(const engram_event *event, void *user)
+static void show_event(engram_display *display, const engram_event *event)
 {
-    engram_display *display = user;
     if (event->kind == ENGRAM_EVENT_PROGRESS) {
         if (!display->hushed) show_progress(display, event);
         return;
@@ -94,11 +96,25 @@ void engram_display_event(const engram_event *event, void *user)
         if (json_object_get(display->warned, event->text)) return;
         json_object_set_new(display->warned, event->text, json_true());
     }
-    engram_display_clear(display);
+    clear_line(display);
     if (event->kind != ENGRAM_EVENT_ANSWER) {
         show_notice(event);
     } else if (display->stream_answer) {
         engram_print_text(stdout, event->text);
         fflush(stdout);
     }
+}
+
+void engram_display_event(const engram_event *event, void *user)
+{
+    pthread_mutex_lock(&drawing);
+    show_event(user, event);
+    pthread_mutex_unlock(&drawing);
+}
+
+void engram_display_clear(engram_display *display)
+{
+    pthread_mutex_lock(&drawing);
+    clear_line(display);
+    pthread_mutex_unlock(&drawing);
 }

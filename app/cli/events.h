@@ -1,4 +1,4 @@
-/* Showing the library's events: an answer on stdout, and the rest on stderr. */
+/* Showing the library's events: an answer on stdout, and the rest on stderr. Thread-safe. */
 #ifndef ENGRAM_CLI_EVENTS_H
 #define ENGRAM_CLI_EVENTS_H
 

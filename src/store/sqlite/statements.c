@@ -79,7 +79,10 @@ static engram_status finish(sql_rows *rows, engram_status outcome, engram_error 
     bool fine = rows->code == SQLITE_OK || rows->code == SQLITE_ROW || rows->code == SQLITE_DONE;
     if (outcome == ENGRAM_OK && !fine) outcome = engram_sqlite_fail(rows->store, rows->code, err);
     if (rows->statement) {
-        sqlite3_reset(rows->statement);
+        /* Only this tells of a column that seemed empty for want of memory. */
+        int code = sqlite3_reset(rows->statement);
+        if (outcome == ENGRAM_OK && code != SQLITE_OK)
+            outcome = engram_sqlite_fail(rows->store, code, err);
         sqlite3_clear_bindings(rows->statement);
     }
     rows->n_changed = (uint64_t)sqlite3_changes64(sqlite_of(rows->store)->db);
