@@ -57,15 +57,20 @@ if(APPLE) # Homebrew keeps these apart from the system's older copies
     endforeach()
 endif()
 pkg_check_modules(sqlite3 REQUIRED QUIET IMPORTED_TARGET sqlite3>=3.37)
-foreach(package libcurl jansson libxxhash libcrypto libutf8proc libmicrohttpd libedit)
+foreach(package libcurl jansson libxxhash libcrypto libutf8proc libmicrohttpd libedit libzip)
     pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
 endforeach()
 pkg_check_modules(libpq REQUIRED QUIET IMPORTED_TARGET libpq>=14) # Engram loads it on demand
+pkg_check_modules(libxml2 REQUIRED QUIET libxml-2.0>=2.9) # and this too
 find_package(Iconv REQUIRED)
 
-engram_part(base src/base engram_plain PkgConfig::libxxhash PkgConfig::libcrypto)
+engram_part(base src/base engram_plain PkgConfig::libxxhash PkgConfig::libcrypto ${CMAKE_DL_LIBS})
 engram_part(net src/net engram_base PkgConfig::libcurl)
-engram_part(text src/text engram_base PkgConfig::jansson PkgConfig::libutf8proc Iconv::Iconv)
+engram_part(text src/text engram_base PkgConfig::jansson PkgConfig::libutf8proc Iconv::Iconv
+    PkgConfig::libzip)
+file(GLOB formats CONFIGURE_DEPENDS src/text/formats/*.c)
+target_sources(engram_text PRIVATE ${formats})
+target_include_directories(engram_text SYSTEM PRIVATE ${libxml2_INCLUDE_DIRS})
 engram_part(kv src/kv engram_base engram_codes)
 engram_part(exchange src/exchange engram_kv PkgConfig::jansson)
 engram_part(fetch src/model/fetch engram_net engram_exchange llama::llama)
@@ -75,7 +80,6 @@ engram_part(store src/store engram_net PkgConfig::sqlite3)
 file(GLOB backends CONFIGURE_DEPENDS src/store/*/*.c)
 target_sources(engram_store PRIVATE ${backends})
 target_include_directories(engram_store SYSTEM PUBLIC ${libpq_INCLUDE_DIRS})
-target_link_libraries(engram_store PUBLIC ${CMAKE_DL_LIBS})
 set_property(SOURCE src/store/postgres/libpq.c PROPERTY COMPILE_DEFINITIONS
     "ENGRAM_LIBPQ_FOLDER=\"${libpq_LIBDIR}\"")
 engram_part(recall src/recall engram_text engram_sketch engram_store engram_vec)

@@ -1,50 +1,21 @@
-/* Any input, as a stream or as JSON Lines, gives clean documents or one of the stated errors. */
-#include "fuzz.h"
+/* Any input as a stream, as JSON Lines, and in an encoding that is named. */
+#include "sourced.h"
 
-#include "base/utf8.h"
-#include "text/source.h"
+#include "text/encoding.h"
 
-#include <string.h>
-#include <unistd.h>
-
-enum { LIMIT = 1000, PIPE_CAPACITY = 4096 };
-
-static bool is_clean(const char *text)
-{
-    return engram_utf8_valid(text) && !strchr(text, '\r');
-}
-
-static engram_status check(const engram_source_document *document, void *user, engram_error *err)
-{
-    (void)user;
-    REQUIRE(!document->id || is_clean(document->id));
-    REQUIRE(is_clean(document->title) && is_clean(document->text));
-    REQUIRE(strlen(document->text) == document->size);
-
-    engram_buffer again = {0};
-    REQUIRE(engram_metadata_normalise(document->metadata, &again, err) == ENGRAM_OK);
-    REQUIRE(strcmp(again.data, document->metadata) == 0);
-    engram_buffer_free(&again);
-    return ENGRAM_OK;
-}
-
-static void read_as(const char *name, const uint8_t *data, size_t size)
-{
-    int ends[2];
-    REQUIRE(pipe(ends) == 0 && write(ends[1], data, size) == (ssize_t)size);
-    close(ends[1]);
-    engram_error err;
-    engram_status st = engram_source_read(ends[0], name, LIMIT, check, NULL, &err);
-    close(ends[0]);
-    if (st == ENGRAM_OK) return;
-    REQUIRE(st == ENGRAM_ERR_UNSUPPORTED || st == ENGRAM_ERR_INVALID || st == ENGRAM_ERR_LIMIT);
-    REQUIRE(err.code == st);
-}
+enum { LIMIT = 1000 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (size > PIPE_CAPACITY) return 0;
-    read_as(NULL, data, size);
-    read_as("rows.jsonl", data, size);
+    static const char *const names[] = {"utf-8", "shift_jis", "cp1255", "utf-16be"};
+    engram_encoding encoding;
+    REQUIRE(engram_encoding_find(names[size % ENGRAM_COUNT(names)], &encoding, NULL) == ENGRAM_OK);
+    engram_source source = {.max_document_bytes = LIMIT, .is_stream = true, .skips_secrets = true};
+    read_source(source, data, size);
+    source = (engram_source){.name = "rows.jsonl", .max_document_bytes = LIMIT};
+    read_source(source, data, size);
+    source =
+        (engram_source){.max_document_bytes = LIMIT, .encoding = &encoding, .insists = size & 4};
+    read_source(source, data, size);
     return 0;
 }

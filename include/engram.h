@@ -146,6 +146,10 @@ typedef struct {
     /* engram_add_text() only. What is superseded or has expired is kept, but no search finds it. */
     const char *supersedes; /* the id of a document in the same space, which no file holds */
     int64_t expires;        /* in seconds since 1970; default: never */
+
+    /* Of files and streams, as iconv names it; default: detected. docs/documents.md has the rules.
+     */
+    const char *encoding;
 } engram_add_options;
 
 /* Counts of work done. Calls add to them, so one tally can follow several calls. */
@@ -171,8 +175,9 @@ ENGRAM_API engram_status engram_add_paths(engram *memory, const char *const *pat
                                           const engram_add_options *options, engram_tally *tally,
                                           engram_error *err);
 
-/* The same for all that a descriptor yields, which may be text or JSON Lines. `id` names the text;
- * if NULL, a name is derived from the content. The descriptor stays open. */
+/* The same for all that a descriptor yields, in any format that a file may have. `id` names it,
+ * and its extension tells the format; if NULL, both follow from the content. The descriptor stays
+ * open. */
 ENGRAM_API engram_status engram_add_stream(engram *memory, int fd, const char *id,
                                            const engram_add_options *options, engram_tally *tally,
                                            engram_error *err);
@@ -253,6 +258,8 @@ typedef struct {
     size_t n_parts;
     const engram_part *attended; /* the words that drew most attention, with their shares of it */
     size_t n_attended;
+
+    uint64_t first_page, last_page; /* in a PDF, from 1; otherwise 0 */
 } engram_hit;
 
 typedef struct {

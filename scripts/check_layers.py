@@ -36,6 +36,7 @@ USES = {
 OWNERS = {
     r"llama\.h|ggml.*|gguf\.h|jinja/.*|model/(\w*internal|graph)\.h": "src/model",
     r"sqlite3\.h|libpq-fe\.h|store/(sql|backend|statement|\w*internal|\w+/\w+)\.h": "src/store",
+    r"libxml/.*|zip\.h|text/formats/\w+\.h": "src/text",
     r"curl/.*": "src/net",
     r"microhttpd\.h": "app/proxy app/http",
 }

@@ -8,13 +8,13 @@ case ${1:-} in
 build)
     apt=(build-essential cmake pkgconf python3 python3-venv ca-certificates libsqlite3-dev
         libcurl4-openssl-dev libjansson-dev libxxhash-dev libssl-dev libutf8proc-dev
-        libmicrohttpd-dev libedit-dev libpq-dev)
+        libmicrohttpd-dev libedit-dev libpq-dev libxml2-dev libzip-dev)
     brew=(cmake pkgconf python sqlite curl jansson xxhash openssl utf8proc libmicrohttpd libedit
-        libpq)
+        libpq libzip)
     ;;
 test)
-    apt=(libcmocka-dev libsimde-dev faketime sqlite3 openssl procps)
-    brew=(cmocka simde libfaketime)
+    apt=(libcmocka-dev libsimde-dev faketime sqlite3 openssl procps poppler-utils)
+    brew=(cmocka simde libfaketime poppler)
     ;;
 lint)
     apt=(clang-format clang-tidy shellcheck git)

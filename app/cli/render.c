@@ -52,6 +52,16 @@ void engram_render_serve(const json_t *record)
     putchar('\n');
 }
 
+static void print_pages(const json_t *pages)
+{
+    long long first = json_integer_value(json_array_get(pages, 0));
+    long long last = json_integer_value(json_array_get(pages, 1));
+    if (last > first)
+        printf(" (pages %lld-%lld)", first, last);
+    else if (first > 0)
+        printf(" (page %lld)", first);
+}
+
 static void print_source(const json_t *hit)
 {
     const json_t *lines = json_object_get(hit, "lines");
@@ -60,6 +70,7 @@ static void print_source(const json_t *hit)
     engram_print_id(stdout, text_of(hit, "id"));
     printf(":%lld", first);
     if (last > first) printf("-%lld", last);
+    print_pages(json_object_get(hit, "pages"));
     if (*text_of(hit, "title") != '\0') fputs("  ", stdout);
     engram_print_line(stdout, text_of(hit, "title"));
 }

@@ -25,7 +25,7 @@ static void print_safely(FILE *stream, const char *text, const char *allowed)
 
 void engram_print_text(FILE *stream, const char *text)
 {
-    print_safely(stream, text, "\n\t");
+    print_safely(stream, text, "\n\t\f");
 }
 
 void engram_print_line(FILE *stream, const char *text)

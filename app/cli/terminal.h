@@ -5,7 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Control characters and stray bytes come out as \xNN. The first lets line ends and tabs through.
+/* Control characters and stray bytes come out as \xNN. The first lets line ends, tabs and form
+ * feeds through.
  */
 void engram_print_text(FILE *stream, const char *text);
 void engram_print_line(FILE *stream, const char *text);

@@ -71,7 +71,8 @@ engram_status engram_corpus_check(const char *path, const char *within, uint64_t
     engram_status st = ENGRAM_OK;
     if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode))
         st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "not a regular file");
-    if (st == ENGRAM_OK) st = engram_source_read(fd, path, max_document_bytes, note, &s, err);
+    engram_source source = {fd, path, max_document_bytes, observer};
+    if (st == ENGRAM_OK) st = engram_source_read(&source, note, &s, err);
     close(fd);
     if (st == ENGRAM_ERR_UNSUPPORTED) engram_error_prefix(err, "%s", path);
     if (st == ENGRAM_OK && s.sought)

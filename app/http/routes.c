@@ -44,10 +44,10 @@ static const engram_route routes[] = {
      "Remove a document, or all that came from a file, a folder or an import",
      {&engram_op_forget, ENGRAM_FIELDS(DOCUMENT_ID, {"space"})}},
     {"POST", "/v1/files", "add_file", "Store the file that is the body, as `engram add` would",
-     {&engram_op_add, ENGRAM_FIELDS({"name", "id", "the file's, which becomes its id", true}, {"space"})},
+     {&engram_op_add, ENGRAM_FIELDS({"name", "id", "the file's, which becomes its id", true}, {"space"}, {"encoding"})},
      ENGRAM_BODY_BYTES, .handle = engram_take_file},
     {"POST", "/v1/paths", "add_path", "Store a file or folder of the server's, within its --allow",
-     {&engram_op_add, ENGRAM_FIELDS({"path", "paths", "on the server", true}, {"space"})},
+     {&engram_op_add, ENGRAM_FIELDS({"path", "paths", "on the server", true}, {"space"}, {"encoding"})},
      ENGRAM_BODY_JSON, ENGRAM_ROUTE_STREAMS},
 
     {"GET", "/v1/conversations", "list_conversations", "List the conversations",

@@ -49,7 +49,8 @@ static const engram_tool tools[] = {
       ENGRAM_FIELDS({"query", NULL, "a question or some words, with no operators", true},
                     {"k", NULL, "the most results", false, "{\"default\": 5, \"maximum\": 50}"},
                     {"space"}, WHERE, {"by", NULL, "words is the quickest (default: auto)"})},
-     "confidence hits.id hits.space hits.title hits.text hits.snippet hits.lines warnings",
+     "confidence hits.id hits.space hits.title hits.text hits.snippet hits.lines hits.pages "
+     "warnings",
      search},
     {"get",
      "Get a memory",
@@ -68,7 +69,7 @@ static const engram_tool tools[] = {
       ENGRAM_FIELDS({"question", NULL, "what to answer", true}, {"space"}, WHERE,
                     {"id", "in", "answer over all of this one document, and do not search"},
                     {"max_tokens", "max-tokens"})},
-     "answer truncated confidence sources.id sources.space sources.lines warnings"},
+     "answer truncated confidence sources.id sources.space sources.lines sources.pages warnings"},
     {"index",
      "Index files",
      "Make a file or a folder searchable, or bring it up to date: files that were deleted from it "

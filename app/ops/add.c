@@ -2,6 +2,7 @@
 #include "base/fence.h"
 #include "ops/call.h"
 #include "ops/watch.h"
+#include "text/encoding.h"
 
 #include <string.h>
 
@@ -23,12 +24,15 @@ static engram_status check_add(const json_t *args, engram_error *err)
     if (!names_stream(args) && json_object_get(args, "id"))
         return engram_fail(err, ENGRAM_ERR_INVALID,
                            "only standard input takes an id; a file's is its path");
-    return ENGRAM_OK;
+    const char *encoding = json_string_value(json_object_get(args, "encoding"));
+    return encoding ? engram_encoding_find(encoding, &(engram_encoding){0}, err) : ENGRAM_OK;
 }
 
 static engram_status add_inputs(const engram_call *call, engram_tally *tally, engram_error *err)
 {
-    engram_add_options options = {.size = sizeof options, .space = engram_arg_text(call, "space")};
+    engram_add_options options = {.size = sizeof options,
+                                  .space = engram_arg_text(call, "space"),
+                                  .encoding = engram_arg_text(call, "encoding")};
     if (names_stream(call->args) && call->input >= 0)
         return engram_add_stream(call->memory, call->input, engram_arg_text(call, "id"), &options,
                                  tally, err);
@@ -89,17 +93,21 @@ const engram_op engram_op_add = {
     .name = "add",
     .summary = "Store files, folders or standard input, and have the model read them",
     .details =
-        "Takes plain text, Markdown, source code and JSON Lines, in which each row\n"
-        "{\"_id\", \"title\", \"text\", \"metadata\"} is a document. Skips binary files and what\n"
-        ".gitignore lists. Adding again reads only the passages that changed, and drops\n"
-        "what is gone. Text is searchable by its words before the model has read it.",
+        "Takes text, Markdown, source code, HTML, PDF, DOCX, EPUB, CSV, TSV, JSON and JSON\n"
+        "Lines. A row that has a \"text\" is a document of its own. In a folder, skips what is\n"
+        "binary, hidden, an obvious secret or listed in .gitignore. Adding again reads only\n"
+        "the passages that changed, and drops what is gone. Text is searchable by its words\n"
+        "before the model has read it.",
     .example = "add ~/notes README.md",
     .operands = {{"paths", ENGRAM_PARAM_TEXTS, "PATH... | -"}},
     .params =
         (const engram_param[]){
             {"space", ENGRAM_PARAM_TEXT, "NAME", "the space to add to (default: default)"},
             {"no-read", ENGRAM_PARAM_FLAG, NULL, "store the text only; this needs no model"},
-            {"id", ENGRAM_PARAM_TEXT, "NAME", "the id for text from standard input"},
+            {"id", ENGRAM_PARAM_TEXT, "NAME",
+             "the id for standard input; its extension tells the format"},
+            {"encoding", ENGRAM_PARAM_TEXT, "NAME",
+             "that of the text, such as shift_jis (default: detected)"},
             {"watch", ENGRAM_PARAM_FLAG, NULL, "go on, and keep the store up to date with them"},
             {0},
         },

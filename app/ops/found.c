@@ -27,6 +27,9 @@ static json_t *json_hit(const engram_hit *h, const char *query)
         snippet.data, "space", h->space, "title", h->title, "metadata",
         engram_json_metadata(h->metadata), "passage", (json_int_t)engram_hit_place(h).ordinal + 1);
     engram_buffer_free(&snippet);
+    if (h->first_page > 0)
+        hit = engram_json_merge(hit, json_pack("{s[II]}", "pages", (json_int_t)h->first_page,
+                                               (json_int_t)h->last_page));
     return h->parts ? engram_json_merge(hit, json_explanation(h)) : hit;
 }
 

@@ -134,27 +134,36 @@ static engram_status stop_reading(watch *w, engram_error *err)
 /* ---- Following changes ---- */
 
 /* A file that cannot be added has been named already, and may be mended yet. */
-static engram_status add(watch *w, const json_t *paths, engram_tally *tally, engram_error *err)
+static engram_status add(watch *w, const json_t *paths, size_t n_named, engram_tally *tally,
+                         engram_error *err)
 {
     engram_buffer list = {0};
     engram_put_strings(&list, paths);
     engram_status st = engram_buffer_status(&list, err);
     if (st == ENGRAM_OK && list.size > 0)
-        st = engram_add_paths(w->call->memory, list.data, engram_n_strings(&list), &w->options,
-                              tally, err);
+        st = engram_add_found(w->call->memory, list.data, engram_n_strings(&list), n_named,
+                              &w->options, tally, err);
     engram_buffer_free(&list);
     w->has_unread |= tally->n_added + tally->n_updated + tally->n_unchanged > 0;
     w->has_failures |= tally->n_failed > 0;
     return st == ENGRAM_ERR_NOT_FOUND || engram_only_files_failed(st, tally) ? ENGRAM_OK : st;
 }
 
-static json_t *list_changed(const watch *w, json_t *seen)
+static bool is_root(const watch *w, const char *path)
 {
-    json_t *paths = json_array(), *signature = NULL;
+    for (size_t i = 0; i < json_array_size(w->roots); i++)
+        if (strcmp(json_string_value(json_array_get(w->roots, i)), path) == 0) return true;
+    return false;
+}
+
+/* Appends the changed files that the user named, or else those that were met in folders. */
+static json_t *list_changed(const watch *w, json_t *seen, bool named, json_t *paths)
+{
+    json_t *signature = NULL;
     const char *path = NULL;
     json_object_foreach(seen, path, signature)
     {
-        if (!json_equal(signature, json_object_get(w->seen, path)))
+        if (!json_equal(signature, json_object_get(w->seen, path)) && is_root(w, path) == named)
             paths = engram_json_append(paths, json_string_nocheck(path));
     }
     return paths;
@@ -165,7 +174,7 @@ static engram_status retry(watch *w, engram_tally *tally, engram_error *err)
 {
     engram_tally again = {.size = sizeof again};
     w->has_failures = false;
-    engram_status st = add(w, w->roots, &again, err);
+    engram_status st = add(w, w->roots, json_array_size(w->roots), &again, err);
     tally->n_added += again.n_added;
     tally->n_updated += again.n_updated;
     tally->n_failed = again.n_failed;
@@ -176,9 +185,11 @@ static engram_status retry(watch *w, engram_tally *tally, engram_error *err)
 static engram_status follow(watch *w, json_t *seen, engram_error *err)
 {
     engram_tally tally = {.size = sizeof tally};
-    json_t *changed = list_changed(w, seen);
+    json_t *changed = list_changed(w, seen, true, json_array());
+    size_t n_named = json_array_size(changed);
+    changed = list_changed(w, seen, false, changed);
     engram_status st = changed ? stop_reading(w, err) : engram_fail_nomem(err);
-    if (st == ENGRAM_OK) st = add(w, changed, &tally, err);
+    if (st == ENGRAM_OK) st = add(w, changed, n_named, &tally, err);
     for (size_t i = 0; st == ENGRAM_OK && i < json_array_size(w->roots); i++)
         st = engram_drop_deleted(w->call->memory, json_string_value(json_array_get(w->roots, i)),
                                  &w->options, &tally, err);
@@ -215,11 +226,12 @@ static engram_status go_round(watch *w, engram_error *err)
 engram_status engram_watch(const engram_call *call, engram_error *err)
 {
     engram_tally tally = {.size = sizeof tally};
-    watch w = {
-        call, {sizeof w.options, engram_arg_text(call, "space")}, json_array(), .read = tally};
+    engram_add_options options = {sizeof options, engram_arg_text(call, "space"),
+                                  .encoding = engram_arg_text(call, "encoding")};
+    watch w = {call, options, json_array(), .read = tally};
     engram_status st = resolve_roots(&w, err);
     if (st == ENGRAM_OK) st = look(&w, &w.seen, err); /* first, so that no change is missed */
-    if (st == ENGRAM_OK) st = add(&w, w.roots, &tally, err);
+    if (st == ENGRAM_OK) st = add(&w, w.roots, json_array_size(w.roots), &tally, err);
     if (st == ENGRAM_OK) st = engram_emit(call, engram_json_tally(&tally), err);
     if (st == ENGRAM_OK) {
         engram_notify(call->observer, ENGRAM_EVENT_NOTE, NULL,

@@ -26,9 +26,8 @@ function askForToken(wasRefused) {
   }));
 }
 
-// An upload is known to the server as standard input, which would puzzle whoever dropped it.
-export const reason = text => capital(text.replace(/^(skipped )?standard input(: |:(?=\d))/, (_, skipped, end) =>
-  skipped ? "skipped: " : end === ":" ? "line " : ""));
+// A message may start with a file's name, whose case must be kept.
+export const reason = text => (/^[^:]*\.\w+:/.test(text) ? text : capital(text));
 
 function failure({ error, warnings = [] }) {
   return new Error([...new Set([error.message, ...warnings])].map(reason).join(". ") + ".");

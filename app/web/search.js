@@ -61,11 +61,12 @@ function excerpt(hit, query) {
   return make("p", { className: "excerpt", dir: "auto" }, ...parts, text.slice(done, stop).trimEnd(), stop < text.length && " …");
 }
 
+const range = (unit, [first, last]) => (first === last ? `${unit} ${first}` : `${unit}s ${first}–${last}`);
+
 export function passage(hit, query) {
-  const [first, last] = hit.lines;
   const attended = hit.attended?.map(({ word, share }) => `${word}\u00a0${percent(share)}`).join(", ");
   return make("li", {},
-    make("h3", {}, link(hit), span("quiet", joined(whereabouts(hit), first === last ? `line ${first}` : `lines ${first}–${last}`))),
+    make("h3", {}, link(hit), span("quiet", joined(whereabouts(hit), hit.pages ? range("page", hit.pages) : range("line", hit.lines)))),
     excerpt(hit, query),
     attended && para("quiet attended", `Attended: ${attended}`));
 }

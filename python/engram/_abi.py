@@ -99,6 +99,7 @@ class engram_add_options(Sized):
         ("size", c_size_t),
         *_each(c_char_p, "space title metadata supersedes"),
         ("expires", c_int64),
+        ("encoding", c_char_p),
     )
 
 
@@ -138,6 +139,11 @@ class engram_hit(Structure):
         *_each(c_char_p, "id space title metadata text"),
         *_each(c_uint64, "first_line last_line"),
         ("score", c_double),
+        ("parts", c_void_p),
+        ("n_parts", c_size_t),
+        ("attended", c_void_p),
+        ("n_attended", c_size_t),
+        *_each(c_uint64, "first_page last_page"),
     )
 
 

@@ -65,13 +65,21 @@ class Memory:
         self._worker = Worker(options, on_progress)
         weakref.finalize(self, self._worker.close)
 
-    def add(self, *paths: StrPath, space: str | None = None, read: bool = True) -> Tally:
+    def add(
+        self,
+        *paths: StrPath,
+        space: str | None = None,
+        encoding: str | None = None,
+        read: bool = True,
+    ) -> Tally:
         """Stores files and folders, or brings them up to date, and has the model read them.
 
         If any file fails, the rest are stored but not read, and the error names each failure.
         """
         names = _arguments.strings([_arguments.path(path, "a path") for path in paths])
-        options = _abi.engram_add_options(space=optional_text(space, "space"))
+        options = _abi.engram_add_options(
+            space=optional_text(space, "space"), encoding=optional_text(encoding, "encoding")
+        )
         return self._change("add_paths", names, len(names), options, then_read=read)
 
     def add_text(

@@ -26,6 +26,7 @@ class Hit:
     text: str
     lines: tuple[int, int]  # the first and the last, from 1
     score: float  # comparable within one search only
+    pages: tuple[int, int] | None = None  # the first and the last, in a PDF
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,7 +146,8 @@ def _labels(item: _abi.engram_hit | _abi.engram_document) -> dict[str, Any]:
 
 def _hit(item: _abi.engram_hit) -> Hit:
     lines = (item.first_line, item.last_line)
-    return Hit(**_labels(item), text=decode(item.text), lines=lines, score=item.score)
+    pages = (item.first_page, item.last_page) if item.first_page else None
+    return Hit(**_labels(item), text=decode(item.text), lines=lines, score=item.score, pages=pages)
 
 
 def hits(result: _abi.engram_result) -> Hits:

@@ -6,6 +6,8 @@
 #include "memory/supersede.h"
 #include "store/attachments.h"
 #include "text/decode.h"
+#include "text/encoding.h"
+#include "text/secret.h"
 #include "text/walk.h"
 
 #include <fcntl.h>
@@ -17,15 +19,17 @@
 typedef struct {
     engram_ingest ingest;
     engram_add_options options;
-    engram_buffer id;      /* the caller's, in the form that a row's would have */
-    engram_observer relay; /* counts the events on their way to the caller */
+    engram_buffer id;         /* the caller's, in the form that a row's would have */
+    engram_observer relay;    /* counts the events on their way to the caller */
+    engram_encoding encoding; /* if the options name one */
+    bool is_found;            /* the input in hand was met in a folder, and not named */
     engram_error first_failure;
     bool passed_store;
     const engram_buffer *attachment;
     uint64_t n_files, n_files_done; /* of the folder in hand */
 
     /* Files with an id that another holds wait for the end, by when that one may have let it go. */
-    engram_buffer waiting;
+    engram_buffer waiting; /* for each, a byte for is_found, and then its path */
     bool last_try;
 } adder;
 
@@ -62,6 +66,8 @@ static engram_status start(adder *a, engram *memory, const engram_add_options *o
                  .relay = {.on_event = count_event, .user = a}};
     engram_status st = engram_enter(memory, err);
     if (st == ENGRAM_OK) st = engram_take_options(&a->options, sizeof a->options, options, err);
+    if (st == ENGRAM_OK && a->options.encoding)
+        st = engram_encoding_find(a->options.encoding, &a->encoding, err);
     a->ingest.space = a->options.space ? a->options.space : "default";
     return st == ENGRAM_OK ? check_name("a space's name", a->ingest.space, err) : st;
 }
@@ -93,26 +99,49 @@ static engram_status report(adder *a, const char *subject, engram_status outcome
     return engram_poll(&a->ingest.memory->observer, err);
 }
 
+/* A server's client may be a model, acting on what it has read. */
+static bool skips_secrets(const adder *a)
+{
+    return a->is_found || a->ingest.memory->fence;
+}
+
+static bool links_to_secret(const char *path)
+{
+    struct stat info;
+    char real[PATH_MAX];
+    return lstat(path, &info) == 0 && S_ISLNK(info.st_mode) && realpath(path, real) &&
+           engram_is_named_like_secret(real);
+}
+
 /* `path` is NULL for a stream. */
 static engram_status add_input(adder *a, int fd, const char *path, engram_error *err)
 {
     engram_ingest *in = &a->ingest;
     engram_error cause = {0};
     in->collided = false;
-    engram_status st = path ? engram_source_read(fd, path, in->memory->max_document_bytes,
-                                                 engram_ingest_document, in, &cause)
-                            : engram_ingest_stream(in, fd, &cause);
+    engram_source source = {
+        .fd = fd,
+        .name = in->name,
+        .max_document_bytes = in->memory->max_document_bytes,
+        .observer = &in->memory->observer,
+        .is_stream = !path,
+        .skips_secrets = skips_secrets(a),
+        .encoding = a->options.encoding ? &a->encoding : NULL,
+        .insists = !a->is_found, /* a folder may hold files in UTF-8 as well */
+    };
+    const char *label = engram_source_label(&source);
+    engram_status st = path ? engram_source_read(&source, engram_ingest_document, in, &cause)
+                            : engram_ingest_stream(in, &source, &cause);
     /* A file that has been emptied is skipped, and what it held goes. */
     bool emptied = st == ENGRAM_ERR_UNSUPPORTED && strcmp(cause.message, ENGRAM_SOURCE_EMPTY) == 0;
-    if (emptied)
-        engram_notify(&a->relay, ENGRAM_EVENT_SKIPPED, path ? path : "standard input",
-                      cause.message);
+    if (emptied) engram_notify(&a->relay, ENGRAM_EVENT_SKIPPED, label, cause.message);
     st = engram_ingest_end_input(in, emptied ? ENGRAM_OK : st, &cause);
     if (in->collided && path && !a->last_try) {
+        engram_buffer_put(&a->waiting, &(char){a->is_found}, 1);
         engram_buffer_put(&a->waiting, path, strlen(path) + 1);
         return engram_buffer_status(&a->waiting, err);
     }
-    return report(a, path ? path : "standard input", st, &cause, err);
+    return report(a, label, st, &cause, err);
 }
 
 /* Besides being pointless, opening and closing the catalogue would drop SQLite's locks on it. */
@@ -155,6 +184,8 @@ static engram_status add_file(const char *path, void *user, engram_error *err)
     struct stat info;
     int fd = -1;
     engram_status st = open_file(memory, path, &fd, &info, &cause);
+    if (st == ENGRAM_OK && skips_secrets(a) && links_to_secret(path))
+        st = engram_fail(&cause, ENGRAM_ERR_UNSUPPORTED, ENGRAM_SECRET_REASON);
     if (st != ENGRAM_OK) {
         st = report(a, path, st, &cause, err);
     } else {
@@ -171,6 +202,8 @@ static engram_status examine(const char *given, char **path, bool *is_folder, en
     struct stat info;
     if (stat(given, &info) != 0) return engram_fail_errno(err, given);
     *is_folder = S_ISDIR(info.st_mode);
+    if (S_ISFIFO(info.st_mode))
+        return engram_fail(err, ENGRAM_ERR_INVALID, "%s: " ENGRAM_PIPE_CAUSE, given);
     if (!*is_folder && !S_ISREG(info.st_mode))
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "not a regular file");
     /* A link to a file keeps its own name, as it does when it is met in a folder. */
@@ -202,6 +235,8 @@ static engram_status add_folder(adder *a, const char *path, engram_error *err)
     const engram_observer *observer = &a->ingest.memory->observer;
     a->n_files = a->n_files_done = 0;
     engram_status st = observer->on_event ? engram_walk(path, NULL, count_file, a, err) : ENGRAM_OK;
+    if (st == ENGRAM_OK) st = engram_ingest_find_disks(&a->ingest, path, err);
+    a->is_found = true;
     if (st == ENGRAM_OK) st = engram_walk(path, &a->relay, add_next_file, a, err);
     if (st == ENGRAM_OK) st = engram_ingest_drop_deleted(&a->ingest, path, err);
     if (st == ENGRAM_OK && a->n_files > 0)
@@ -228,20 +263,32 @@ static engram_status add_path(adder *a, const char *given, engram_error *err)
     return st;
 }
 
+engram_status engram_add_found(engram *memory, const char *const *paths, size_t n_paths,
+                               size_t n_named, const engram_add_options *options,
+                               engram_tally *tally, engram_error *err)
+{
+    adder a;
+    engram_status st = start(&a, memory, options, err);
+    for (size_t i = 0; st == ENGRAM_OK && i < n_paths; i++) {
+        a.is_found = i >= n_named;
+        st = add_path(&a, paths[i], err);
+    }
+
+    a.last_try = true;
+    const char *waiting = engram_buffer_text(&a.waiting);
+    for (size_t at = 0; st == ENGRAM_OK && at < a.waiting.size; at += strlen(waiting + at) + 1) {
+        a.is_found = waiting[at++];
+        st = add_file(waiting + at, &a, err);
+    }
+    engram_buffer_free(&a.waiting);
+    return finish(&a, st, tally, err);
+}
+
 engram_status engram_add_paths(engram *memory, const char *const *paths, size_t n_paths,
                                const engram_add_options *options, engram_tally *tally,
                                engram_error *err)
 {
-    adder a;
-    engram_status st = start(&a, memory, options, err);
-    for (size_t i = 0; st == ENGRAM_OK && i < n_paths; i++) st = add_path(&a, paths[i], err);
-
-    a.last_try = true;
-    const char *waiting = engram_buffer_text(&a.waiting);
-    for (size_t at = 0; st == ENGRAM_OK && at < a.waiting.size; at += strlen(waiting + at) + 1)
-        st = add_file(waiting + at, &a, err);
-    engram_buffer_free(&a.waiting);
-    return finish(&a, st, tally, err);
+    return engram_add_found(memory, paths, n_paths, n_paths, options, tally, err);
 }
 
 engram_status engram_drop_deleted(engram *memory, const char *path,

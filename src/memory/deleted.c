@@ -22,9 +22,9 @@ static bool is_empty_folder(const char *path)
     return n_entries <= 2;
 }
 
-/* Devices are renumbered now and then, so a folder that is still there and in use also counts. A
- * disk that is not mounted leaves an empty folder behind, or none, on some other device. */
-bool engram_file_was_deleted(const char *file, uint64_t device)
+/* A disk that is not mounted leaves a folder on some other device behind, or none. That folder is
+ * usually empty, but may hold a marker, or files that were written while the disk was away. */
+bool engram_file_was_deleted(const char *file, uint64_t device, bool disk_is_here)
 {
     struct stat info;
     if (stat(file, &info) == 0) return S_ISDIR(info.st_mode); /* a folder has taken its place */
@@ -32,7 +32,7 @@ bool engram_file_was_deleted(const char *file, uint64_t device)
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", file);
     char *above = dirname(path);
-    bool deleted = !is_empty_folder(above);
+    bool deleted = disk_is_here && !is_empty_folder(above);
     while (is_gone(above)) above = dirname(above);
     deleted |= stat(above, &info) == 0 && (uint64_t)info.st_dev == device;
     return deleted;

@@ -11,7 +11,7 @@
 enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10 };
 
 ENGRAM_ENDS_WITH(engram_options, upstream_model);
-ENGRAM_ENDS_WITH(engram_add_options, expires);
+ENGRAM_ENDS_WITH(engram_add_options, encoding);
 ENGRAM_ENDS_WITH(engram_search_options, without);
 ENGRAM_ENDS_WITH(engram_ask_options, seed);
 

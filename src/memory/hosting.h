@@ -55,6 +55,11 @@ engram_status engram_import_upload(engram *memory, int fd, const char *name,
 /* Whether a path leads to one of the store's own files. */
 bool engram_is_in_store(const engram *memory, const char *path);
 
+/* As engram_add_paths(), but those after the first n_named count as having been met in a folder. */
+engram_status engram_add_found(engram *memory, const char *const *paths, size_t n_paths,
+                               size_t n_named, const engram_add_options *options,
+                               engram_tally *tally, engram_error *err);
+
 /* Drops what came from files that have been deleted at or under an absolute, resolved path. */
 engram_status engram_drop_deleted(engram *memory, const char *path,
                                   const engram_add_options *options, engram_tally *tally,

@@ -8,6 +8,7 @@
 #include "text/passage.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 enum { BATCH_MS = 1000 };
 
@@ -61,10 +62,15 @@ static const char *describe(const engram_origin *origin)
     return *origin->path ? origin->path : "text given directly";
 }
 
-bool engram_origin_is_gone(const engram_origin *origin)
+static bool is_gone(const engram_origin *origin, bool disk_is_here)
 {
     return *origin->path && origin->device != ENGRAM_UNWATCHED &&
-           engram_file_was_deleted(origin->path, origin->device);
+           engram_file_was_deleted(origin->path, origin->device, disk_is_here);
+}
+
+bool engram_origin_is_gone(const engram_origin *origin)
+{
+    return is_gone(origin, true);
 }
 
 /* Two files that both number their rows from 1 would otherwise wipe each other out. */
@@ -186,11 +192,6 @@ engram_status engram_ingest_document(const engram_source_document *document, voi
     snprintf(made_up, sizeof made_up, "stdin-%.12s", hex.text);
     if (!stored.name || *stored.name == '\0') stored.name = made_up;
 
-    if (document->id && in->name && !*in->origin.path && !engram_is_named_for_rows(in->name))
-        return engram_fail(
-            err, ENGRAM_ERR_INVALID,
-            "the input is JSON Lines, whose rows have ids of their own, so it cannot be given one");
-
     engram_status st = engram_poll(&in->memory->observer, err);
     if (st == ENGRAM_OK) st = begin_input(in, true, err);
     in->store_failed = st != ENGRAM_OK;
@@ -226,22 +227,53 @@ engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outco
     return st;
 }
 
-static engram_status note_if_deleted(const engram_origin *file, void *paths, engram_error *err)
+static bool knows_disk(const engram_ingest *in, uint64_t device)
 {
-    if (engram_origin_is_gone(file)) engram_buffer_put(paths, file->path, strlen(file->path) + 1);
-    return engram_buffer_status(paths, err);
+    const uint64_t *disks = in->disks.data;
+    for (size_t i = 0; i < in->disks.size / sizeof *disks; i++)
+        if (disks[i] == device) return true;
+    return false;
+}
+
+static engram_status note_disk(const engram_origin *file, void *user, engram_error *err)
+{
+    engram_ingest *in = user;
+    if (!knows_disk(in, file->device) && access(file->path, F_OK) == 0)
+        engram_buffer_put(&in->disks, &file->device, sizeof file->device);
+    return engram_buffer_status(&in->disks, err);
+}
+
+engram_status engram_ingest_find_disks(engram_ingest *ingest, const char *folder, engram_error *err)
+{
+    engram_status st = engram_need_store(ingest->memory, false, err);
+    if (st != ENGRAM_OK) return st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st;
+    return engram_store_each_file(ingest->memory->store, folder, ingest->space, note_disk, ingest,
+                                  err);
+}
+
+typedef struct {
+    const engram_ingest *ingest;
+    engram_buffer *paths;
+} deletions;
+
+static engram_status note_if_deleted(const engram_origin *file, void *user, engram_error *err)
+{
+    const deletions *d = user;
+    if (is_gone(file, knows_disk(d->ingest, file->device)))
+        engram_buffer_put(d->paths, file->path, strlen(file->path) + 1);
+    return engram_buffer_status(d->paths, err);
 }
 
 engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *folder,
                                          engram_error *err)
 {
-    engram_status st = engram_need_store(ingest->memory, false, err);
-    if (st != ENGRAM_OK) return st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st;
+    engram_status st = engram_ingest_find_disks(ingest, folder, err);
+    if (st != ENGRAM_OK || !ingest->memory->store) return st;
 
     /* Each is then an input that holds nothing. */
     engram_buffer paths = {0};
     st = engram_store_each_file(ingest->memory->store, folder, ingest->space, note_if_deleted,
-                                &paths, err);
+                                &(deletions){ingest, &paths}, err);
     for (size_t at = 0; st == ENGRAM_OK && at < paths.size; at += strlen(ingest->origin.path) + 1) {
         ingest->origin.path = engram_buffer_text(&paths) + at;
         st = engram_ingest_end_input(ingest, ENGRAM_OK, err);
@@ -252,6 +284,7 @@ engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *fold
 
 engram_status engram_ingest_finish(engram_ingest *ingest, engram_status outcome, engram_error *err)
 {
+    engram_buffer_free(&ingest->disks);
     if (outcome != ENGRAM_OK) {
         end_batch(ingest, ENGRAM_OK, NULL);
         return outcome;

@@ -24,6 +24,7 @@ typedef struct {
     bool in_batch, in_input;
     double batch_started;
     engram_tally of_input, of_batch;
+    engram_buffer disks; /* uint64_t: recorded devices of which some file is still there */
 } engram_ingest;
 
 /* An engram_source_fn, whose user is the ingest. */
@@ -34,6 +35,11 @@ engram_status engram_ingest_document(const engram_source_document *document, voi
  * otherwise undoes it. Returns the first failure. */
 engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outcome,
                                       engram_error *err);
+
+/* Notes which of the disks under a folder are mounted. Devices are renumbered now and then, so this
+ * must come before adding the folder's files, which records their new numbers. */
+engram_status engram_ingest_find_disks(engram_ingest *ingest, const char *folder,
+                                       engram_error *err);
 
 /* Drops the documents of files that are gone from under a folder. */
 engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *folder,

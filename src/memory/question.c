@@ -97,6 +97,7 @@ static engram_status take_document(const engram_stored_document *document, void 
                          "its best passages will be used",
                          document->name, q->memory->engine.max_tokens);
     if (st == ENGRAM_OK) st = engram_result_add(q->result, &whole, 0, err);
+    if (st == ENGRAM_OK) st = engram_result_paginate(q->result, q->memory->store, &whole, err);
     q->document = document->id;
     engram_buffer_free(&text);
     return st;

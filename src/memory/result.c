@@ -1,5 +1,8 @@
 #include "memory/result.h"
 
+#include "store/pages.h"
+#include "text/pages.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,6 +74,17 @@ engram_status engram_result_add(engram_result *result, const engram_stored_passa
     result->hits = hits->data;
     result->n_hits++;
     return ENGRAM_OK;
+}
+
+engram_status engram_result_paginate(engram_result *result, engram_store *store,
+                                     const engram_stored_passage *passage, engram_error *err)
+{
+    if (!engram_has_pages(passage->metadata)) return ENGRAM_OK;
+    engram_hit *hit = &((whole_hit *)result->hits[result->n_hits - 1])->public;
+    uint64_t n_before = 0;
+    engram_status st = engram_store_pages_before(store, passage, &n_before, err);
+    engram_find_pages(hit->text, n_before, &hit->first_page, &hit->last_page);
+    return st;
 }
 
 void *engram_result_annotate(engram_result *result, size_t size, engram_hit **hit)

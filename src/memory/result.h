@@ -12,6 +12,10 @@ engram_result *engram_result_create(void);
 engram_status engram_result_add(engram_result *result, const engram_stored_passage *passage,
                                 double score, engram_error *err);
 
+/* Gives the last hit, which is this passage, its page numbers, if its document has pages. */
+engram_status engram_result_paginate(engram_result *result, engram_store *store,
+                                     const engram_stored_passage *passage, engram_error *err);
+
 /* Gives the last hit `size` zeroed bytes that last as long as it does, once, and lends the hit to
  * be changed. NULL if out of memory. */
 void *engram_result_annotate(engram_result *result, size_t size, engram_hit **hit);

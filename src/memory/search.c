@@ -73,13 +73,15 @@ engram_status engram_prepare_search(engram *memory, const engram_search_options 
 
 typedef struct {
     engram_result *result;
+    engram_store *store;
     float score;
 } next_hit;
 
 static engram_status add_hit(const engram_stored_passage *passage, void *user, engram_error *err)
 {
     next_hit *next = user;
-    return engram_result_add(next->result, passage, next->score, err);
+    engram_status st = engram_result_add(next->result, passage, next->score, err);
+    return st == ENGRAM_OK ? engram_result_paginate(next->result, next->store, passage, err) : st;
 }
 
 static engram_status report(engram *memory, const engram_ranking *r, engram_result *result,
@@ -100,7 +102,7 @@ static engram_status report(engram *memory, const engram_ranking *r, engram_resu
     engram_status st = ENGRAM_OK;
     for (size_t i = 0; st == ENGRAM_OK && i < engram_n_matches(&r->best); i++) {
         st = engram_store_get_passage(memory->store, r->field.ids[best[i].row], add_hit,
-                                      &(next_hit){result, best[i].score}, err);
+                                      &(next_hit){result, memory->store, best[i].score}, err);
         if (st == ENGRAM_OK && r->options->explain && result->n_hits > i)
             st = engram_explain(memory, r, best[i].row, result, err);
     }

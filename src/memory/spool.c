@@ -33,7 +33,7 @@ static engram_status spill(spool *s, engram_error *err)
     engram_status st = s->fd < 0 ? engram_file_nameless(folder, &s->fd, err) : ENGRAM_OK;
     if (st == ENGRAM_OK) st = engram_fd_write(s->fd, folder, s->rows.data, s->rows.size, err);
     if (st != ENGRAM_OK) {
-        engram_error_prefix(err, "the temporary file for standard input (set TMPDIR to move it)");
+        engram_error_prefix(err, "the temporary file for a stream (set TMPDIR to move it)");
         return st;
     }
     engram_buffer_put(&s->sizes, &s->rows.size, sizeof s->rows.size);
@@ -84,15 +84,15 @@ static engram_status store_spilt(spool *s, engram_error *err)
     return st;
 }
 
-engram_status engram_ingest_stream(engram_ingest *ingest, int fd, engram_error *err)
+engram_status engram_ingest_stream(engram_ingest *ingest, const engram_source *source,
+                                   engram_error *err)
 {
-    uint64_t limit = ingest->memory->max_document_bytes;
     struct stat info;
-    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode))
-        return engram_source_read(fd, NULL, limit, engram_ingest_document, ingest, err);
+    if (fstat(source->fd, &info) == 0 && S_ISREG(info.st_mode))
+        return engram_source_read(source, engram_ingest_document, ingest, err);
 
     spool s = {ingest, .fd = -1};
-    engram_status st = engram_source_read(fd, NULL, limit, hold, &s, err);
+    engram_status st = engram_source_read(source, hold, &s, err);
     if (st == ENGRAM_OK) st = s.fd < 0 ? store_batch(&s, err) : store_spilt(&s, err);
     if (s.fd >= 0) close(s.fd);
     engram_buffer_free(&s.rows);

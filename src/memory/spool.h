@@ -7,6 +7,7 @@
 
 /* As engram_source_read() for a stream, with engram_ingest_document() as the visitor. Rows wait in
  * memory, and beyond a few MiB in a nameless temporary file. */
-engram_status engram_ingest_stream(engram_ingest *ingest, int fd, engram_error *err);
+engram_status engram_ingest_stream(engram_ingest *ingest, const engram_source *source,
+                                   engram_error *err);
 
 #endif

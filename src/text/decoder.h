@@ -14,7 +14,12 @@
 enum { ENGRAM_DECODER_BLOCK = 1 << 16 };
 
 typedef struct {
-    bool finished; /* the only field that is the caller's to read */
+    bool finished; /* for the caller to read */
+
+    /* For the caller to set, before the first text. This encoding, which is borrowed, reads what is
+     * not Unicode; or if the caller insists, all that is not UTF-16 and has no byte order mark. */
+    const engram_encoding *given;
+    bool insists;
 
     const char *name; /* of the descriptor; NULL when the input is `memory` */
     int fd;
@@ -33,6 +38,9 @@ typedef struct {
 engram_decoder engram_decoder_of_fd(int fd, const char *name);
 engram_decoder engram_decoder_of_bytes(const void *bytes, size_t n);
 void engram_decoder_free(engram_decoder *decoder);
+
+/* Reads the first block, so that the caller may look at `block` before anything is decoded. */
+engram_status engram_decoder_peek(engram_decoder *decoder, engram_error *err);
 
 /* Appends the next block's whole characters. Fails as engram_text_decode() does, and with "binary"
  * on the first call only. */

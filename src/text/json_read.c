@@ -53,11 +53,39 @@ bool engram_json_has_key(const char *text, size_t n, const char *key)
     return false;
 }
 
-static bool is_too_deep(const char *text, size_t n)
+engram_status engram_json_check_depth(const char *text, size_t n, engram_error *err)
 {
     for (lexer lex = {.next = text, .end = text + n}; next_token(&lex);)
-        if (lex.depth > ENGRAM_JSON_MAX_DEPTH) return true;
-    return false;
+        if (lex.depth > ENGRAM_JSON_MAX_DEPTH)
+            return engram_fail(err, ENGRAM_ERR_LIMIT, "nested deeper than the limit of %d levels",
+                               ENGRAM_JSON_MAX_DEPTH);
+    return ENGRAM_OK;
+}
+
+engram_json_elements engram_json_elements_of(const char *text, size_t n)
+{
+    return (engram_json_elements){.next = text, .end = text + n};
+}
+
+bool engram_json_next_element(engram_json_elements *elements)
+{
+    bool is_first = !elements->text;
+    lexer lex = {.next = elements->next, .end = elements->end, .depth = !is_first};
+    if (!next_token(&lex)) return false;
+    if (*lex.token == (is_first ? '[' : ',')) {
+        if (!next_token(&lex)) return false;
+    } else if (is_first || *lex.token != ']') {
+        return false;
+    }
+    if (lex.depth == 0) { /* a comma after the last element, as people type it, is let pass */
+        elements->is_whole = *lex.token == ']' && !next_token(&lex);
+        return false;
+    }
+    elements->text = lex.token;
+    while (lex.depth > 1 && next_token(&lex)) continue;
+    elements->size = (size_t)(lex.next - elements->text);
+    elements->next = lex.next;
+    return true;
 }
 
 static bool is_huge_integer(const char *token, size_t n)
@@ -98,9 +126,8 @@ static engram_status explain(const json_error_t *error, engram_error *err)
 engram_status engram_json_parse(const char *text, size_t n, json_t **out, engram_error *err)
 {
     *out = NULL;
-    if (is_too_deep(text, n))
-        return engram_fail(err, ENGRAM_ERR_LIMIT, "nested deeper than the limit of %d levels",
-                           ENGRAM_JSON_MAX_DEPTH);
+    engram_status st = engram_json_check_depth(text, n, err);
+    if (st != ENGRAM_OK) return st;
     json_error_t error = {0};
     *out = engram_json_load(text, n, JSON_DECODE_ANY, &error);
     if (!*out && json_error_code(&error) == json_error_numeric_overflow) {

@@ -1,7 +1,6 @@
 #include "text/row.h"
 
 #include "text/decode.h"
-#include "text/json.h"
 
 #include <string.h>
 
@@ -43,7 +42,7 @@ static engram_status put_label(const json_t *object, const char *key, engram_buf
     return engram_buffer_status(out, err);
 }
 
-static engram_status put_id(const json_t *object, engram_buffer *out, engram_error *err)
+engram_status engram_row_put_id(const json_t *object, engram_buffer *out, engram_error *err)
 {
     const char *key = id_key(object);
     engram_status st = put_label(object, key, out, err);
@@ -75,13 +74,18 @@ static engram_status put_metadata(json_t *object, engram_buffer *out, engram_err
     return engram_buffer_status(out, err);
 }
 
-static engram_status fill(engram_row *row, json_t *object, engram_error *err)
+engram_status engram_row_fill(engram_row *row, json_t *object, engram_error *err)
 {
+    engram_buffer_truncate(&row->id, 0);
+    engram_buffer_truncate(&row->title, 0);
+    engram_buffer_truncate(&row->metadata, 0);
+    engram_buffer_truncate(&row->text, 0);
+
     const json_t *text = json_object_get(object, "text");
     if (!text) return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "the row has no \"text\"");
     if (!json_is_string(text)) return wrong_type("text", "a string", err);
 
-    engram_status st = put_id(object, &row->id, err);
+    engram_status st = engram_row_put_id(object, &row->id, err);
     if (st == ENGRAM_OK) st = put_label(object, "title", &row->title, err);
     if (st == ENGRAM_OK) st = put_metadata(object, &row->metadata, err);
     return st == ENGRAM_OK ? put_string(text, &row->text, err) : st;
@@ -89,16 +93,21 @@ static engram_status fill(engram_row *row, json_t *object, engram_error *err)
 
 engram_status engram_row_parse(engram_row *row, const char *line, size_t n, engram_error *err)
 {
-    engram_buffer_truncate(&row->id, 0);
-    engram_buffer_truncate(&row->title, 0);
-    engram_buffer_truncate(&row->metadata, 0);
-    engram_buffer_truncate(&row->text, 0);
-
     json_t *object = NULL;
     engram_status st = engram_json_parse(line, n, &object, err);
-    if (st == ENGRAM_OK) st = fill(row, object, err);
+    if (st == ENGRAM_OK) st = engram_row_fill(row, object, err);
     json_decref(object);
     return st;
+}
+
+engram_source_document engram_row_document(const engram_row *row, uint64_t line)
+{
+    return (engram_source_document){engram_buffer_text(&row->id),
+                                    engram_buffer_text(&row->title),
+                                    row->metadata.data,
+                                    engram_buffer_text(&row->text),
+                                    row->text.size,
+                                    line};
 }
 
 void engram_row_free(engram_row *row)

@@ -1,8 +1,9 @@
-/* One line of JSON Lines, as a document. */
+/* A JSON object, such as a line of JSON Lines, as a document. */
 #ifndef ENGRAM_TEXT_ROW_H
 #define ENGRAM_TEXT_ROW_H
 
-#include "base/buffer.h"
+#include "text/json.h"
+#include "text/source.h"
 
 /* Start from {0}, and reuse it from line to line. The fields are as in engram_source_document. */
 typedef struct {
@@ -13,6 +14,15 @@ typedef struct {
 /* Replaces the row's contents. JSON that has no "text" is ENGRAM_ERR_UNSUPPORTED. Messages give the
  * cause, and leave the place to the caller. */
 engram_status engram_row_parse(engram_row *row, const char *line, size_t n, engram_error *err);
+
+/* The same for a parsed value, whose "metadata" may gain the other fields. */
+engram_status engram_row_fill(engram_row *row, json_t *object, engram_error *err);
+
+/* Appends the id that an object's row would have, if any. */
+engram_status engram_row_put_id(const json_t *object, engram_buffer *out, engram_error *err);
+
+/* Borrows from the row. */
+engram_source_document engram_row_document(const engram_row *row, uint64_t line);
 
 void engram_row_free(engram_row *row);
 

@@ -1,41 +1,48 @@
 #include "text/source.h"
 
 #include "text/decoder.h"
-#include "text/json.h"
+#include "text/encoding.h"
+#include "text/formats/html.h"
+#include "text/formats/kind.h"
+#include "text/formats/spool.h"
 #include "text/row.h"
+#include "text/secret.h"
 #include "text/space.h"
 
 #include <inttypes.h>
-#include <strings.h>
+#include <unistd.h>
 
 typedef struct {
+    engram_reading reading;
+    const engram_source *source;
     const char *name;
-    bool is_stream;
     uint64_t limit;
-    engram_source_fn *visit;
-    void *user;
 
     engram_decoder decoder;
+    char charset[ENGRAM_CHARSET_SIZE]; /* that a page declares */
+    engram_encoding declared;
     engram_buffer text; /* decoded so far, less the rows that have been dropped from its start */
     size_t next;        /* the offset in `text` of the next line */
     uint64_t line;      /* the number of the line in hand */
     uint64_t n_rows;
     engram_row row;
-} source;
+} input;
 
 static engram_status skip(const char *reason, engram_error *err)
 {
     return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "%s", reason);
 }
 
-static engram_status too_large(const source *in, engram_error *err)
+/* Puts the input's name before a cause. */
+static engram_status blame(const input *in, engram_status st, engram_error *err)
 {
-    return engram_fail(err, ENGRAM_ERR_LIMIT,
-                       "larger than the limit of %" PRIu64 " bytes for one document", in->limit);
+    bool is_its_own = st != ENGRAM_OK && st != ENGRAM_ERR_UNSUPPORTED && st != ENGRAM_ERR_CANCELLED;
+    if (is_its_own && !in->reading.visit_failed) engram_error_prefix(err, "%s", in->name);
+    return st;
 }
 
 /* Decodes until `text` holds all of the line at `from`, or more of it than the limit. */
-static engram_status await_line(source *in, size_t from, size_t *length, engram_error *err)
+static engram_status await_line(input *in, size_t from, size_t *length, engram_error *err)
 {
     for (size_t end = from;;) {
         end += engram_line_length(engram_buffer_text(&in->text) + end, in->text.size - end);
@@ -46,37 +53,51 @@ static engram_status await_line(source *in, size_t from, size_t *length, engram_
     }
 }
 
-/* ---- Plain text ----------------------------------------------------------------------------- */
+/* ---- Text that is read whole ---------------------------------------------------------------- */
 
-static engram_status refuse_plain(const source *in, engram_error *err)
+static engram_status check_size(const input *in, uint64_t size, engram_error *err)
 {
-    engram_status st = too_large(in, err);
-    engram_error_prefix(err, "%s", in->name);
-    return st;
+    return blame(in, engram_reading_check(&in->reading, size, err), err);
 }
 
-static engram_status read_plain(source *in, engram_error *err)
+/* A file's size spares reading up to the limit in order to find that it is passed. */
+static engram_status foresee_size(const input *in, engram_error *err)
 {
-    /* A file's size spares reading up to the limit in order to find that it is passed. */
-    uint64_t expected = in->text.size + engram_decoder_units_left(&in->decoder);
-    if (!in->decoder.finished && expected > in->limit) return refuse_plain(in, err);
-    engram_status st = engram_decoder_drain(&in->decoder, 0, in->limit, &in->text, err);
+    if (in->decoder.finished) return ENGRAM_OK;
+    return check_size(in, in->text.size + engram_decoder_units_left(&in->decoder), err);
+}
+
+static engram_status read_plain(input *in, engram_error *err)
+{
+    engram_status st = foresee_size(in, err);
+    if (st == ENGRAM_OK) st = engram_decoder_drain(&in->decoder, 0, in->limit, &in->text, err);
+    if (st == ENGRAM_OK) st = check_size(in, in->text.size, err);
     if (st != ENGRAM_OK) return st;
-    if (in->text.size > in->limit) return refuse_plain(in, err);
 
     engram_source_document document = {NULL, "", "{}", engram_buffer_text(&in->text),
                                        in->text.size};
     if (engram_space_trim(document.text, document.size) == 0) return skip(ENGRAM_SOURCE_EMPTY, err);
-    return in->visit(&document, in->user, err);
+    return engram_reading_visit(&in->reading, &document, err);
+}
+
+typedef engram_status format_fn(engram_reading *reading, engram_buffer *text, engram_error *err);
+
+static engram_status read_format(input *in, format_fn *read_text, engram_error *err)
+{
+    engram_status st = foresee_size(in, err);
+    while (st == ENGRAM_OK && !in->decoder.finished && in->text.size <= in->limit)
+        st = engram_decoder_next(&in->decoder, &in->text, err);
+    if (st == ENGRAM_OK) st = check_size(in, in->text.size, err);
+    return st == ENGRAM_OK ? blame(in, read_text(&in->reading, &in->text, err), err) : st;
 }
 
 /* ---- JSON Lines ----------------------------------------------------------------------------- */
 
-static engram_status parse_row(source *in, const char *line, size_t n, engram_error *err)
+static engram_status parse_row(input *in, const char *line, size_t n, engram_error *err)
 {
-    engram_status st =
-        n > in->limit ? too_large(in, err) : engram_row_parse(&in->row, line, n, err);
-    if (st == ENGRAM_OK) return st;
+    engram_status st = engram_reading_check(&in->reading, n, err);
+    if (st == ENGRAM_OK) st = engram_row_parse(&in->row, line, n, err);
+    if (st == ENGRAM_OK || st == ENGRAM_ERR_CANCELLED) return st;
     if (st == ENGRAM_ERR_UNSUPPORTED) {
         /* A first row without text marks some other kind of file; a later one is a mistake. */
         if (in->n_rows == 0) return skip("JSON Lines without a \"text\" field", err);
@@ -86,7 +107,7 @@ static engram_status parse_row(source *in, const char *line, size_t n, engram_er
     return st;
 }
 
-static engram_status visit_line(source *in, const char *line, size_t n, engram_error *err)
+static engram_status visit_line(input *in, const char *line, size_t n, engram_error *err)
 {
     /* Files that were joined with cat keep their byte order marks. */
     size_t bom = engram_utf8.bom_size;
@@ -99,21 +120,16 @@ static engram_status visit_line(source *in, const char *line, size_t n, engram_e
     if (st != ENGRAM_OK) return st;
 
     engram_row *row = &in->row;
-    if (row->id.size == 0 && !in->is_stream)
+    if (row->id.size == 0 && !in->source->is_stream)
         engram_buffer_printf(&row->id, "%s#%" PRIu64, in->name, in->line);
     if (row->id.failed) return engram_fail_nomem(err);
-    engram_source_document document = {engram_buffer_text(&row->id),
-                                       engram_buffer_text(&row->title),
-                                       row->metadata.data,
-                                       engram_buffer_text(&row->text),
-                                       row->text.size,
-                                       in->line};
+    engram_source_document document = engram_row_document(row, in->line);
     in->n_rows++;
-    return in->visit(&document, in->user, err);
+    return engram_reading_visit(&in->reading, &document, err);
 }
 
 /* Waits for a block's worth, so that no byte is moved often. */
-static void drop_finished_lines(source *in)
+static void drop_finished_lines(input *in)
 {
     if (in->next < ENGRAM_DECODER_BLOCK) return;
     size_t left = in->text.size - in->next;
@@ -122,7 +138,7 @@ static void drop_finished_lines(source *in)
     in->next = 0;
 }
 
-static engram_status read_rows(source *in, engram_error *err)
+static engram_status read_rows(input *in, engram_error *err)
 {
     for (in->line = 1; in->next <= in->text.size; in->line++) {
         drop_finished_lines(in);
@@ -136,15 +152,19 @@ static engram_status read_rows(source *in, engram_error *err)
     return in->n_rows > 0 ? ENGRAM_OK : skip(ENGRAM_SOURCE_EMPTY, err);
 }
 
-/* ---- Which of the two? ---------------------------------------------------------------------- */
+/* ---- Which format? -------------------------------------------------------------------------- */
 
-bool engram_is_named_for_rows(const char *name)
+/* Whether the first element of the array at `at` is a row, as far as one block shows. */
+static engram_status opens_with_row(const input *in, size_t at, bool *is_row, engram_error *err)
 {
-    const char *dot = strrchr(name, '.');
-    return dot && (strcasecmp(dot, ".jsonl") == 0 || strcasecmp(dot, ".ndjson") == 0);
+    engram_json_elements elements =
+        engram_json_elements_of(engram_buffer_text(&in->text) + at, in->text.size - at);
+    if (!engram_json_next_element(&elements)) return ENGRAM_OK;
+    return engram_row_detect(elements.text, elements.size, is_row, err);
 }
 
-static engram_status starts_with_row(source *in, bool *has_rows, engram_error *err)
+/* A stream's name says less than a file's, so rows that have a text and an id speak for it. */
+static engram_status look_for_rows(input *in, engram_kind *kind, engram_error *err)
 {
     size_t at = 0, length = 0;
     engram_status st = ENGRAM_OK;
@@ -154,27 +174,97 @@ static engram_status starts_with_row(source *in, bool *has_rows, engram_error *e
         st = engram_decoder_next(&in->decoder, &in->text, err);
         if (st != ENGRAM_OK) return st;
     }
-    if (engram_buffer_text(&in->text)[at] != '{') return ENGRAM_OK;
-    st = await_line(in, at, &length, err);
-    if (st != ENGRAM_OK) return st;
-    return engram_row_detect(engram_buffer_text(&in->text) + at, length, has_rows, err);
+    char first = engram_buffer_text(&in->text)[at];
+    bool has_rows = false;
+    if (first == '[' && !in->source->name) st = opens_with_row(in, at, &has_rows, err);
+    if (first == '{') st = await_line(in, at, &length, err);
+    if (first == '{' && st == ENGRAM_OK)
+        st = engram_row_detect(engram_buffer_text(&in->text) + at, length, &has_rows, err);
+    if (st != ENGRAM_OK || !has_rows) return st;
+
+    *kind = first == '{' ? ENGRAM_KIND_JSON_LINES : ENGRAM_KIND_JSON;
+    if (!in->source->name) return ENGRAM_OK;
+    return engram_fail(
+        err, ENGRAM_ERR_INVALID,
+        "%s: the input is JSON Lines, whose rows have ids of their own, so it cannot be given one",
+        in->name);
 }
 
-engram_status engram_source_read(int fd, const char *name, uint64_t max_document_bytes,
-                                 engram_source_fn *visit, void *user, engram_error *err)
+static void choose_encoding(input *in, engram_kind kind)
 {
-    source in = {.name = name ? name : "standard input",
-                 .is_stream = !name,
-                 .limit = max_document_bytes,
-                 .visit = visit,
-                 .user = user};
-    in.decoder = engram_decoder_of_fd(fd, in.name);
+    engram_decoder *decoder = &in->decoder;
+    decoder->given = in->source->encoding;
+    decoder->insists = decoder->given && in->source->insists;
+    if (!decoder->given && kind == ENGRAM_KIND_HTML &&
+        engram_html_charset(engram_buffer_text(&decoder->block), in->charset) &&
+        engram_encoding_find(in->charset, &in->declared, NULL) == ENGRAM_OK)
+        decoder->given = &in->declared;
+}
 
-    bool has_rows = name && engram_is_named_for_rows(name);
-    engram_status st = engram_decoder_next(&in.decoder, &in.text, err);
-    if (st == ENGRAM_OK && !name) st = starts_with_row(&in, &has_rows, err);
-    if (st == ENGRAM_OK) st = has_rows ? read_rows(&in, err) : read_plain(&in, err);
+static engram_status read_text(input *in, engram_kind kind, engram_error *err)
+{
+    const engram_buffer *head = &in->decoder.block;
+    if (kind == ENGRAM_KIND_UNKNOWN && engram_html_detect(engram_buffer_text(head), head->size))
+        kind = ENGRAM_KIND_HTML;
+    choose_encoding(in, kind);
+    engram_status st = engram_decoder_next(&in->decoder, &in->text, err);
+    if (st != ENGRAM_OK) return st;
+    const char *text = engram_buffer_text(&in->text);
+    if (in->source->skips_secrets && engram_holds_private_key(text))
+        return skip(ENGRAM_SECRET_REASON, err);
 
+    /* Once more, since a byte order mark or UTF-16 hides it from the first look. */
+    if (kind == ENGRAM_KIND_UNKNOWN && engram_html_detect(text, in->text.size))
+        kind = ENGRAM_KIND_HTML;
+    if (in->source->is_stream && (kind == ENGRAM_KIND_UNKNOWN || kind == ENGRAM_KIND_PLAIN))
+        st = look_for_rows(in, &kind, err);
+    if (st != ENGRAM_OK) return st;
+    switch (kind) {
+    case ENGRAM_KIND_JSON_LINES: return read_rows(in, err);
+    case ENGRAM_KIND_JSON: return read_format(in, engram_read_json, err);
+    case ENGRAM_KIND_TABLE: return read_format(in, engram_read_table, err);
+    case ENGRAM_KIND_HTML: return read_format(in, engram_read_html, err);
+    default: return read_plain(in, err);
+    }
+}
+
+static engram_status read_binary(input *in, engram_kind kind, engram_error *err)
+{
+    if (kind == ENGRAM_KIND_LOCKED)
+        return engram_fail(
+            err, ENGRAM_ERR_INVALID,
+            "encrypted, or in Word's older format; save a copy as DOCX, without a password");
+    int fd = -1;
+    engram_status st = engram_spool(&in->reading, &in->decoder.block, &fd, err);
+    if (st != ENGRAM_OK) return st;
+    st = kind == ENGRAM_KIND_PDF ? engram_read_pdf(&in->reading, fd, err)
+                                 : engram_read_zip(&in->reading, fd, err);
+    if (fd != in->source->fd) close(fd);
+    return st;
+}
+
+static engram_status read_input(input *in, engram_error *err)
+{
+    const char *name = in->source->name;
+    if (in->source->skips_secrets && name && engram_is_named_like_secret(name))
+        return skip(ENGRAM_SECRET_REASON, err);
+    engram_status st = engram_decoder_peek(&in->decoder, err);
+    if (st != ENGRAM_OK) return st;
+
+    const engram_buffer *head = &in->decoder.block;
+    engram_kind kind = engram_kind_of_input(name, engram_buffer_text(head), head->size);
+    if (kind == ENGRAM_KIND_PDF || kind == ENGRAM_KIND_ZIP || kind == ENGRAM_KIND_LOCKED)
+        return blame(in, read_binary(in, kind, err), err);
+    return read_text(in, kind, err);
+}
+
+engram_status engram_source_read(const engram_source *source, engram_source_fn *visit, void *user,
+                                 engram_error *err)
+{
+    input in = {
+        {source, visit, user}, source, engram_source_label(source), source->max_document_bytes};
+    in.decoder = engram_decoder_of_fd(source->fd, in.name);
+    engram_status st = read_input(&in, err);
     engram_row_free(&in.row);
     engram_buffer_free(&in.text);
     engram_decoder_free(&in.decoder);

@@ -1,13 +1,15 @@
-/* From a file or stream to its documents: one for plain text, one a row for JSON Lines. */
+/* From a file or stream, in any format, to its documents. docs/documents.md gives the rules. */
 #ifndef ENGRAM_TEXT_SOURCE_H
 #define ENGRAM_TEXT_SOURCE_H
 
 #include "base/buffer.h"
+#include "base/observer.h"
+#include "text/sniff.h"
 
 #define ENGRAM_SOURCE_EMPTY "empty"
 
-/* Every string is in the form of text/decode.h, and ends with a NUL. A row that has no id is
- * PATH#LINE in a file. In a stream its id is "", since the next stream has the same lines. */
+/* Every string is in the form of text/decode.h, and ends with a NUL. A row of JSON Lines that
+ * has no id is PATH#LINE in a file. In a stream its id is "", since the next has the same lines. */
 typedef struct {
     const char *id;       /* NULL when the whole input is one document, which the caller names */
     const char *title;    /* "" if none */
@@ -21,18 +23,30 @@ typedef struct {
 typedef engram_status engram_source_fn(const engram_source_document *document, void *user,
                                        engram_error *err);
 
-/* Visits the documents in what fd yields, holding one at a time. The descriptor stays open.
- *
- * `name` is the path, whose extension tells JSON Lines. NULL means a stream, which is JSON Lines if
- * its first line is a row with a text and an id.
+typedef struct {
+    int fd;           /* it stays open */
+    const char *name; /* a path or a stream's id, whose extension tells the format; may be NULL */
+    uint64_t max_document_bytes;
+    const engram_observer *observer;
+    bool is_stream;
+    bool skips_secrets;
+    const engram_encoding *encoding; /* of text that is not Unicode; NULL to detect it */
+    bool insists;                    /* that is also the encoding of what could pass for UTF-8 */
+} engram_source;
+
+/* What messages call it. */
+static inline const char *engram_source_label(const engram_source *source)
+{
+    return source->name ? source->name : "standard input";
+}
+
+/* Visits the source's documents, one at a time.
  *
  * ENGRAM_ERR_UNSUPPORTED means that the input is not meant to be added; it comes before any visit,
  * and its message is the bare reason, such as "binary" or ENGRAM_SOURCE_EMPTY. Other errors name
  * the input, and may follow visits to the rows above the fault. */
-engram_status engram_source_read(int fd, const char *name, uint64_t max_document_bytes,
-                                 engram_source_fn *visit, void *user, engram_error *err);
-
-bool engram_is_named_for_rows(const char *name);
+engram_status engram_source_read(const engram_source *source, engram_source_fn *visit, void *user,
+                                 engram_error *err);
 
 /* Checks a caller's metadata and appends its canonical form. NULL means {}. */
 engram_status engram_metadata_normalise(const char *json, engram_buffer *out, engram_error *err);

@@ -33,11 +33,16 @@ static inline size_t engram_line_length(const char *text, size_t n)
     return feed ? (size_t)(feed - text) : n;
 }
 
-static inline uint64_t engram_count_line_feeds(const char *text, size_t n)
+static inline uint64_t engram_count_bytes(const char *text, size_t n, char byte)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < n; i++) count += text[i] == '\n';
+    for (size_t i = 0; i < n; i++) count += text[i] == byte;
     return count;
+}
+
+static inline uint64_t engram_count_line_feeds(const char *text, size_t n)
+{
+    return engram_count_bytes(text, n, '\n');
 }
 
 #endif

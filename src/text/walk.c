@@ -4,6 +4,7 @@
 #include "text/git.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,28 +31,51 @@ static engram_status report_errno(walker *walk, engram_error *err)
     return report(walk, ENGRAM_EVENT_FAILED, why.message);
 }
 
-static engram_status report_bad_name(walker *walk)
+static engram_status report_failure(walker *walk, const char *cause)
 {
     engram_error why;
-    engram_error_set(&why, ENGRAM_ERR_INVALID, "%s: the name is not UTF-8; rename it",
-                     engram_buffer_text(&walk->path));
+    engram_error_set(&why, ENGRAM_ERR_INVALID, "%s: %s", engram_buffer_text(&walk->path), cause);
     return report(walk, ENGRAM_EVENT_FAILED, why.message);
 }
 
-/* NULL if the entry is to be visited or entered. `mode` is its own, not that of a link's target. */
-static const char *reason_to_skip(const engram_ignore *ignore, const char *path, mode_t mode)
+static engram_status report_bad_name(walker *walk)
+{
+    return report_failure(walk, "the name is not UTF-8; rename it");
+}
+
+/* NULL unless the entry is left out by its name. */
+static const char *reason_to_ignore(const engram_ignore *ignore, const char *path, bool is_folder)
 {
     const char *name = strrchr(path, '/') + 1;
     if (strcmp(name, ".git") == 0 || strcmp(name, ".hg") == 0 || strcmp(name, ".svn") == 0)
         return "version control";
-    if (engram_ignore_excludes(ignore, path, S_ISDIR(mode))) return "ignored by git's rules";
-    if (S_ISLNK(mode)) {
-        struct stat target;
-        if (stat(path, &target) != 0) return "broken link";
-        if (S_ISDIR(target.st_mode)) return "link to a folder";
-        mode = target.st_mode;
-    }
-    return S_ISREG(mode) || S_ISDIR(mode) ? NULL : "not a regular file";
+    if (engram_ignore_excludes(ignore, path, is_folder)) return "ignored by git's rules";
+    return name[0] == '.' ? "hidden" : NULL;
+}
+
+/* Whether a link to a folder lies inside that folder. */
+static bool leads_back(const char *link)
+{
+    char *target = realpath(link, NULL);
+    size_t n = target ? strlen(target) : 0;
+    bool is_above = target && strncmp(link, target, n) == 0 && (n == 1 || link[n] == '/');
+    free(target);
+    return is_above;
+}
+
+/* What is neither a folder nor a file, nor a link to a file. */
+static engram_status report_oddity(walker *walk)
+{
+    struct stat target;
+    bool is_broken = stat(walk->path.data, &target) != 0;
+    if (is_broken && errno == EACCES)
+        return report_failure(walk, "a link that may not be followed");
+    if (is_broken ? errno == ELOOP : S_ISDIR(target.st_mode) && leads_back(walk->path.data))
+        return report_failure(walk, "a link loop, which was skipped");
+    if (is_broken) return report(walk, ENGRAM_EVENT_SKIPPED, "broken link");
+    if (S_ISFIFO(target.st_mode)) return report_failure(walk, ENGRAM_PIPE_CAUSE);
+    return report(walk, ENGRAM_EVENT_SKIPPED,
+                  S_ISDIR(target.st_mode) ? "link to a folder" : "not a regular file");
 }
 
 static int is_child(const struct dirent *entry)
@@ -82,11 +106,14 @@ static engram_status walk_entry(walker *walk, engram_ignore *ignore, engram_erro
     struct stat info;
     if (lstat(path, &info) != 0) return report_errno(walk, err);
 
-    const char *reason = reason_to_skip(ignore, path, info.st_mode);
+    bool is_folder = S_ISDIR(info.st_mode);
+    const char *reason = reason_to_ignore(ignore, path, is_folder);
     if (reason) return report(walk, ENGRAM_EVENT_SKIPPED, reason);
+    bool is_file = S_ISREG(info.st_mode) ||
+                   (S_ISLNK(info.st_mode) && stat(path, &info) == 0 && S_ISREG(info.st_mode));
+    if (!is_folder && !is_file) return report_oddity(walk);
     if (!engram_utf8_valid(path)) return report_bad_name(walk);
-    return S_ISDIR(info.st_mode) ? walk_folder(walk, ignore, err)
-                                 : walk->visit(path, walk->user, err);
+    return is_folder ? walk_folder(walk, ignore, err) : walk->visit(path, walk->user, err);
 }
 
 static engram_status walk_entries(walker *walk, engram_ignore *ignore, struct dirent **entries,

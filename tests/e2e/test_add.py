@@ -1,5 +1,6 @@
 """`engram add`: what becomes a document, and what happens when it is added again."""
 
+import json
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from cli import Engram, counts, json_lines, numbered, section, sections
+from samples import PRIVATE_KEY
 
 FERRY = {"_id": "ferry", "text": "The ferry leaves at nine."}
 BOILER = {"_id": "boiler", "text": "The boiler was serviced in May."}
@@ -48,8 +50,8 @@ def test_says_what_it_skips(engram: Engram) -> None:
     engram.write("out/made.txt", "Generated.")
     engram.write(".git/HEAD", "ref: refs/heads/main")
     engram.write("kept.txt", "Kept.")
-    os.mkfifo(engram.folder / "pipe")
-    (engram.folder / "loop").symlink_to(".")
+    engram.write(".notes/a.txt", "Hidden.")
+    (engram.folder / "elsewhere").symlink_to("out")
     (engram.folder / "dangling").symlink_to("nowhere")
 
     outcome = engram.run("add", "--no-read", ".")
@@ -58,12 +60,54 @@ def test_says_what_it_skips(engram: Engram) -> None:
         ".gitignore": "ignored by git's rules",
         "out": "ignored by git's rules",
         ".git": "version control",
-        "pipe": "not a regular file",
-        "loop": "link to a folder",
+        ".notes": "hidden",
+        "elsewhere": "link to a folder",
         "dangling": "broken link",
     }
     assert outcome.out == "Added 1 document, 10 skipped.\n"
     assert engram.ids() == ["kept.txt"]
+
+
+def test_loops_and_pipes_are_named_and_the_rest_is_added(engram: Engram) -> None:
+    for name in ("a/notes.txt", "b/notes.txt", "b/-dash é.TXT"):
+        engram.write(name, f"The text of {name}.")
+    os.mkfifo(engram.folder / "a/pipe")
+    (engram.folder / "a/up").symlink_to("..")
+    (engram.folder / "a/self").symlink_to("self")
+    outcome = engram.run("add", "--no-read", ".", status=1)
+    for words in ("a/pipe: a pipe", "a/up: a link loop", "a/self: a link loop", "3 could not"):
+        assert words in outcome.err
+    assert engram.ids() == ["a/notes.txt", "b/-dash é.TXT", "b/notes.txt"]
+    inside = replace(engram, folder=engram.folder / "b")
+    assert inside.keep("--", "-dash é.TXT") == {"unchanged": 1}
+    assert "a pipe" in engram.run("add", "--no-read", "a/notes.txt", "a/pipe", status=1).err
+
+
+def test_secrets_are_skipped_unless_named(engram: Engram) -> None:
+    secrets = {".env": "A=1", "prod.env": "A=2", "id_rsa": "Hush.", "deploy.txt": PRIVATE_KEY}
+    for name, text in secrets.items():
+        engram.write(name, text)
+    engram.write("cloud.json", json.dumps({"private_key": PRIVATE_KEY}))
+    engram.write("guide.md", "A key starts with -----BEGIN PRIVATE KEY----- and goes on.")
+    (engram.folder / "innocent.txt").symlink_to(".env")
+    outcome = engram.run("add", "--no-read", ".")
+    assert outcome.err.count(": looks like a secret") == 5 and ".env: hidden" in outcome.err
+    assert engram.ids() == ["guide.md"]
+    assert engram.keep(*secrets) == {"added": 4}
+
+
+def test_an_encoding_settles_what_is_ambiguous(engram: Engram) -> None:
+    text = "Паром уходит в девять часов."
+    engram.write("in/old.txt", text.encode("cp1251"))
+    engram.write("in/new.txt", text)
+    engram.write("in/image.png", b"\x89PNG\r\n\x1a\n\0\0")
+    assert "old.txt:1: neither" in (err := engram.run("add", "--no-read", "in", status=1).err)
+    assert "--encoding" in err
+    assert engram.keep("in", "--encoding", "cp1251") == {"added": 1, "unchanged": 1, "skipped": 1}
+    assert engram.run("show", "in/old.txt").out == text
+    engram.keep("-", "--id", "accident", "--encoding", "latin-1", stdin="é")
+    assert engram.run("show", "accident").out == "Ã©"
+    assert "klingon" in engram.run("add", "in", "--encoding", "klingon", status=2).err
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -215,6 +259,24 @@ def test_an_unmounted_disk_is_not_a_deletion(engram: Engram, mount_point_stays: 
         away.parent.rmdir()
     assert engram.keep(".") == {"unchanged": 1}
     assert engram.ids() == ["disk/away.txt", "here.txt"]
+
+
+def test_a_marker_in_a_mount_point_is_not_the_disk(engram: Engram) -> None:
+    away = engram.write("disk/away.txt", "Away.")
+    engram.keep("disk")
+    engram.sql("UPDATE origins SET device = device + 1")
+    away.unlink()
+    engram.write("disk/NOT_MOUNTED", "The disk is not mounted.")
+    assert engram.keep("disk") == {"added": 1}
+
+
+def test_a_renumbered_disk_is_known_by_its_other_files(engram: Engram) -> None:
+    engram.write("kept.txt", "Kept.")
+    deleted = engram.write("deleted.txt", "Deleted.")
+    engram.keep(".")
+    engram.sql("UPDATE origins SET device = device + 1")
+    deleted.unlink()
+    assert engram.keep(".") == {"unchanged": 1, "removed": 1}
 
 
 def test_only_changed_passages_are_read_again(engram: Engram) -> None:

@@ -29,6 +29,7 @@ from engram import (
     ModelError,
     NotFoundError,
 )
+from samples import pdf
 
 ROOT = Path(__file__).resolve().parents[2]
 ENDLESS = 4000  # tokens; a tiny model never stops by itself
@@ -424,3 +425,13 @@ def test_a_bad_model_or_option_raises(opener, engram):
 
 def test_the_version_is_the_commands(engram):
     assert engram.run("--version").out == f"engram {package.__version__}\n"
+
+
+def test_pages_and_encodings(memory, engram):
+    engram.write("a.pdf", pdf("", "The ferry.", "The boat."))
+    engram.write("b.txt", "Паром уходит.".encode("koi8-r"))
+    memory.add(".", encoding="koi8-r", read=False)
+    assert [memory.search(word, by="words")[0].pages for word in ("ferry", "паром")] == [
+        (2, 3),
+        None,
+    ]

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from cli import Argument, Engram, Record, counts, documents, finish, sections
+from samples import PRIVATE_KEY
 
 
 @contextmanager
@@ -68,3 +69,19 @@ def test_a_row_that_moves_to_another_file_is_not_lost(engram: Engram) -> None:
 
 def test_a_path_that_is_not_there_is_refused(engram: Engram) -> None:
     assert "nowhere: No such file" in engram.fails("add", "--watch", "nowhere")
+
+
+def test_it_skips_and_decodes_as_a_folder_is(engram: Engram) -> None:
+    text = "Паром уходит в девять."
+    engram.write("notes/a.txt", "First.")
+    named = engram.write("named.env", "A=1")
+    with watching(engram, "notes", named, "--no-read", "--encoding", "cp1251") as changes:
+        assert next(changes) == {"added": 2}
+        for name, content in {".plan": "Hidden.", "b.env": "A=1", "key.txt": PRIVATE_KEY}.items():
+            engram.write("new", content).rename(engram.folder / "notes" / name)
+        engram.write("new", text.encode("cp1251")).rename(engram.folder / "notes/old.txt")
+        assert next(changes)["added"] == 1
+        engram.write("new", "A=2").rename(named)
+        assert next(changes) == {"updated": 1}
+    assert engram.ids() == ["named.env", "notes/a.txt", "notes/old.txt"]
+    assert engram.run("show", "notes/old.txt").out == text

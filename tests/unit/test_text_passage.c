@@ -181,6 +181,9 @@ static void any_text_is_tiled(void **state)
     engram_buffer text = {0};
     repeat(&text, "0123456789", 500000);
     split(&text, &got);
+    engram_buffer_truncate(&text, 0);
+    repeat(&text, "é語🙂", 555555);
+    split(&text, &got);
     uint64_t seed = 7;
     for (size_t round = 0; round < 200; round++) {
         engram_buffer_truncate(&text, 0);

@@ -27,7 +27,8 @@ static engram_status read_fd(int fd, const char *name)
 {
     seen[0] = '\0';
     n_seen = 0;
-    return engram_source_read(fd, name, LIMIT, note, NULL, &test_error);
+    engram_source source = {fd, name, LIMIT, .is_stream = !name};
+    return engram_source_read(&source, note, NULL, &test_error);
 }
 
 /* If `size` is more than n, the file ends in a hole. */

@@ -129,16 +129,24 @@ static void only_regular_files_are_visited(void **state)
 {
     put(*state, ".svn/entries", "");
     put(*state, "file", "");
+    put(*state, "sub/.notes", "");
     require(mkfifo(test_path(*state, ".gitignore"), 0600) == 0);
+    require(mkfifo(test_path(*state, "pipe"), 0600) == 0);
+    require(symlink("nowhere", test_path(*state, "gone")) == 0);
+    require(symlink("sub", test_path(*state, "subway")) == 0);
     require(symlink("file", test_path(*state, "link")) == 0);
     require(symlink("loop", test_path(*state, "loop")) == 0);
     require(symlink(".", test_path(*state, "up")) == 0);
-    assert_ok(walk(*state, "/.gitignore: not a regular file\n"
+    assert_ok(walk(*state, "/.gitignore: hidden\n"
                            "/.svn: version control\n"
                            "/file: visited\n"
+                           "/gone: broken link\n"
                            "/link: visited\n"
-                           "/loop: broken link\n"
-                           "/up: link to a folder\n"));
+                           "/loop: failed\n"
+                           "/pipe: failed\n"
+                           "/sub/.notes: hidden\n"
+                           "/subway: link to a folder\n"
+                           "/up: failed\n"));
 }
 
 static void a_failure_does_not_stop_the_walk(void **state)

@@ -1,0 +1,219 @@
+#include "text/formats/html.h"
+
+#include "text/formats/reading.h"
+#include "text/formats/xml.h"
+#include "text/space.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define UNSEEN " script style template rt rp xml annotation "
+#define LISTS " ul ol menu "
+#define LINES " div dt dd option caption figcaption summary legend center "
+#define PARAGRAPHS                                                                                 \
+    " p blockquote table dl hr address article aside section header footer nav main figure form "  \
+    "fieldset details "
+#define SPACED " button label select textarea text "
+
+typedef struct {
+    engram_prose *body, *title;
+    bool in_title;
+    size_t n_pre;  /* open <pre> elements */
+    bool in_fence; /* one of them has had text */
+    size_t n_lists;
+    unsigned next_item[ENGRAM_XML_MAX_DEPTH + 1]; /* of each open list, from 1; 0 for bullets */
+} page;
+
+static unsigned heading_level(const char *name)
+{
+    bool is_heading = name[0] == 'h' && name[1] >= '1' && name[1] <= '6' && name[2] == '\0';
+    return is_heading ? (unsigned)(name[1] - '0') : 0;
+}
+
+static bool is_cell(const char *name)
+{
+    return strcmp(name, "td") == 0 || strcmp(name, "th") == 0;
+}
+
+static engram_gap gap_around(const page *p, const char *name)
+{
+    if (engram_name_is_among(name, LISTS))
+        return p->n_lists > 0 ? ENGRAM_GAP_LINE : ENGRAM_GAP_PARAGRAPH;
+    if (engram_name_is_among(name, PARAGRAPHS)) return ENGRAM_GAP_PARAGRAPH;
+    if (engram_name_is_among(name, LINES)) return ENGRAM_GAP_LINE;
+    return engram_name_is_among(name, SPACED) ? ENGRAM_GAP_SPACE : ENGRAM_GAP_NONE;
+}
+
+static void start_list(page *p, const engram_element *list)
+{
+    unsigned long start = strtoul(engram_element_get(list, "start"), NULL, 10);
+    unsigned first = start > 0 && start < 1000000 ? (unsigned)start : 1;
+    p->next_item[++p->n_lists] = strcmp(list->name, "ol") == 0 ? first : 0;
+}
+
+static void put_picture(page *p, const char *description)
+{
+    if (*description == '\0') return;
+    engram_prose_gap(p->body, ENGRAM_GAP_SPACE);
+    engram_prose_words(p->body, description, strlen(description));
+    engram_prose_gap(p->body, ENGRAM_GAP_SPACE);
+}
+
+static bool start(const engram_element *element, void *user)
+{
+    page *p = user;
+    const char *name = element->name;
+    if (engram_name_is_among(name, UNSEEN)) return false;
+    if (strcmp(name, "title") == 0) { /* a later one, or one in the body, is a drawing's */
+        p->in_title = p->title && p->title->text.size == 0 && p->body->text.size == 0;
+        return p->in_title;
+    }
+    engram_prose_gap(p->body, gap_around(p, name));
+    if (heading_level(name) > 0) {
+        engram_prose_heading(p->body, heading_level(name));
+    } else if (engram_name_is_among(name, LISTS)) {
+        start_list(p, element);
+    } else if (strcmp(name, "li") == 0) {
+        unsigned *number = &p->next_item[p->n_lists];
+        engram_prose_item(p->body, *number);
+        *number += *number > 0;
+    } else if (is_cell(name)) {
+        engram_prose_start_cell(p->body);
+    } else if (strcmp(name, "br") == 0) {
+        engram_prose_line_break(p->body);
+    } else if (strcmp(name, "img") == 0) {
+        put_picture(p, engram_element_get(element, "alt"));
+    }
+    p->n_pre += strcmp(name, "pre") == 0;
+    return true;
+}
+
+static void close_fence(page *p)
+{
+    engram_buffer *text = &p->body->text;
+    engram_buffer_truncate(text, engram_space_trim(engram_buffer_text(text), text->size));
+    engram_buffer_puts(text, "\n```");
+    engram_prose_end_block(p->body, ENGRAM_GAP_PARAGRAPH);
+    p->in_fence = false;
+}
+
+static void end(const char *name, void *user)
+{
+    page *p = user;
+    if (strcmp(name, "title") == 0) p->in_title = false;
+    if (p->n_lists > 0 && engram_name_is_among(name, LISTS)) p->n_lists--;
+    if (p->n_pre > 0 && strcmp(name, "pre") == 0 && --p->n_pre == 0 && p->in_fence) close_fence(p);
+
+    if (heading_level(name) > 0)
+        engram_prose_end_block(p->body, ENGRAM_GAP_PARAGRAPH);
+    else if (strcmp(name, "li") == 0)
+        engram_prose_end_block(p->body, ENGRAM_GAP_LINE);
+    else if (is_cell(name))
+        engram_prose_end_cell(p->body);
+    else if (strcmp(name, "tr") == 0)
+        engram_prose_end_row(p->body);
+    else
+        engram_prose_gap(p->body, gap_around(p, name));
+}
+
+/* The fence keeps a comment in code from being taken for a heading. */
+static void put_code(page *p, const char *text, size_t n)
+{
+    for (; !p->in_fence && n > 0 && *text == '\n'; n--) text++;
+    if (!p->in_fence && n > 0) {
+        engram_prose_end_block(p->body, ENGRAM_GAP_PARAGRAPH);
+        engram_prose_verbatim(p->body, "```\n", 4);
+        p->in_fence = true;
+    }
+    engram_prose_verbatim(p->body, text, n);
+}
+
+/* Browsers read &#128; to &#159; as Windows-1252, and old pages rely on it for their quotes. */
+static const char *mend_control(const char *text, size_t n)
+{
+    static const char *const signs[] = {"€", "",  "‚", "ƒ", "„", "…", "†", "‡", "ˆ", "‰", "Š",
+                                        "‹", "Œ", "",  "Ž", "",  "",  "‘", "’", "“", "”", "•",
+                                        "–", "—", "˜", "™", "š", "›", "œ", "",  "ž", "Ÿ"};
+    size_t index = n == 2 && text[0] == '\xC2' ? (uint8_t)text[1] - 0x80U : SIZE_MAX;
+    return index < ENGRAM_COUNT(signs) ? signs[index] : NULL;
+}
+
+static void put_text(const char *text, size_t n, void *user)
+{
+    page *p = user;
+    const char *mended = mend_control(text, n);
+    if (mended) n = strlen(text = mended);
+    if (p->n_pre > 0 && !p->in_title)
+        put_code(p, text, n);
+    else
+        engram_prose_words(p->in_title ? p->title : p->body, text, n);
+}
+
+/* Word writes <![if ...]> and <![endif]>, which browsers pass over and older libxml2 takes for
+ * text. As processing instructions, they are dropped. */
+static void hide_conditions(char *text)
+{
+    for (; text && (text = strstr(text, "<![")); text++) {
+        if (strncmp(text + 3, "if", 2) != 0 && strncmp(text + 3, "endif", 5) != 0) continue;
+        text[1] = '?';
+        text[2] = '_';
+    }
+}
+
+engram_status engram_html_render(engram_buffer *html, engram_prose *body, engram_prose *title,
+                                 const engram_observer *observer, engram_error *err)
+{
+    static const engram_xml_handler handler = {start, end, put_text};
+    hide_conditions(html->data);
+    /* XHTML's prologue may hold declarations, which an HTML parser would take for text. */
+    const char *text = engram_buffer_text(html);
+    const char *root = strncmp(text, "<?xml", 5) == 0 ? strstr(text, "<html") : NULL;
+    size_t from = root ? (size_t)(root - text) : 0;
+    page p = {body, title};
+    engram_status st =
+        engram_html_parse(text + from, html->size - from, &handler, &p, observer, err);
+    if (p.in_fence) close_fence(&p);
+    engram_prose_end_row(body);
+    engram_prose_gap(body, ENGRAM_GAP_PARAGRAPH);
+    return st;
+}
+
+engram_status engram_read_html(engram_reading *reading, engram_buffer *text, engram_error *err)
+{
+    engram_prose body = {0}, title = {0};
+    engram_status st = engram_html_render(text, &body, &title, reading->source->observer, err);
+    engram_prose_finish(&body);
+    engram_prose_shorten(&title);
+    if (st == ENGRAM_OK) st = engram_reading_finish(reading, &body.text, &title.text, "{}", err);
+    engram_buffer_free(&body.text);
+    engram_buffer_free(&title.text);
+    return st;
+}
+
+bool engram_html_detect(const char *text, size_t n)
+{
+    text += engram_space_span(text, n);
+    return strncasecmp(text, "<!doctype html", 14) == 0 || strncasecmp(text, "<html", 5) == 0;
+}
+
+/* What follows `key` in the first tag that starts with `opening` and has it. */
+static const char *find_in_tag(const char *text, const char *opening, const char *key)
+{
+    size_t n = strlen(key);
+    while ((text = strcasestr(text, opening)))
+        for (; *text != '\0' && *text != '>'; text++)
+            if (strncasecmp(text, key, n) == 0) return text + n;
+    return NULL;
+}
+
+bool engram_html_charset(const char *head, char out[ENGRAM_CHARSET_SIZE])
+{
+    const char *name = find_in_tag(head, "<meta", "charset");
+    if (!name) name = find_in_tag(head, "<?xml", "encoding");
+    if (!name) return false;
+    name += strspn(name, " =\"'");
+    snprintf(out, ENGRAM_CHARSET_SIZE, "%.*s", (int)strcspn(name, " \"';/>\r\n"), name);
+    return strncasecmp(out, "utf", 3) != 0 && strcasecmp(out, "iso-8859-1") != 0 &&
+           strcasecmp(out, "us-ascii") != 0;
+}

@@ -1,0 +1,135 @@
+#include "text/formats/layout.h"
+
+#include <strings.h>
+
+enum {
+    SAMPLE = 64,     /* records */
+    MAX_TITLES = 20, /* records above the header */
+    WIDE = 8         /* more columns than this are no further evidence */
+};
+
+/* The commonest of n counts, or the largest of several such, leaving out those below `least`. */
+static size_t commonest(const size_t *counts, size_t n, size_t least, size_t *n_times)
+{
+    size_t best = 0;
+    *n_times = 0;
+    for (size_t i = 0; i < n; i++) {
+        size_t times = 0;
+        for (size_t k = 0; k < n; k++) times += counts[k] == counts[i];
+        if (counts[i] < least || times < *n_times || (times == *n_times && counts[i] < best))
+            continue;
+        best = counts[i];
+        *n_times = times;
+    }
+    return best;
+}
+
+typedef struct {
+    size_t score;        /* the higher, the more the records look like a table; 0 if not at all */
+    size_t usual_filled; /* cells in a record */
+} impression;
+
+static impression sample(engram_csv *csv)
+{
+    size_t n_cells[SAMPLE], n_filled[SAMPLE], n = 0, n_split = 0, n_alike = 0;
+    for (; n < SAMPLE && engram_csv_next(csv); n++) {
+        n_cells[n] = csv->n_cells;
+        n_filled[n] = csv->n_filled;
+        n_split += csv->n_cells > 1;
+    }
+    size_t width = commonest(n_cells, n, 2, &n_alike);
+    size_t score = n > 0 ? n_split + n_alike : 1; /* with no records, all was separators */
+    if (n_alike > 1) score += 2 * (width < WIDE ? width : WIDE);
+    return (impression){score, commonest(n_filled, n, 2, &n_alike)};
+}
+
+/* An amount, a date or a time. A year may well name a column. */
+static bool is_figure(const char *cell)
+{
+    size_t n = strlen(cell);
+    bool is_year = n == 4 && strspn(cell, "0123456789") == 4 &&
+                   (strncmp(cell, "19", 2) == 0 || strncmp(cell, "20", 2) == 0);
+    return !is_year && strspn(cell, "0123456789+-.,:/%$ ") == n && strpbrk(cell, "0123456789");
+}
+
+static bool has_cell(const engram_csv *csv, bool (*fits)(const char *cell))
+{
+    const char *cell = csv->cells.data;
+    for (size_t i = 0; i < csv->width; i++, cell = engram_csv_after(cell))
+        if (fits(cell)) return true;
+    return false;
+}
+
+static bool names_text(const char *cell)
+{
+    return strcasecmp(cell, "text") == 0;
+}
+
+/* Titles and notes above a table fill fewer cells than its rows do, or are set off by a gap. */
+static void find_header(engram_csv *csv, size_t usual_filled, engram_layout *out)
+{
+    bool is_first = true;
+    size_t width = 0; /* of the header so far */
+    for (size_t i = 0; i <= MAX_TITLES && !out->has_text && engram_csv_next(csv); i++) {
+        bool has_text = has_cell(csv, names_text);
+        /* Some columns may be unnamed, as a data frame's index is. */
+        bool is_full = csv->width >= usual_filled && 2 * csv->n_filled > usual_filled;
+        if (csv->n_filled < 2 || !(is_full || has_text)) continue;
+        bool may_be = width > 0 ? csv->follows_gap && (has_text || csv->width > width)
+                                : is_first || has_text || csv->follows_gap;
+        if (may_be && (has_text || !has_cell(csv, is_figure))) {
+            out->header_line = csv->line;
+            out->has_text = has_text;
+            width = csv->width;
+        }
+        is_first = false;
+    }
+}
+
+static void rewind_to(engram_csv *csv, const engram_csv *start)
+{
+    engram_buffer cells = csv->cells;
+    *csv = *start;
+    csv->cells = cells;
+}
+
+/* Commas come after the separators that are used where a comma is the decimal sign. */
+static void find_separator(engram_csv *csv, const char *candidates, engram_layout *best)
+{
+    engram_csv start = best->start;
+    size_t best_score = 0;
+    for (; *candidates != '\0'; candidates++) {
+        start.separator = *candidates;
+        engram_layout layout = {start};
+        rewind_to(csv, &start);
+        impression seen = sample(csv);
+        rewind_to(csv, &start);
+        find_header(csv, seen.usual_filled, &layout);
+        if (layout.has_text == best->has_text ? seen.score <= best_score : best->has_text) continue;
+        *best = layout;
+        best_score = seen.score;
+    }
+}
+
+engram_status engram_layout_find(const char *text, size_t n, engram_layout *out, engram_error *err)
+{
+    *out = (engram_layout){.start = {text, text + n}};
+    /* Excel takes a first line of "sep=;" as an instruction. */
+    bool is_told = n > 5 && strncasecmp(text, "sep=", 4) == 0 && text[5] == '\n';
+    char told[2] = {0};
+    if (is_told) {
+        told[0] = text[4];
+        out->start = (engram_csv){text + 6, text + n, .n_lines = 1};
+    }
+
+    engram_csv csv = out->start;
+    if (engram_csv_next(&csv) && names_text(csv.cells.data)) {
+        out->header_line = csv.line; /* one column, whose commas are its own */
+        out->has_text = true;
+    } else {
+        find_separator(&csv, is_told ? told : "\t;,|", out);
+    }
+    engram_status st = engram_buffer_status(&csv.cells, err);
+    engram_buffer_free(&csv.cells);
+    return st;
+}

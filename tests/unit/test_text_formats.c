@@ -1,0 +1,200 @@
+/* HTML, tables and JSON arrays, and encodings that are named. */
+#include "support.h"
+
+#include "text/encoding.h"
+#include "text/source.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static engram_buffer seen; /* "id|title|metadata|text;" for each row, and the text of any other */
+static char warning[sizeof test_error.message];
+
+static engram_status note(const engram_source_document *document, void *user, engram_error *err)
+{
+    (void)user;
+    if (document->id)
+        engram_buffer_printf(&seen, "%s|%s|%s|%s;", document->id, document->title,
+                             document->metadata, document->text);
+    else
+        engram_buffer_printf(&seen, "%s%s%s", document->title, *document->title ? "|" : "",
+                             document->text);
+    return engram_buffer_status(&seen, err);
+}
+
+static void note_warning(const engram_event *event, void *user)
+{
+    (void)user;
+    snprintf(warning, sizeof warning, "%s", event->text);
+}
+
+static engram_status read_as(const char *name, const char *encoding, const char *text)
+{
+    engram_buffer_truncate(&seen, 0);
+    *warning = '\0';
+    engram_encoding given;
+    if (encoding) assert_ok(engram_encoding_find(encoding, &given, &test_error));
+    FILE *file = tmpfile();
+    require(file && fputs(text, file) >= 0 && fseek(file, 0, SEEK_SET) == 0);
+    engram_observer observer = {.on_event = note_warning};
+    engram_source source = {fileno(file),
+                            name,
+                            1 << 20,
+                            &observer,
+                            .is_stream = !name,
+                            .encoding = encoding ? &given : NULL,
+                            .insists = true};
+    engram_status st = engram_source_read(&source, note, NULL, &test_error);
+    fclose(file);
+    return st;
+}
+
+static void assert_warns(const char *name, const char *text, const char *want, const char *words)
+{
+    assert_ok(read_as(name, NULL, text));
+    assert_string_equal(engram_buffer_text(&seen), want);
+    if (*words ? !strstr(warning, words) : *warning != '\0') fail_msg("warned: \"%s\"", warning);
+}
+
+static void assert_reads(const char *name, const char *text, const char *want)
+{
+    assert_warns(name, text, want, "");
+}
+
+static void a_page_is_what_a_reader_sees(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"<title> A &amp;\nB </title><style>p{}</style><script>if (a<b) f('</p>x')</script>Hi",
+         "A & B|Hi\n"},
+        {"<h2>Cafe&#769;</h2><p>bold<b>ly</b> <i>so</i><p>a < b&nbsp;<br>it&#146;s<!-- no -->",
+         "## Café\n\nboldly so\n\na < b\nit’s\n"},
+        {"<ul><li><p>One<ol start=3><li>a<li>b</ol><li><li>Two</ul>End",
+         "- One\n\n3. a\n4. b\n- Two\n\nEnd\n"},
+        {"<table><tr><th>A<th>B<th>C<tr><td><p>1</p><td><td>3<tr><td><td>2</table>",
+         "A | B | C\n1 | | 3\n| 2\n"},
+        {"Run:<pre>\n# as root\n  make\n</pre><h1></h1>then",
+         "Run:\n\n```\n# as root\n  make\n```\n\nthen\n"},
+        {"A<img alt=boat><svg><title>icon</title></svg></body></html>after", "A boat\n\nafter\n"},
+        {"<meta charset=windows-1251><p>\xCF\xE0\xF0\xEE\xEC", "Паром\n"},
+        {"<p><![if !supportLists]>1.<![endif]> Go<!--[if mso]>no<![endif]-->", "1. Go\n"},
+        {"<meta charset=windows-1251><p>Паром", "Паром\n"},
+        {"<meta content='text/html; charset=utf-8'><p>caf\xE9", "café\n"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
+        assert_reads("a.html", cases[i][0], cases[i][1]);
+    assert_fails(read_as("a.html", NULL, "<script>f()</script>"), ENGRAM_ERR_UNSUPPORTED, "empty");
+    assert_reads("a.pdf", "<!DOCTYPE html><h1>Not found</h1>", "# Not found\n");
+    assert_reads("a.txt", "<html>", "<html>");
+}
+
+static engram_status read_repeated(const char *name, const char *piece, size_t times)
+{
+    engram_buffer text = {0};
+    while (times-- > 0) engram_buffer_puts(&text, piece);
+    engram_status st = read_as(name, NULL, engram_buffer_text(&text));
+    engram_buffer_free(&text);
+    return st;
+}
+
+static void only_real_nesting_counts(void **state)
+{
+    (void)state;
+    assert_ok(read_repeated("a.html", "<div>a", 254)); /* inside <html> and <body> */
+    assert_fails(read_repeated("a.html", "<div>a", 255), ENGRAM_ERR_LIMIT, "a.html: nested deeper");
+    assert_ok(read_repeated("a.html", "a<wbr>", 1000));
+    assert_ok(read_repeated("a.html", "<p>a<li>b<br>", 1000));
+    assert_ok(read_repeated("a.html", "<p><font size=2><b>a", 1000));
+    assert_ok(read_repeated("a.json", "[", 256));
+    assert_fails(read_repeated("a.json", "[", 257), ENGRAM_ERR_LIMIT, "a.json: nested deeper");
+}
+
+static void rows_are_the_same_however_they_were_saved(void **state)
+{
+    (void)state;
+    static const char *const files[] = {
+        "id,text,year\n1,\"Tea, \"\"hot\"\"\",2024\n2,Café,\n",
+        "\uFEFFID;Text;year\r\n1;\"Tea, \"\"hot\"\"\";2024\r\n2;Cafe\u0301;\r\n;;\r\n",
+        "id\ttext\tyear\r1.0\tTea, \"hot\"\t2024\r\r2.0\tCaf\xE9",
+        "sep=|\nid|text|year\n1|Tea, \"hot\"|2024\n2|Café\n",
+        "Drinks,,\nExported:,2024-05-01,\n,,\nid,text,year\n1,\"Tea, \"\"hot\"\"\",2024\n2,Café,\n",
+        ",id, text , year\n,1, \"Tea, \"\"hot\"\"\" , 2024\n,id, text , year\n,2, Café"};
+    for (size_t i = 0; i < ENGRAM_COUNT(files); i++)
+        assert_reads("a.CSV", files[i],
+                     "a.CSV#1||{\"id\":\"1\",\"year\":\"2024\"}|Tea, \"hot\";"
+                     "a.CSV#2||{\"id\":\"2\"}|Café;");
+    assert_reads("a.tsv", "text\nOne, two\n\"Three\nfour\"",
+                 "a.tsv#row-1||{}|One, two;a.tsv#row-2||{}|Three\nfour;");
+    assert_reads("a.csv", "id,title,text,x,x\n7,T,a,b,c\n7,,d\n",
+                 "a.csv#7|T|{\"id\":\"7\",\"x\":\"b\",\"x 5\":\"c\"}|a;"
+                 "a.csv#row-2||{\"id\":\"7\"}|d;");
+    assert_warns("a.csv", "id,text\n1,Tea, hot\n", "id,text\n1,Tea, hot\n", "a.csv:2: more cells");
+    assert_reads("a.csv", "id,text\n1,\"Cut", "a.csv#1||{\"id\":\"1\"}|\"Cut;");
+}
+
+static void any_other_table_is_one_document(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"Item;Price\nTea;1,5\nCake;2,25\n",
+         "Item | Price\nItem: Tea; Price: 1,5\nItem: Cake; Price: 2,25\n"},
+        {"Sales, by year\n\n,2023,2024\nTea,,\"1\n0\"\nCake,3,4,extra\nBun,5,6",
+         "Sales | by year\n| 2023 | 2024\nTea; 2024: 1 0\nCake; 2023: 3; 2024: 4; extra\n"
+         "Bun; 2023: 5; 2024: 6\n"},
+        {"Ada,36\nBob,41\n", "Ada | 36\nBob | 41\n"},
+        {"column,type\nid,text\n", "column | type\ncolumn: id; type: text\n"},
+        {"One\nTwo", "One\nTwo\n"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
+        assert_reads("a.csv", cases[i][0], cases[i][1]);
+    assert_fails(read_as("a.csv", NULL, ",,\n,,\n"), ENGRAM_ERR_UNSUPPORTED, "empty");
+}
+
+static void json_arrays(void **state)
+{
+    (void)state;
+    assert_reads("a.json",
+                 "[{\"id\":7.0,\"text\":\"a]\\n\u0303\",\"n\":1},\n{\"id\":\"\",\"text\":null},]",
+                 "a.json#7||{\"id\":\"7\",\"n\":1}|a]\n\u0303;a.json#row-2||{}|;");
+    assert_reads(NULL, " [{\"_id\":\"x\",\"text\":\"a\"}]", "x||{}|a;");
+    assert_reads("a.json", "[{\"name\":\"Zo\\u00eb\",\"x\":null,\"tags\":[1,\"a\"]}, \"b\"]",
+                 "name: Zoë; tags: [1,\"a\"]\nb\n");
+    assert_warns("a.json", "[{\"text\":\"a\"},\n{\"text\":3}]", "text: a\ntext: 3\n",
+                 "a.json:2: \"text\" must be");
+    assert_reads("a.json", "{\"a\": [1]} // settings", "{\"a\": [1]} // settings");
+    assert_reads("a.json", "[1, 2]", "[1, 2]");
+    static const char *const broken[] = {"[{\"text\":\"a\"},{\"te", "[{\"text\":\"a\"}] more",
+                                         "[\"a\" \"b\"]"};
+    for (size_t i = 0; i < ENGRAM_COUNT(broken); i++)
+        assert_warns("a.json", broken[i], broken[i], "stored as plain text");
+}
+
+static void a_named_encoding(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"shift_jis", "\x93\xFA\x96\x7B", "日本"},
+        {"iso-2022-jp", "\x1B$BF|K\\\x1B(B", "日本"},
+        {"utf-16le", "\xE5\x65\x2C\x67", "日本"},
+        {"cp1255", "\xF9\xEC\xE5\xED", "שלום"}, /* whose last letter iconv holds back */
+        {"cp1254", "\uFEFFé", "é"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++) {
+        assert_ok(read_as("a.txt", cases[i][0], cases[i][1]));
+        assert_string_equal(seen.data, cases[i][2]);
+    }
+    assert_fails(read_as("a.txt", "utf-8", "a\ncaf\xE9"), ENGRAM_ERR_INVALID,
+                 "a.txt:2: not valid utf-8");
+    assert_fails(engram_encoding_find("utf-8//IGNORE", &(engram_encoding){0}, &test_error),
+                 ENGRAM_ERR_INVALID, "no encoding");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_page_is_what_a_reader_sees),
+        cmocka_unit_test(only_real_nesting_counts),
+        cmocka_unit_test(rows_are_the_same_however_they_were_saved),
+        cmocka_unit_test(any_other_table_is_one_document),
+        cmocka_unit_test(json_arrays),
+        cmocka_unit_test(a_named_encoding),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
