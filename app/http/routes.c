@@ -12,6 +12,13 @@
 #define EXPIRY                                                                                     \
     "{\"anyOf\": [{\"pattern\": \"^([0-9]+[smhdwy]|0|forever)$\"}, {\"format\": \"date\"}]}"
 #define METADATA "{\"$ref\": \"#/components/schemas/Value\"}"
+/* Any other that the server's iconv has is taken too, but only these can be promised. */
+#define ENCODING                                                                                   \
+    {"encoding", .schema = "{\"enum\": [\"utf-8\", \"utf-16le\", \"utf-16be\", \"cp1250\", "       \
+     "\"cp1251\", \"cp1252\", \"cp1253\", \"cp1254\", \"cp1255\", \"cp1256\", \"cp1257\", "        \
+     "\"cp1258\", \"cp437\", \"cp850\", \"cp866\", \"cp874\", \"iso-8859-2\", \"iso-8859-15\", "   \
+     "\"koi8-r\", \"mac-roman\", \"shift_jis\", \"euc-jp\", \"iso-2022-jp\", \"gb18030\", "        \
+     "\"big5\", \"euc-kr\"]}"}
 #define ASSET(path, type)                                                                          \
     {"GET", path, "page", .flags = ENGRAM_ROUTE_PUBLIC | ENGRAM_ROUTE_UNLISTED,                    \
      .handle = engram_send_asset, .media_type = type "; charset=utf-8"}
@@ -44,10 +51,10 @@ static const engram_route routes[] = {
      "Remove a document, or all that came from a file, a folder or an import",
      {&engram_op_forget, ENGRAM_FIELDS(DOCUMENT_ID, {"space"})}},
     {"POST", "/v1/files", "add_file", "Store the file that is the body, as `engram add` would",
-     {&engram_op_add, ENGRAM_FIELDS({"name", "id", "the file's, which becomes its id", true}, {"space"}, {"encoding"})},
+     {&engram_op_add, ENGRAM_FIELDS({"name", "id", "the file's, which becomes its id", true}, {"space"}, ENCODING)},
      ENGRAM_BODY_BYTES, .handle = engram_take_file},
     {"POST", "/v1/paths", "add_path", "Store a file or folder of the server's, within its --allow",
-     {&engram_op_add, ENGRAM_FIELDS({"path", "paths", "on the server", true}, {"space"}, {"encoding"})},
+     {&engram_op_add, ENGRAM_FIELDS({"path", "paths", "on the server", true}, {"space"}, ENCODING)},
      ENGRAM_BODY_JSON, ENGRAM_ROUTE_STREAMS},
 
     {"GET", "/v1/conversations", "list_conversations", "List the conversations",

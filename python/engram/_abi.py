@@ -134,14 +134,18 @@ class engram_ask_options(Sized):
     )
 
 
+class engram_part(Structure):
+    _fields_ = (("name", c_char_p), ("value", c_double))
+
+
 class engram_hit(Structure):
     _fields_ = (
         *_each(c_char_p, "id space title metadata text"),
         *_each(c_uint64, "first_line last_line"),
         ("score", c_double),
-        ("parts", c_void_p),
+        ("parts", POINTER(engram_part)),
         ("n_parts", c_size_t),
-        ("attended", c_void_p),
+        ("attended", POINTER(engram_part)),
         ("n_attended", c_size_t),
         *_each(c_uint64, "first_page last_page"),
     )

@@ -121,7 +121,8 @@ static bool sniff(engram_decoder *decoder)
     if (!found.encoding && given && (found.binary ? given->unit > 1 : decoder->insists))
         decoder->encoding = given;
     consume(&decoder->block, found.bom_size);
-    return found.binary;
+    bool has_first_line = !decoder->encoding && strchr(engram_buffer_text(&decoder->block), '\n');
+    return found.binary && !(decoder->expects_text && has_first_line);
 }
 
 /* ---- UTF-8 out ------------------------------------------------------------------------------ */

@@ -20,6 +20,7 @@ typedef struct {
      * not Unicode; or if the caller insists, all that is not UTF-16 and has no byte order mark. */
     const engram_encoding *given;
     bool insists;
+    bool expects_text; /* so a NUL after the first line is a fault, and no sign of binary data */
 
     const char *name; /* of the descriptor; NULL when the input is `memory` */
     int fd;

@@ -193,6 +193,7 @@ static engram_status look_for_rows(input *in, engram_kind *kind, engram_error *e
 static void choose_encoding(input *in, engram_kind kind)
 {
     engram_decoder *decoder = &in->decoder;
+    decoder->expects_text = kind == ENGRAM_KIND_TABLE;
     decoder->given = in->source->encoding;
     decoder->insists = decoder->given && in->source->insists;
     if (!decoder->given && kind == ENGRAM_KIND_HTML &&

@@ -115,6 +115,7 @@ static void rows_are_the_same_however_they_were_saved(void **state)
         "id,text,year\n1,\"Tea, \"\"hot\"\"\",2024\n2,Café,\n",
         "\uFEFFID;Text;year\r\n1;\"Tea, \"\"hot\"\"\";2024\r\n2;Cafe\u0301;\r\n;;\r\n",
         "id\ttext\tyear\r1.0\tTea, \"hot\"\t2024\r\r2.0\tCaf\xE9",
+        "```csv\nid,text,year\n1,\"Tea, \"\"hot\"\"\",2024\n2,Café,\n```\n",
         "sep=|\nid|text|year\n1|Tea, \"hot\"|2024\n2|Café\n",
         "Drinks,,\nExported:,2024-05-01,\n,,\nid,text,year\n1,\"Tea, \"\"hot\"\"\",2024\n2,Café,\n",
         ",id, text , year\n,1, \"Tea, \"\"hot\"\"\" , 2024\n,id, text , year\n,2, Café"};
@@ -160,6 +161,7 @@ static void json_arrays(void **state)
     assert_warns("a.json", "[{\"text\":\"a\"},\n{\"text\":3}]", "text: a\ntext: 3\n",
                  "a.json:2: \"text\" must be");
     assert_reads("a.json", "{\"a\": [1]} // settings", "{\"a\": [1]} // settings");
+    assert_reads("a.json", "// exported\n```json\n[\"a\"]\n```", "a\n");
     assert_reads("a.json", "[1, 2]", "[1, 2]");
     static const char *const broken[] = {"[{\"text\":\"a\"},{\"te", "[{\"text\":\"a\"}] more",
                                          "[\"a\" \"b\"]"};

@@ -129,6 +129,7 @@ static void what_is_not_a_document_is_skipped(void **state)
     assert_skipped(read_text(NULL, "\uFEFF \r\n\t"), "empty");
     assert_skipped(read_text("a.jsonl", "\n\n"), "empty");
     assert_skipped(read_bytes("a.bin", "", 0, (off_t)LIMIT * 100), "binary");
+    assert_fails(read_bytes("a.csv", "a,b\n1,2\0", 8, 8), ENGRAM_ERR_INVALID, "a.csv:2: a NUL");
     assert_skipped(read_text("a.jsonl", "{\"level\":3}\n"), "JSON Lines without a \"text\" field");
 }
 

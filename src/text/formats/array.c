@@ -4,14 +4,16 @@
  * Elements are parsed one at a time, since a tree takes many times the size of its text. */
 #include "text/formats/prose.h"
 #include "text/formats/records.h"
+#include "text/formats/unwrap.h"
 #include "text/json.h"
-#include "text/space.h"
 
 #include <inttypes.h>
 
 typedef struct {
     engram_records rows;
     engram_prose prose;
+    const char *json; /* within the file's text */
+    size_t size;
     uint64_t line; /* of the element in hand */
 
     /* What a first pass finds. */
@@ -27,7 +29,7 @@ static engram_status each_element(array *a, const engram_buffer *text, element_f
                                   engram_error *err)
 {
     const char *counted = text->data;
-    engram_json_elements elements = engram_json_elements_of(counted, text->size);
+    engram_json_elements elements = engram_json_elements_of(a->json, a->size);
     engram_status st = ENGRAM_OK;
     for (a->line = 1; st == ENGRAM_OK && engram_json_next_element(&elements);) {
         a->line += engram_count_line_feeds(counted, (size_t)(elements.text - counted));
@@ -125,13 +127,13 @@ static engram_status read_array(array *a, engram_buffer *text, engram_error *err
 
 engram_status engram_read_json(engram_reading *reading, engram_buffer *text, engram_error *err)
 {
-    const char *json = engram_buffer_text(text);
-    engram_status st = engram_json_check_depth(json, text->size, err);
+    array a = {.rows = {reading}, .json = engram_buffer_text(text), .size = text->size};
+    engram_unwrap(&a.json, &a.size);
+    engram_status st = engram_json_check_depth(a.json, a.size, err);
     if (st != ENGRAM_OK) return st;
-    if (json[engram_space_span(json, text->size)] != '[')
+    if (a.json[engram_space_span(a.json, a.size)] != '[')
         return engram_reading_finish(reading, text, NULL, "{}", err);
 
-    array a = {.rows = {reading}};
     st = read_array(&a, text, err);
     engram_records_free(&a.rows);
     engram_buffer_free(&a.prose.text);

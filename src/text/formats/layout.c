@@ -1,5 +1,7 @@
 #include "text/formats/layout.h"
 
+#include "text/formats/unwrap.h"
+
 #include <strings.h>
 
 enum {
@@ -113,14 +115,17 @@ static void find_separator(engram_csv *csv, const char *candidates, engram_layou
 
 engram_status engram_layout_find(const char *text, size_t n, engram_layout *out, engram_error *err)
 {
-    *out = (engram_layout){.start = {text, text + n}};
+    const char *data = text;
+    engram_unwrap(&data, &n);
+    *out = (engram_layout){.start = {data, data + n}};
     /* Excel takes a first line of "sep=;" as an instruction. */
-    bool is_told = n > 5 && strncasecmp(text, "sep=", 4) == 0 && text[5] == '\n';
+    bool is_told = n > 5 && strncasecmp(data, "sep=", 4) == 0 && data[5] == '\n';
     char told[2] = {0};
     if (is_told) {
-        told[0] = text[4];
-        out->start = (engram_csv){text + 6, text + n, .n_lines = 1};
+        told[0] = data[4];
+        out->start.next += 6;
     }
+    out->start.n_lines = engram_count_line_feeds(text, (size_t)(out->start.next - text));
 
     engram_csv csv = out->start;
     if (engram_csv_next(&csv) && names_text(csv.cells.data)) {
