@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define SPACES " \t\n\f"
+
 enum {
     WIDTH = 160,   /* bytes */
     LEAD = 30,     /* of them before the first word that matched */
@@ -17,8 +19,8 @@ enum {
 static void put_on_one_line(engram_buffer *out, const char *text)
 {
     size_t n = engram_utf8_whole(text, strnlen(text, ENGRAM_PASSAGE_MAX_BYTES));
-    for (size_t at = strspn(text, " \t\n"); at < n; at += strspn(text + at, " \t\n")) {
-        size_t length = engram_min(strcspn(text + at, " \t\n"), n - at);
+    for (size_t at = strspn(text, SPACES); at < n; at += strspn(text + at, SPACES)) {
+        size_t length = engram_min(strcspn(text + at, SPACES), n - at);
         if (out->size > 0) engram_buffer_puts(out, " ");
         engram_buffer_put(out, text + at, length);
         at += length;

@@ -4,7 +4,8 @@
 #include "text/encoding.h"
 #include "text/formats/html.h"
 #include "text/formats/kind.h"
-#include "text/formats/spool.h"
+#include "text/formats/seekable.h"
+#include "text/formats/xml.h"
 #include "text/row.h"
 #include "text/secret.h"
 #include "text/space.h"
@@ -82,13 +83,23 @@ static engram_status read_plain(input *in, engram_error *err)
 
 typedef engram_status format_fn(engram_reading *reading, engram_buffer *text, engram_error *err);
 
-static engram_status read_format(input *in, format_fn *read_text, engram_error *err)
+/* The first block spares reading all of a large file that nests too deeply from its start. */
+static engram_status foresee_depth(const input *in, engram_kind kind, engram_error *err)
+{
+    const char *text = engram_buffer_text(&in->text);
+    if (in->decoder.finished || kind == ENGRAM_KIND_TABLE) return ENGRAM_OK;
+    if (kind == ENGRAM_KIND_JSON) return engram_json_check_depth(text, in->text.size, err);
+    return engram_html_parse(text, in->text.size, &(engram_xml_handler){0}, NULL, NULL, err);
+}
+
+static engram_status read_format(input *in, engram_kind kind, format_fn *reader, engram_error *err)
 {
     engram_status st = foresee_size(in, err);
+    if (st == ENGRAM_OK) st = blame(in, foresee_depth(in, kind, err), err);
     while (st == ENGRAM_OK && !in->decoder.finished && in->text.size <= in->limit)
         st = engram_decoder_next(&in->decoder, &in->text, err);
     if (st == ENGRAM_OK) st = check_size(in, in->text.size, err);
-    return st == ENGRAM_OK ? blame(in, read_text(&in->reading, &in->text, err), err) : st;
+    return st == ENGRAM_OK ? blame(in, reader(&in->reading, &in->text, err), err) : st;
 }
 
 /* ---- JSON Lines ----------------------------------------------------------------------------- */
@@ -222,9 +233,9 @@ static engram_status read_text(input *in, engram_kind kind, engram_error *err)
     if (st != ENGRAM_OK) return st;
     switch (kind) {
     case ENGRAM_KIND_JSON_LINES: return read_rows(in, err);
-    case ENGRAM_KIND_JSON: return read_format(in, engram_read_json, err);
-    case ENGRAM_KIND_TABLE: return read_format(in, engram_read_table, err);
-    case ENGRAM_KIND_HTML: return read_format(in, engram_read_html, err);
+    case ENGRAM_KIND_JSON: return read_format(in, kind, engram_read_json, err);
+    case ENGRAM_KIND_TABLE: return read_format(in, kind, engram_read_table, err);
+    case ENGRAM_KIND_HTML: return read_format(in, kind, engram_read_html, err);
     default: return read_plain(in, err);
     }
 }
@@ -236,7 +247,7 @@ static engram_status read_binary(input *in, engram_kind kind, engram_error *err)
             err, ENGRAM_ERR_INVALID,
             "encrypted, or in Word's older format; save a copy as DOCX, without a password");
     int fd = -1;
-    engram_status st = engram_spool(&in->reading, &in->decoder.block, &fd, err);
+    engram_status st = engram_make_seekable(&in->reading, &in->decoder.block, &fd, err);
     if (st != ENGRAM_OK) return st;
     st = kind == ENGRAM_KIND_PDF ? engram_read_pdf(&in->reading, fd, err)
                                  : engram_read_zip(&in->reading, fd, err);

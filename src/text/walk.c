@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -56,11 +57,10 @@ static const char *reason_to_ignore(const engram_ignore *ignore, const char *pat
 /* Whether a link to a folder lies inside that folder. */
 static bool leads_back(const char *link)
 {
-    char *target = realpath(link, NULL);
-    size_t n = target ? strlen(target) : 0;
-    bool is_above = target && strncmp(link, target, n) == 0 && (n == 1 || link[n] == '/');
-    free(target);
-    return is_above;
+    char target[PATH_MAX];
+    if (!realpath(link, target)) return false;
+    size_t n = strlen(target);
+    return strncmp(link, target, n) == 0 && (n == 1 || link[n] == '/');
 }
 
 /* What is neither a folder nor a file, nor a link to a file. */

@@ -66,6 +66,7 @@ def test_sources_have_page_numbers(engram: Engram) -> None:
     for page, name in names.items():
         (hit,) = engram.json("search", "--by", "words", name)["hits"]
         before, after = hit["text"].strip().split(name)
+        assert "\f" not in hit["snippet"]
         assert hit["pages"] == [page - before.count("\f"), page + after.count("\f")]
     assert "pages" not in engram.json("search", "--by", "words", "epsilon")["hits"][0]
     assert " (page 2)" in engram.run("search", "--by", "words", "alpha").out

@@ -48,7 +48,7 @@ static json_t *value_of(const char *column, const char *cell)
 {
     if (strcmp(column, "metadata") != 0) return json_string(cell);
     json_t *parsed = NULL;
-    engram_json_parse(cell, strlen(cell), &parsed, NULL);
+    if (engram_json_parse(cell, strlen(cell), &parsed, NULL) == ENGRAM_ERR_NOMEM) return NULL;
     if (json_is_object(parsed)) return parsed;
     json_decref(parsed);
     return json_pack("{ss}", column, cell);
@@ -151,19 +151,19 @@ static engram_status read_whole(engram_reading *reading, const engram_layout *la
 
 /* ---- Which of the two? ---------------------------------------------------------------------- */
 
-/* The line of the first row that is wider than the header, or 0. Its text may have been cut at a
- * separator that should have been quoted. */
-static uint64_t find_overflow(const engram_layout *layout)
+/* Finds the line of the first row that is wider than the header, if any. Its text may have been cut
+ * at a separator that should have been quoted. */
+static engram_status find_overflow(const engram_layout *layout, uint64_t *line, engram_error *err)
 {
     engram_csv csv = layout->start;
     size_t width = SIZE_MAX;
-    uint64_t line = 0;
-    while (line == 0 && engram_csv_next(&csv)) {
+    while (*line == 0 && engram_csv_next(&csv)) {
         if (csv.line == layout->header_line) width = csv.n_cells;
-        if (csv.width > width) line = csv.line;
+        if (csv.width > width) *line = csv.line;
     }
+    engram_status st = engram_buffer_status(&csv.cells, err);
     engram_buffer_free(&csv.cells);
-    return line;
+    return st;
 }
 
 engram_status engram_read_table(engram_reading *reading, engram_buffer *text, engram_error *err)
@@ -173,7 +173,9 @@ engram_status engram_read_table(engram_reading *reading, engram_buffer *text, en
     if (st != ENGRAM_OK) return st;
     if (!layout.has_text) return read_whole(reading, &layout, err);
 
-    uint64_t line = find_overflow(&layout);
+    uint64_t line = 0;
+    st = find_overflow(&layout, &line, err);
+    if (st != ENGRAM_OK) return st;
     if (line == 0) return read_rows(reading, &layout, err);
     engram_warn(reading->source->observer,
                 "%s:%" PRIu64 ": more cells than the header has, so the file is stored as plain "

@@ -1,9 +1,8 @@
-#include "text/formats/spool.h"
+#include "text/formats/seekable.h"
 
 #include "base/file.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,7 +25,7 @@ static engram_status copy(const engram_reading *reading, const engram_buffer *he
     return st;
 }
 
-engram_status engram_spool(const engram_reading *reading, const engram_buffer *head, int *fd,
+engram_status engram_make_seekable(const engram_reading *reading, const engram_buffer *head, int *fd,
                            engram_error *err)
 {
     struct stat info;
@@ -35,8 +34,7 @@ engram_status engram_spool(const engram_reading *reading, const engram_buffer *h
         lseek(*fd, 0, SEEK_CUR) == (off_t)head->size && lseek(*fd, 0, SEEK_SET) == 0)
         return ENGRAM_OK;
 
-    const char *folder = getenv("TMPDIR");
-    if (!folder || *folder == '\0') folder = "/tmp";
+    const char *folder = engram_spill_folder();
     *fd = -1;
     engram_status st = engram_file_nameless(folder, fd, err);
     if (st == ENGRAM_OK) st = copy(reading, head, *fd, folder, err);
