@@ -13,6 +13,7 @@ import conversing
 import crowd
 import feedback
 import fingerprints
+import growth
 import packages
 import proxying
 import retrieval
@@ -30,6 +31,7 @@ PARTS = {
     "throughput": speed.throughput,
     "words": scale.words,
     "memory": scale.memory,
+    "growth": growth.main,
     "retrieval": retrieval.main,
     "feedback": feedback.main,
     "scan": scan.main,

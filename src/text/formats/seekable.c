@@ -25,8 +25,8 @@ static engram_status copy(const engram_reading *reading, const engram_buffer *he
     return st;
 }
 
-engram_status engram_make_seekable(const engram_reading *reading, const engram_buffer *head, int *fd,
-                           engram_error *err)
+engram_status engram_make_seekable(const engram_reading *reading, const engram_buffer *head,
+                                   int *fd, engram_error *err)
 {
     struct stat info;
     *fd = reading->source->fd;
