@@ -123,7 +123,7 @@ def namespaces(exhaustive: bool) -> None:
 def disk(engram: Engram, namespaces: None) -> Iterator[Mount]:
     """A store with KV, on a disk of its own that is full to the last byte."""
     engram.add("-", stdin=documents(TEXTS))
-    with mounted(engram, "-t", "tmpfs", "-o", "size=16m", "tmpfs") as mount:
+    with mounted(engram, "-t", "tmpfs", "-o", "size=16m,nr_inodes=100", "tmpfs") as mount:
         shutil.copytree(engram.store, mount.root, dirs_exist_ok=True)
         mount.fill()
         yield mount
@@ -146,6 +146,15 @@ def test_a_full_disk_is_read_and_takes_nothing_more(disk: Mount) -> None:
     assert_can_be_read(disk.engram)
     assert "the disk is full" in disk.engram.fails("add", "-", stdin="More.")
     assert_can_be_read(disk.engram)
+
+
+def test_a_disk_that_has_room_but_no_more_files(disk: Mount) -> None:
+    (disk.root / "filler").unlink()
+    for name in numbered("empty", os.statvfs(disk.root).f_favail):
+        (disk.root / name).touch()
+    assert_can_be_read(disk.engram)
+    assert "the disk is full" in disk.engram.fails("add", "-", stdin="More.")
+    assert disk.engram.json("forget", "alpha")["removed"] == 1
 
 
 @pytest.mark.parametrize("lacking", ["reserve", "kv"])

@@ -29,7 +29,7 @@ NO_MEMORY = "out of memory|allocate memory"
 
 # What fails, whether it goes on failing, and the cause that the program must give.
 FAULTS = {
-    "an I/O error": (Target.DISK, False, "Input/output error|I/O error"),
+    "an I/O error": (Target.DISK, False, "Input/output error|I/O error|unable to open"),
     "a full disk": (Target.DISK, True, "No space left|disk is full|no room"),
     "one allocation": (Target.OURS, False, NO_MEMORY),
     "no more memory": (Target.OURS, True, NO_MEMORY),

@@ -187,6 +187,9 @@ static engram_status upgrade(engram_store *store, engram_error *err)
 {
     size_t version = 0;
     engram_status st = use_wal(store, err);
+    /* The folder may be new. And if a power cut brought back the journal that SQLite has just
+     * removed, it would empty the catalogue. */
+    if (st == ENGRAM_OK) st = engram_folder_sync(store->folder, err);
     if (st == ENGRAM_OK) st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
     if (st != ENGRAM_OK) return st;
     st = read_version(store, &version, err); /* another process may have got there first */
@@ -233,10 +236,7 @@ engram_status engram_sqlite_ensure_schema(engram_store *store, bool create, engr
     if (st != ENGRAM_OK || current) return st;
     if (version == 0 && !create)
         return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: nothing is stored", store->path);
-    if (version == 0) {
-        st = engram_folder_sync(store->folder, err);
-        return st == ENGRAM_OK ? upgrade(store, err) : st;
-    }
+    if (version == 0) return upgrade(store, err);
 
     if (sqlite3_db_readonly(sqlite_of(store)->db, "main") == 1) return make_do(store, version, err);
     engram_error cause;

@@ -1,6 +1,7 @@
 #include "store/sqlite/internal.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 typedef struct {
     const char *sql;
@@ -141,10 +142,21 @@ static int system_cause(engram_store *store)
     return no_room ? errno : sqlite3_system_errno(sqlite_of(store)->db);
 }
 
+/* When SQLite cannot make a file it tries to read it, and reports only that. */
+static bool takes_no_file(const engram_store *store)
+{
+    int fd = -1;
+    if (!store->folder) return false;
+    engram_status st = engram_file_nameless(store->folder, &fd, NULL);
+    if (fd >= 0) close(fd);
+    return st == ENGRAM_ERR_FULL;
+}
+
 engram_status engram_sqlite_fail(engram_store *store, int code, engram_error *err)
 {
     if ((code & 0xFF) == SQLITE_NOMEM) return engram_fail_nomem(err);
     int cause = system_cause(store);
+    if ((code & 0xFF) == SQLITE_CANTOPEN && takes_no_file(store)) code = SQLITE_FULL;
     const char *path = store->path, *detail = sqlite3_errmsg(sqlite_of(store)->db);
     switch (code & 0xFF) {
     case SQLITE_FULL: return engram_fail(err, ENGRAM_ERR_FULL, "%s: the disk is full", path);
