@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "eval/corpus.h"
 #include "eval/qrels.h"
+#include "memory/hosting.h"
 #include "ops/call.h"
 #include "ops/queries.h"
 #include "text/decode.h"
@@ -12,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_FILE = 256 << 20, USUAL_MAX_DOCUMENT = 256 << 20 };
+enum { MAX_FILE = 256 << 20 };
 
 static engram_status find_qrels(engram_eval_set *set, const char *split, engram_error *err)
 {
@@ -209,7 +210,8 @@ engram_status engram_eval_set_load(const engram_call *call, engram_eval_set *set
     if (st == ENGRAM_OK) st = read_queries(set, m.queries, err);
     if (st == ENGRAM_OK)
         st = engram_corpus_check(set->corpus_path, within,
-                                 limit ? (uint64_t)json_integer_value(limit) : USUAL_MAX_DOCUMENT,
+                                 limit ? (uint64_t)json_integer_value(limit)
+                                       : ENGRAM_DEFAULT_MAX_DOCUMENT,
                                  call->observer, &m.documents, err);
     if (st == ENGRAM_OK) st = match_all(call, set, &m, err);
     if (st == ENGRAM_OK) st = keep_judged(set, m.queries, within, err);

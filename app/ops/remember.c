@@ -4,6 +4,7 @@
 #include "base/duration.h"
 #include "memory/hosting.h"
 #include "ops/call.h"
+#include "text/decode.h"
 #include "text/json.h"
 
 #include <stdio.h>
@@ -68,10 +69,10 @@ static json_t *spell_expiry(const engram_call *call, int64_t time)
     return json_string(text);
 }
 
-static engram_status store(const engram_call *call, const engram_add_options *options,
-                           engram_error *err)
+static engram_status store(const engram_call *call, const char *text,
+                           const engram_add_options *options, engram_error *err)
 {
-    const char *text = engram_arg_text(call, "text"), *id = engram_arg_text(call, "id");
+    const char *id = engram_arg_text(call, "id");
     made_up_id made_up = make_up_id(text, options);
     if (!id) id = made_up.text;
     engram_tally tally = {.size = sizeof tally};
@@ -89,10 +90,21 @@ static engram_status store(const engram_call *call, const engram_add_options *op
     return st == ENGRAM_OK && engram_call_reads(call) ? engram_read_stored(call, NULL, err) : st;
 }
 
+static engram_status read_input(const engram_call *call, engram_buffer *text, engram_error *err)
+{
+    uint64_t limit = call->options->max_document_bytes;
+    engram_buffer bytes = {0};
+    engram_status st = engram_call_read(
+        call, "-", limit ? (size_t)limit : ENGRAM_DEFAULT_MAX_DOCUMENT, &bytes, err);
+    if (st == ENGRAM_OK) st = engram_text_decode(engram_buffer_text(&bytes), bytes.size, text, err);
+    engram_buffer_free(&bytes);
+    return st;
+}
+
 static engram_status run_remember(const engram_call *call, engram_error *err)
 {
     json_t *given = json_object_get(call->args, "metadata");
-    engram_buffer metadata = {0};
+    engram_buffer metadata = {0}, input = {0};
     if (given) engram_json_put(&metadata, given);
     engram_add_options options = {.size = sizeof options,
                                   .space = engram_arg_text(call, "space"),
@@ -101,7 +113,13 @@ static engram_status run_remember(const engram_call *call, engram_error *err)
                                   .supersedes = engram_arg_text(call, "supersedes")};
     engram_status st = engram_buffer_status(&metadata, err);
     if (st == ENGRAM_OK) st = parse_expiry(engram_arg_text(call, "expires"), &options.expires, err);
-    if (st == ENGRAM_OK) st = store(call, &options, err);
+    const char *text = engram_arg_text(call, "text");
+    if (st == ENGRAM_OK && !call->is_served && strcmp(text, "-") == 0) {
+        st = read_input(call, &input, err);
+        text = engram_buffer_text(&input);
+    }
+    if (st == ENGRAM_OK) st = store(call, text, &options, err);
+    engram_buffer_free(&input);
     engram_buffer_free(&metadata);
     return st;
 }
@@ -113,7 +131,7 @@ const engram_op engram_op_remember = {
         "The text is kept word for word. One that has been superseded or has expired is left out\n"
         "of searches and answers, but `show` still prints it, until you forget it.",
     .example = "remember \"The boiler was serviced in May.\" --expires 1y",
-    .operands = {{"text", ENGRAM_PARAM_TEXT, "TEXT"}},
+    .operands = {{"text", ENGRAM_PARAM_TEXT, "TEXT|-"}},
     .params =
         (const engram_param[]){
             {"id", ENGRAM_PARAM_TEXT, "NAME", "replaces any text with it (default: from the text)"},

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_MAX_DOCUMENT = 256 << 20, DEFAULT_MAX_QUERY = 64 << 10 };
+enum { DEFAULT_MAX_QUERY = 64 << 10 };
 
 ENGRAM_ENDS_WITH(engram_options, upstream_model);
 ENGRAM_ENDS_WITH(engram_add_options, encoding);
@@ -47,7 +47,7 @@ static engram_status configure(engram *memory, const engram_options *o, engram_e
     memory->n_context = o->n_context;
     memory->kv_budget = o->kv_budget;
     memory->max_document_bytes =
-        o->max_document_bytes ? o->max_document_bytes : DEFAULT_MAX_DOCUMENT;
+        o->max_document_bytes ? o->max_document_bytes : ENGRAM_DEFAULT_MAX_DOCUMENT;
     memory->max_query_bytes = o->max_query_bytes ? o->max_query_bytes : DEFAULT_MAX_QUERY;
     memory->keeps_no_kv = o->keep_no_kv != 0;
 

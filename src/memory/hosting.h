@@ -4,6 +4,8 @@
 
 #include "base/fence.h"
 
+enum { ENGRAM_DEFAULT_MAX_DOCUMENT = 256 << 20 };
+
 /* From now on, files are added only from inside the fence, which is borrowed, and a document's name
  * is a path only if it is absolute: clients know nothing of the working folder. */
 void engram_host(engram *memory, const engram_fence *fence);

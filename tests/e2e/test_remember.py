@@ -79,3 +79,10 @@ def test_an_end_travels_in_an_export(engram: Engram) -> None:
     other = replace(engram, store=engram.store.with_name("other"))
     other.run("import", "all.eng", "--no-read")
     assert (len(other.ids()), other.found("lives")) == (2, [new])
+
+
+def test_a_dash_is_standard_input(engram: Engram) -> None:
+    piped = engram.json("remember", "-", "--no-read", stdin=OLD.encode("utf-16"))
+    assert piped["id"] == remember(engram, OLD)
+    assert "limit of 9 bytes" in engram.fails("remember", "-", "--max-document", 9, stdin=OLD)
+    assert "empty" in engram.fails("remember", "-")
