@@ -137,7 +137,7 @@ static engram_status add_input(adder *a, int fd, const char *path, engram_error 
     if (emptied) engram_notify(&a->relay, ENGRAM_EVENT_SKIPPED, label, cause.message);
     st = engram_ingest_end_input(in, emptied ? ENGRAM_OK : st, &cause);
     if (in->collided && path && !a->last_try) {
-        engram_buffer_put(&a->waiting, &(char){a->is_found}, 1);
+        engram_buffer_put(&a->waiting, &(uint8_t){a->is_found}, 1);
         engram_buffer_put(&a->waiting, path, strlen(path) + 1);
         return engram_buffer_status(&a->waiting, err);
     }

@@ -37,8 +37,9 @@ def write_example(page, language, path):
 
 
 def add_and_ask(program, folder):
-    (folder / "ferry.txt").write_text("The last ferry leaves at 9:40 pm.\n")
-    added = output(program, "add", "ferry.txt", "--model", "smollm2-135m", **outside(folder))
+    """A page, so that libxml2 has to be found as well."""
+    (folder / "ferry.html").write_text("<p>The last ferry leaves at 9:40 pm.\n")
+    added = output(program, "add", "ferry.html", "--model", "smollm2-135m", **outside(folder))
     assert added == "Added 1 document. Read 1 passage.\n"
     result = json.loads(output(program, "ask", QUESTION, "--json", **outside(folder)))
     assert "9:40" in result["answer"]

@@ -64,7 +64,7 @@ def test_debians_shells_and_man_find_its_files(prefix):
 def test_it_asks_for_its_libraries_and_is_removed_whole(tmp_path):
     root = make_root(tmp_path, "")
     refusal = dpkg(root, "--install", package("*.deb")).stderr
-    for library in ("libsqlite3-0", "libgomp1", "libmicrohttpd12"):
+    for library in ("libsqlite3-0", "libgomp1", "libmicrohttpd12", "libxml2"):
         assert f"engram depends on {library}" in refusal
     assert (root / "usr/bin/engram").exists()
     assert dpkg(root, "--purge", "engram").returncode == 0

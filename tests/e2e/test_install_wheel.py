@@ -78,7 +78,7 @@ def test_the_command_the_module_and_the_readme_work_with_a_real_model(source, re
 def test_the_manuals_python_runs_and_type_checks(wheel, tmp_path):
     add_and_ask(wheel / "bin/engram", tmp_path)
     (tmp_path / "notes").mkdir()
-    shutil.copy(tmp_path / "ferry.txt", tmp_path / "notes")
+    shutil.copy(tmp_path / "ferry.html", tmp_path / "notes")
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
     (tmp_path / "manual.py").write_text("\n".join(blocks))
     python = wheel / "bin/python"

@@ -14,10 +14,10 @@ engram_kind engram_kind_of_name(const char *name)
         engram_kind kind;
     } known[] = {{".jsonl", ENGRAM_KIND_JSON_LINES}, {".ndjson", ENGRAM_KIND_JSON_LINES},
                  {".json", ENGRAM_KIND_JSON},        {".csv", ENGRAM_KIND_TABLE},
-                 {".tsv", ENGRAM_KIND_TABLE},        {".tab", ENGRAM_KIND_TABLE},
-                 {".html", ENGRAM_KIND_HTML},        {".htm", ENGRAM_KIND_HTML},
-                 {".xhtml", ENGRAM_KIND_HTML},       {".pdf", ENGRAM_KIND_PDF},
-                 {".docx", ENGRAM_KIND_ZIP},         {".epub", ENGRAM_KIND_ZIP}};
+                 {".tsv", ENGRAM_KIND_TABLE},        {".html", ENGRAM_KIND_HTML},
+                 {".htm", ENGRAM_KIND_HTML},         {".xhtml", ENGRAM_KIND_HTML},
+                 {".pdf", ENGRAM_KIND_PDF},          {".docx", ENGRAM_KIND_ZIP},
+                 {".epub", ENGRAM_KIND_ZIP}};
     const char *dot = name ? strrchr(name, '.') : NULL;
     if (!dot || strchr(dot, '/')) return ENGRAM_KIND_UNKNOWN;
     for (size_t i = 0; i < ENGRAM_COUNT(known); i++)

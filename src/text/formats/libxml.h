@@ -10,7 +10,8 @@
 /* clang-format off */
 #define ENGRAM_LIBXML_FUNCTIONS(X)                                                                 \
     X(xmlInitParser) X(xmlNewParserCtxt) X(xmlCtxtReadMemory) X(xmlStopParser)                     \
-    X(xmlFreeParserCtxt) X(xmlFreeDoc) X(htmlNewParserCtxt) X(htmlCtxtReadMemory)
+    X(xmlFreeParserCtxt) X(xmlFreeDoc) X(htmlNewParserCtxt) X(htmlCtxtReadMemory)     \
+    X(xmlCtxtGetLastError)
 /* clang-format on */
 
 typedef struct {

@@ -23,7 +23,7 @@ typedef struct {
     uint16_t depths[MAX_OPEN + 1]; /* by n_open */
     size_t paragraph;              /* n_open inside the outermost <p>, or 0 */
     size_t passing;                /* n_open inside the element that is being passed over, or 0 */
-    bool has_ended;
+    bool has_ended, ran_out;
 } parser;
 
 static const char *local_name(const char *name)
@@ -110,6 +110,15 @@ static void on_entity(void *user, const xmlChar *name, int type, const xmlChar *
     stop(p, engram_fail(p->err, ENGRAM_ERR_INVALID, "it declares XML entities, which are refused"));
 }
 
+/* Short of memory, libxml2 drops what it cannot hold, and may carry on. */
+static void on_error(void *user, const char *format, ...)
+{
+    (void)format;
+    parser *p = user;
+    const xmlError *last = p->lib->xmlCtxtGetLastError(p->context);
+    p->ran_out |= last && last->code == XML_ERR_NO_MEMORY;
+}
+
 static engram_status parse(parser *p, const char *text, size_t n)
 {
     if (n > INT_MAX)
@@ -126,6 +135,7 @@ static engram_status parse(parser *p, const char *text, size_t n)
                                        .ignorableWhitespace = on_text,
                                        .cdataBlock = on_text,
                                        .entityDecl = on_entity,
+                                       .error = on_error,
                                        .initialized = 1};
     p->context->userData = p;
     /* HUGE lifts libxml2's own limits, which an image in an attribute may pass. */
@@ -135,6 +145,7 @@ static engram_status parse(parser *p, const char *text, size_t n)
                                                 options | HTML_PARSE_RECOVER)
                    : p->lib->xmlCtxtReadMemory(p->context, text, (int)n, NULL, NULL, options));
     p->lib->xmlFreeParserCtxt(p->context);
+    if (p->ran_out) return engram_fail_nomem(p->err);
     return p->status;
 }
 
