@@ -34,7 +34,8 @@ FAULTS = {
     "one allocation": (Target.OURS, False, NO_MEMORY),
     "no more memory": (Target.OURS, True, NO_MEMORY),
     "an allocation of a parser": (Target.PARSERS, False, NO_MEMORY),
-    "an allocation of SQLite": (Target.SQLITE, False, NO_MEMORY),
+    # While a store is being made, SQLite may blame a new table instead.
+    "an allocation of SQLite": (Target.SQLITE, False, f"{NO_MEMORY}|no such table"),
 }
 
 

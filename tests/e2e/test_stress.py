@@ -96,7 +96,7 @@ class Ledger:
         self.possible[job.subject].add(job.outcome)
 
     def audit(self) -> None:
-        texts: dict[str, str] = defaultdict(str)
+        texts: dict[int, str] = defaultdict(str)
         for document_id, text in self.engram.sql(
             "SELECT document, text FROM passages ORDER BY document, ordinal"
         ):

@@ -29,10 +29,11 @@ static void octet_length(sqlite3_context *call, int n_args, sqlite3_value **args
 static int connect_to(engram_store *store, const char *path, engram_status hindrance)
 {
     sqlite3 **db = &sqlite_of(store)->db;
+    const char *vfs = engram_sqlite_vfs();
+    if (!vfs) return SQLITE_NOMEM;
     int code = hindrance != ENGRAM_OK
                    ? engram_sqlite_look_on(store, hindrance)
-                   : sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                     engram_sqlite_vfs());
+                   : sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, vfs);
     if (code == SQLITE_OK) code = sqlite3_busy_handler(*db, wait_for_writer, store);
     if (code != SQLITE_OK) return code;
     return sqlite3_create_function(*db, "octet_length", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,

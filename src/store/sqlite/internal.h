@@ -84,7 +84,7 @@ bool engram_sqlite_make_room(engram_store *store);
 
 /* ---- vfs.c and scrub.c ---- */
 
-/* The name to open the catalogue with. */
+/* The name to open the catalogue with; NULL if out of memory. */
 const char *engram_sqlite_vfs(void);
 
 /* As the system's xWrite, but a page's unused middle is written as zeros. */

@@ -74,9 +74,13 @@ static void register_vfs(void)
     sqlite3_vfs_register(&vfs, false);
 }
 
+/* Not pthread_once(), since SQLite may lack the memory to start now, and have it later. */
 const char *engram_sqlite_vfs(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_vfs);
-    return NAME;
+    static pthread_mutex_t registering = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&registering);
+    if (!system_vfs) register_vfs();
+    bool is_registered = system_vfs != NULL;
+    pthread_mutex_unlock(&registering);
+    return is_registered ? NAME : NULL;
 }
