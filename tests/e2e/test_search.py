@@ -38,6 +38,7 @@ def test_fields(notes: Engram) -> None:
         "text": "The ferry leaves the quay at nine.",
         "snippet": "The ferry leaves the quay at nine.",
         "lines": [1, 1],
+        "passage": 1,
     }
     assert result["confidence"] in ("low", "medium", "high")
     assert set(result["ms"]) == {"load", "query", "search", "total"}
