@@ -238,11 +238,16 @@ def test_a_chat_outlives_a_restart_between_turns(mortal: Engram) -> None:
 
 def test_a_stream_that_loses_its_server_adds_nothing(engram: Engram) -> None:
     engram.keep("-", "--id", "first", stdin="Already here.")
-    process = engram.start("add", "--no-read", "-")
-    send(process, documents(dict.fromkeys(numbered("row", 400), "word " * 200)))
-    ours = "application_name = 'engram' AND datname = current_database()"
-    assert engram.sql(f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE {ours}")
-    assert "PostgreSQL" in finish(process, 1).error
+    engram.sql(
+        "CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql"
+        " AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NEW; END'"
+    )
+    engram.sql(
+        "CREATE TRIGGER midway BEFORE INSERT ON documents FOR EACH ROW"
+        " WHEN (NEW.name = 'last') EXECUTE FUNCTION hang_up()"
+    )
+    rows = documents(dict.fromkeys([*numbered("row", 400), "last"], "word " * 200))
+    assert "PostgreSQL" in engram.fails("add", "--no-read", "-", stdin=rows)
     assert engram.ids() == ["first"]
 
 
