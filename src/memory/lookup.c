@@ -1,6 +1,7 @@
 #include "memory/lookup.h"
 
 #include "text/decode.h"
+#include "text/source.h"
 
 #include <stdlib.h>
 
@@ -74,11 +75,14 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
     engram_buffer id = {0};
     bool is_text = engram_text_normalise(name, strlen(name), &id, NULL) == ENGRAM_OK;
     finder_fn *by_path = may_be_folder ? engram_store_each_under : engram_store_each_named;
+    /* The rows of a table that came as a stream have no file to be found by. */
+    bool is_table = or_under && *name != '/' && engram_is_table_name(name);
+    finder_fn *by_id = is_table ? engram_store_each_row : engram_store_each_named;
     const struct {
         finder_fn *find;
         const char *name;
-    } tries[] = {{engram_store_each_named, name},
-                 {engram_store_each_named, is_text ? id.data : NULL},
+    } tries[] = {{by_id, name},
+                 {by_id, is_text ? id.data : NULL},
                  {by_path, link},
                  {by_path, target},
                  {engram_store_each_named, or_under ? link : NULL}}; /* an import has no file */

@@ -58,6 +58,11 @@ engram_status engram_store_each_named(engram_store *store, const char *name, con
                                       engram_stored_document_fn *visit, void *user,
                                       engram_error *err);
 
+/* Those with this name, or with it and then "#" and more, as a table's rows have. */
+engram_status engram_store_each_row(engram_store *store, const char *name, const char *space,
+                                    engram_stored_document_fn *visit, void *user,
+                                    engram_error *err);
+
 /* Those that came from this file, or from any under this folder. An unwatched origin does not
  * count. */
 engram_status engram_store_each_under(engram_store *store, const char *path, const char *space,

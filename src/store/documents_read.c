@@ -75,6 +75,16 @@ engram_status engram_store_each_named(engram_store *store, const char *name, con
     return visit_documents(rows, visit, user, err);
 }
 
+engram_status engram_store_each_row(engram_store *store, const char *name, const char *space,
+                                    engram_stored_document_fn *visit, void *user, engram_error *err)
+{
+    sql_rows rows = engram_sql_query(
+        store,
+        SELECT_DOCUMENTS " AND substr(name || '#', 1, length(?2) + 1) = ?2 || '#' ORDER BY id",
+        SQL_ARGS(sql_text(space), sql_text(name)));
+    return visit_documents(rows, visit, user, err);
+}
+
 engram_status engram_store_each_under(engram_store *store, const char *path, const char *space,
                                       engram_stored_document_fn *visit, void *user,
                                       engram_error *err)

@@ -298,3 +298,9 @@ engram_status engram_metadata_normalise(const char *json, engram_buffer *out, en
     json_decref(value);
     return st;
 }
+
+bool engram_is_table_name(const char *name)
+{
+    engram_kind kind = engram_kind_of_name(name);
+    return kind == ENGRAM_KIND_TABLE || kind == ENGRAM_KIND_JSON;
+}

@@ -48,6 +48,9 @@ static inline const char *engram_source_label(const engram_source *source)
 engram_status engram_source_read(const engram_source *source, engram_source_fn *visit, void *user,
                                  engram_error *err);
 
+/* Whether input with this name may give documents that are named NAME#ID. */
+bool engram_is_table_name(const char *name);
+
 /* Checks a caller's metadata and appends its canonical form. NULL means {}. */
 engram_status engram_metadata_normalise(const char *json, engram_buffer *out, engram_error *err);
 

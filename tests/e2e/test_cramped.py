@@ -163,7 +163,7 @@ def test_forgetting_on_a_full_disk(disk: Mount, lacking: str) -> None:
     if lacking == "kv":
         shutil.rmtree(disk.root / "kv")
     else:
-        (disk.root / "reserve").unlink()
+        (disk.root / "engram.db-reserve").unlink()
         next(disk.root.glob("kv/*/*")).write_bytes(bytes(1 << 19))  # as a real model's would be
     for name in ("alpha", "beta"):
         disk.fill()

@@ -53,7 +53,7 @@ class Judge:
         self.passed: set[int] = set()
 
     def __call__(self, image: power.Image, is_acknowledged: bool) -> None:
-        files = (file for file in image.items() if not file[0].endswith(("-shm", "/reserve")))
+        files = (file for file in image.items() if not file[0].endswith(("-shm", "-reserve")))
         key = hash((*files, is_acknowledged))
         if key not in self.passed:
             power.restore(self.scene.stage.disk, image)

@@ -205,3 +205,13 @@ def test_gc_squares_the_files_with_the_catalogue(engram: Engram) -> None:
     assert not any(path.exists() for path in (cut, *strays)) and foreign.exists()
     assert engram.passage_files() == [sound] and engram.stats()["passages_with_kv"] == 1
     assert len(engram.ask(QUESTION)["sources"]) == 3
+
+
+def test_a_piped_table_is_forgotten_by_its_name(engram: Engram) -> None:
+    engram.keep("-", "--id", "p.csv", stdin="Just a line.")
+    engram.keep("-", "--id", "p.csv", stdin="id,text\n1,One\n2,Two\n")
+    for name in ("bug", "bug#1", "p.csv2"):
+        engram.keep("-", "--id", name, stdin=f"About {name}.")
+    assert engram.json("forget", "p.csv")["removed"] == 3
+    assert engram.json("forget", "bug")["removed"] == 1
+    assert engram.ids() == ["bug#1", "p.csv2"]

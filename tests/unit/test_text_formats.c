@@ -117,12 +117,13 @@ static void rows_are_the_same_however_they_were_saved(void **state)
         "id\ttext\tyear\r1.0\tTea, \"hot\"\t2024\r\r2.0\tCaf\xE9",
         "```csv\nid,text,year\n1,\"Tea, \"\"hot\"\"\",2024\n2,Café,\n```\n",
         "sep=|\nid|text|year\n1|Tea, \"hot\"|2024\n2|Café\n",
-        "Drinks,,\nExported:,2024-05-01,\n,,\nid,text,year\n1,\"Tea, \"\"hot\"\"\",2024\n2,Café,\n",
         ",id, text , year\n,1, \"Tea, \"\"hot\"\"\" , 2024\n,id, text , year\n,2, Café"};
     for (size_t i = 0; i < ENGRAM_COUNT(files); i++)
         assert_reads("a.CSV", files[i],
                      "a.CSV#1||{\"id\":\"1\",\"year\":\"2024\"}|Tea, \"hot\";"
                      "a.CSV#2||{\"id\":\"2\"}|Café;");
+    assert_warns("a.csv", "Drinks,,\nExported:,2024-05-01,\n,,\nid,text,year\n1,Tea,2024\n",
+                 "a.csv#1||{\"id\":\"1\",\"year\":\"2024\"}|Tea;", "a.csv:4: this is the header");
     assert_reads("a.tsv", "text\nOne, two\n\"Three\nfour\"",
                  "a.tsv#row-1||{}|One, two;a.tsv#row-2||{}|Three\nfour;");
     assert_reads("a.csv", "id,title,text,x,x\n7,T,a,b,c\n7,,d\n",
@@ -149,6 +150,27 @@ static void any_other_table_is_one_document(void **state)
     assert_fails(read_as("a.csv", NULL, ",,\n,,\n"), ENGRAM_ERR_UNSUPPORTED, "empty");
 }
 
+static void a_cell_is_taken_for_neither_header_nor_separator(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"model,takes\nA,sound\nB,image|text|film\nC,film\n",
+         "model | takes\nmodel: A; takes: sound\nmodel: B; takes: image|text|film\n"
+         "model: C; takes: film\n"},
+        {"column,type\nid,integer\n,\nbody,text\nseen,bool\n",
+         "column | type\ncolumn: id; type: integer\ncolumn: body; type: text\n"
+         "column: seen; type: bool\n"},
+        {"1,image,a\n\n2,text,b\n3,image,c\n", "1 | image | a\n2 | text | b\n3 | image | c\n"},
+        {"Notes\nimage,text\n", "Notes\nimage | text\n"},
+        {"who\tnote\nA\ta, b, c, d\nB\te, f, g, h\n",
+         "who | note\nwho: A; note: a, b, c, d\nwho: B; note: e, f, g, h\n"},
+        {"comment\nGood, but slow\nCosts 1,200\nFine\n",
+         "comment\nGood, but slow\nCosts 1,200\nFine\n"},
+        {"likes\nfilm\nimage, text, sound\nall\n", "likes\nfilm\nimage, text, sound\nall\n"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
+        assert_reads("a.csv", cases[i][0], cases[i][1]);
+}
+
 static void json_arrays(void **state)
 {
     (void)state;
@@ -162,6 +184,8 @@ static void json_arrays(void **state)
                  "a.json:2: \"text\" must be");
     assert_reads("a.json", "{\"a\": [1]} // settings", "{\"a\": [1]} // settings");
     assert_reads("a.json", "// exported\n```json\n[\"a\"]\n```", "a\n");
+    assert_warns("a.json", "[{\"text\":\"a\",\"none\":[],\"replies\":[\"b\"]}]",
+                 "a.json#row-1||{}|a;", "a.json:1: \"replies\" is not stored");
     assert_reads("a.json", "[1, 2]", "[1, 2]");
     static const char *const broken[] = {"[{\"text\":\"a\"},{\"te", "[{\"text\":\"a\"}] more",
                                          "[\"a\" \"b\"]"};
@@ -195,6 +219,7 @@ int main(void)
         cmocka_unit_test(only_real_nesting_counts),
         cmocka_unit_test(rows_are_the_same_however_they_were_saved),
         cmocka_unit_test(any_other_table_is_one_document),
+        cmocka_unit_test(a_cell_is_taken_for_neither_header_nor_separator),
         cmocka_unit_test(json_arrays),
         cmocka_unit_test(a_named_encoding),
     };

@@ -8,7 +8,7 @@
 
 #define ENGRAM_WORDS_TABLE "terms USING fts5(words, content = '', tokenize = 'porter ascii')"
 
-#define ENGRAM_RESERVE_FILE "/reserve"
+#define ENGRAM_RESERVE_FILE "/engram.db-reserve"
 
 typedef struct {
     int64_t size, inode, seconds, nanoseconds;

@@ -20,6 +20,8 @@ typedef struct {
     uint64_t n_elements, n_rows;
     uint64_t odd_line; /* of the first element that is no row */
     engram_error oddity;
+
+    bool has_warned;
 } array;
 
 typedef engram_status element_fn(array *a, json_t *element, engram_error *err);
@@ -73,8 +75,26 @@ static engram_status examine(array *a, json_t *element, engram_error *err)
     return st == ENGRAM_ERR_NOMEM ? engram_fail_nomem(err) : ENGRAM_OK;
 }
 
+static void warn_of_nested(array *a, json_t *element)
+{
+    const engram_source *source = a->rows.reading->source;
+    for (void *at = json_object_iter(element); at && !a->has_warned;
+         at = json_object_iter_next(element, at)) {
+        const char *key = json_object_iter_key(at);
+        const json_t *value = json_object_iter_value(at);
+        if (json_array_size(value) + json_object_size(value) == 0 || strcmp(key, "metadata") == 0)
+            continue;
+        engram_warn(source->observer,
+                    "%s:%" PRIu64 ": \"%s\" is not stored, nor is any other list or object in a "
+                    "row, unless it is in \"metadata\"",
+                    engram_source_label(source), a->line, key);
+        a->has_warned = true;
+    }
+}
+
 static engram_status put_row(array *a, json_t *element, engram_error *err)
 {
+    warn_of_nested(a, element);
     engram_status st = mend_gaps(element, err);
     return st == ENGRAM_OK ? engram_records_put(&a->rows, element, a->line, err) : st;
 }

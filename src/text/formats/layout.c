@@ -5,9 +5,10 @@
 #include <strings.h>
 
 enum {
-    SAMPLE = 64,     /* records */
-    MAX_TITLES = 20, /* records above the header */
-    WIDE = 8         /* more columns than this are no further evidence */
+    SAMPLE = 64,         /* records */
+    MAX_TITLES = 20,     /* records above the header */
+    WIDE = 8,            /* more columns than this are no further evidence */
+    REGULAR = 4 * SAMPLE /* outweighs all other evidence */
 };
 
 /* The commonest of n counts, or the largest of several such, leaving out those below `least`. */
@@ -33,15 +34,19 @@ typedef struct {
 
 static impression sample(engram_csv *csv)
 {
-    size_t n_cells[SAMPLE], n_filled[SAMPLE], n = 0, n_split = 0, n_alike = 0;
+    size_t n_cells[SAMPLE], n_filled[SAMPLE], n = 0, n_split = 0, n_alike = 0, n_stray = 0;
     for (; n < SAMPLE && engram_csv_next(csv); n++) {
         n_cells[n] = csv->n_cells;
         n_filled[n] = csv->n_filled;
+        n_stray += csv->n_cells == 1 && n_split > 0 && !csv->follows_gap;
         n_split += csv->n_cells > 1;
     }
     size_t width = commonest(n_cells, n, 2, &n_alike);
     size_t score = n > 0 ? n_split + n_alike : 1; /* with no records, all was separators */
     if (n_alike > 1) score += 2 * (width < WIDE ? width : WIDE);
+    if (n_alike > 1 && n_alike == n) score += REGULAR;
+    /* Whole lines among the split ones mean one column, in which the sign is punctuation. */
+    if (n_stray > 0 && 3 * n_stray >= n_split && n_cells[0] == 1) score = 0;
     return (impression){score, commonest(n_filled, n, 2, &n_alike)};
 }
 
@@ -67,25 +72,29 @@ static bool names_text(const char *cell)
     return strcasecmp(cell, "text") == 0;
 }
 
-/* Titles and notes above a table fill fewer cells than its rows do, or are set off by a gap. */
-static void find_header(engram_csv *csv, size_t usual_filled, engram_layout *out)
+/* Titles and notes above a table fill fewer cells than its rows do, or are set off by a gap.
+ * "text" is also a common value, so it makes no header of a row that could not be one otherwise.
+ * Returns whether the very first record names such a column. */
+static bool find_header(engram_csv *csv, size_t usual_filled, engram_layout *out)
 {
-    bool is_first = true;
+    bool is_first = true, leads_with_text = false;
     size_t width = 0; /* of the header so far */
     for (size_t i = 0; i <= MAX_TITLES && !out->has_text && engram_csv_next(csv); i++) {
         bool has_text = has_cell(csv, names_text);
         /* Some columns may be unnamed, as a data frame's index is. */
         bool is_full = csv->width >= usual_filled && 2 * csv->n_filled > usual_filled;
         if (csv->n_filled < 2 || !(is_full || has_text)) continue;
-        bool may_be = width > 0 ? csv->follows_gap && (has_text || csv->width > width)
-                                : is_first || has_text || csv->follows_gap;
-        if (may_be && (has_text || !has_cell(csv, is_figure))) {
+        bool may_be =
+            width > 0 ? csv->follows_gap && csv->width > width : is_first || csv->follows_gap;
+        if (may_be && !has_cell(csv, is_figure)) {
+            leads_with_text = has_text && i == 0;
             out->header_line = csv->line;
             out->has_text = has_text;
             width = csv->width;
         }
         is_first = false;
     }
+    return leads_with_text;
 }
 
 static void rewind_to(engram_csv *csv, const engram_csv *start)
@@ -106,8 +115,8 @@ static void find_separator(engram_csv *csv, const char *candidates, engram_layou
         rewind_to(csv, &start);
         impression seen = sample(csv);
         rewind_to(csv, &start);
-        find_header(csv, seen.usual_filled, &layout);
-        if (layout.has_text == best->has_text ? seen.score <= best_score : best->has_text) continue;
+        if (find_header(csv, seen.usual_filled, &layout)) seen.score += 2 * (size_t)REGULAR;
+        if (seen.score <= best_score) continue;
         *best = layout;
         best_score = seen.score;
     }

@@ -151,15 +151,22 @@ static engram_status read_whole(engram_reading *reading, const engram_layout *la
 
 /* ---- Which of the two? ---------------------------------------------------------------------- */
 
-/* Finds the line of the first row that is wider than the header, if any. Its text may have been cut
- * at a separator that should have been quoted. */
-static engram_status find_overflow(const engram_layout *layout, uint64_t *line, engram_error *err)
+typedef struct {
+    uint64_t n_above, n_below; /* the header, in records */
+    /* The line of the first row that is wider than the header, if any. Its text may have been cut
+     * at a separator that should have been quoted. */
+    uint64_t overflow;
+} survey;
+
+static engram_status take_survey(const engram_layout *layout, survey *out, engram_error *err)
 {
     engram_csv csv = layout->start;
     size_t width = SIZE_MAX;
-    while (*line == 0 && engram_csv_next(&csv)) {
+    while (out->overflow == 0 && engram_csv_next(&csv)) {
+        out->n_above += csv.line < layout->header_line;
+        out->n_below += csv.line > layout->header_line;
         if (csv.line == layout->header_line) width = csv.n_cells;
-        if (csv.width > width) *line = csv.line;
+        if (csv.width > width) out->overflow = csv.line;
     }
     engram_status st = engram_buffer_status(&csv.cells, err);
     engram_buffer_free(&csv.cells);
@@ -173,13 +180,21 @@ engram_status engram_read_table(engram_reading *reading, engram_buffer *text, en
     if (st != ENGRAM_OK) return st;
     if (!layout.has_text) return read_whole(reading, &layout, err);
 
-    uint64_t line = 0;
-    st = find_overflow(&layout, &line, err);
+    const engram_observer *observer = reading->source->observer;
+    const char *name = engram_source_label(reading->source);
+    survey seen = {0};
+    st = take_survey(&layout, &seen, err);
     if (st != ENGRAM_OK) return st;
-    if (line == 0) return read_rows(reading, &layout, err);
-    engram_warn(reading->source->observer,
-                "%s:%" PRIu64 ": more cells than the header has, so the file is stored as plain "
-                "text; quote each cell that holds the separator",
-                engram_source_label(reading->source), line);
-    return engram_reading_finish(reading, text, NULL, "{}", err);
+    if (seen.overflow > 0) {
+        engram_warn(observer,
+                    "%s:%" PRIu64 ": more cells than the header has, so the file is stored as "
+                    "plain text; quote each cell that holds the separator",
+                    name, seen.overflow);
+        return engram_reading_finish(reading, text, NULL, "{}", err);
+    }
+    if (seen.n_above > 0 && seen.n_below == 0) return read_whole(reading, &layout, err);
+    if (seen.n_above > 0)
+        engram_warn(observer, "%s:%" PRIu64 ": this is the header; what is above it is not stored",
+                    name, layout.header_line);
+    return read_rows(reading, &layout, err);
 }
