@@ -13,15 +13,19 @@ WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
 
 def pdf(*pages: str, locked: bool = False) -> bytes:
-    """An empty page is a picture, as a scanner makes them. No password opens a locked file."""
+    """An empty page is a picture, as a scanner makes them. No password opens a locked file.
+    A tab moves to the next column, and ¹, ² and ³ are the first three Hebrew letters."""
     kids = " ".join(f"{4 + 2 * i} 0 R" for i in range(len(pages)))
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 595 842]>>",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</BaseEncoding/WinAnsiEncoding"
+        "/Differences[185/afii57664 178/afii57665/afii57666]>>"
+        f"/FirstChar 32/LastChar 255/Widths[{'500 ' * 224}]>>",
     ]
     for page in pages:
-        lines = "".join(f"({line})' " for line in page.splitlines())
+        lines = "".join(f"T* [({line})] TJ " for line in page.splitlines())
+        lines = lines.replace("\t", ") -9000 (")
         picture = "595 0 0 842 0 0 cm BI /W 1 /H 1 /CS/G /BPC 8 ID x EI"
         content = f"BT /F 10 Tf 12 TL 50 800 Td {lines}ET" if page else picture
         objects += [

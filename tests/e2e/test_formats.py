@@ -73,6 +73,24 @@ def test_sources_have_page_numbers(engram: Engram) -> None:
     assert engram.ask("What?", "--in", "a.pdf")["sources"][0]["pages"] == [2, 6]
 
 
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("Take 10-\n20 mg of anti-\nTNF.", "Take 10-\n20 mg of anti-\nTNF."),
+        (
+            "The fer-\nry is dé-\nçue by 5-\nfold -\nfares.",
+            "The ferry is déçue by 5-\nfold -\nfares.",
+        ),
+        ("Item\tCost\nPipe\t900\nBolt\t12", "Item Cost\nPipe 900\nBolt 12"),
+        ("³³ ²¹", "אב גג"),
+    ],
+)
+def test_a_pdf_is_read_in_order(engram: Engram, page: str, text: str) -> None:
+    engram.keep(engram.write("a.pdf", pdf(page)))
+    shown = engram.json("show", "a.pdf")["text"]
+    assert shown.replace("\u202b", "").replace("\u202c", "") == text + "\n"
+
+
 def test_a_pdf_without_text_is_named_for_what_it_is(engram: Engram) -> None:
     assert "a scanned PDF" in complaint(engram, "scan.pdf", pdf("", ""))
     assert "an encrypted PDF" in complaint(engram, "locked.pdf", pdf(FERRY, locked=True))
