@@ -145,6 +145,47 @@ def test_a_word_document(engram: Engram) -> None:
     )
 
 
+def test_numbers_in_word_keep_their_values(engram: Engram) -> None:
+    def run(text: str, properties: str = "") -> str:
+        return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
+
+    def symbol(font: str, code: str) -> str:
+        return f'<w:r><w:sym w:font="{font}" w:char="{code}"/></w:r>'
+
+    def math(name: str, *parts: str) -> str:
+        return f'<m:{name} xmlns:m="math">{"".join(parts)}</m:{name}>'
+
+    def fraction(above: str, below: str) -> str:
+        return math("f", math("num", run(above)), math("den", run(below)))
+
+    up = '<w:vertAlign w:val="superscript"/>'
+    bars = math("dPr", '<m:begChr m:val="|"/><m:endChr m:val="|"/>')
+    cases = {
+        "10^-12 m": run("10") + run("-1", up) + run("2", up) + run(" m"),
+        "10^6": run("10") + run("6", '<w:rStyle w:val="Up"/>'),
+        "1st": run("1") + run("st", up),
+        "16": run("1") + run("6", f"<w:rPrChange><w:rPr>{up}</w:rPr></w:rPrChange>"),
+        "5 μg": run("5 ") + symbol("Symbol", "F06D") + run("g"),
+        "≤∑\ufffd": symbol("Symbol", "00A3") + symbol("Symbol", "F0E5") + symbol("Other", "F06D"),
+        "±2 μm": run("\uf0b12 m", '<w:rFonts w:ascii="Symbol"/>') + run("m"),
+        "3 1/2 x": run("3") + fraction("1", "2") + run("x"),
+        "(a+1)/(2b)": fraction("a+1", "2b"),
+        "(a+b)^2": math("sSup", math("e", math("d", math("e", run("a+b")))), math("sup", run("2"))),
+        "|x|_1": math("d", bars, math("e", run("x"))) + math("sub", run("1")) + math("sup"),
+        "2√3": run("2") + math("rad", math("deg"), math("e", run("3"))),
+        "√(3; 8)": math("rad", math("deg", run("3")), math("e", run("8"))),
+    }
+    body = "".join(f"<w:p>{runs}</w:p>" for runs in cases.values())
+    styles = f'<w:style w:styleId="Up"><w:name w:val="Up"/><w:rPr>{up}</w:rPr></w:style>'
+    engram.keep(engram.write("a.docx", docx(body, styles=styles)))
+    assert engram.json("show", "a.docx")["text"].strip().split("\n\n") == list(cases)
+
+
+def test_an_embedded_document_is_not_lost_silently(engram: Engram) -> None:
+    engram.write("a.docx", docx(paragraph("Cover.") + "<w:altChunk/>"))
+    assert "a.docx: an embedded document" in engram.run("add", "--no-read", "a.docx").warnings
+
+
 def test_a_book(engram: Engram) -> None:
     book = epub("<h1>One</h1><p>First&nbsp;words.</p>", "Second.", encrypted="fonts/a.otf")
     engram.keep(engram.write("a.epub", book))

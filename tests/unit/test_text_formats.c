@@ -87,6 +87,51 @@ static void a_page_is_what_a_reader_sees(void **state)
     assert_reads("a.txt", "<html>", "<html>");
 }
 
+static void numbers_on_a_page_keep_their_values(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"10<sup>6</sup>, 10<sup>&minus;3</sup>, 2<sup><i>n</i>+1</sup>", "10^6, 10^−3, 2^n+1\n"},
+        {"x<sup>2</sup>y, 2<sup>2<sup>3</sup></sup>", "x^2 y, 2^2^3\n"},
+        {"1<sup>st</sup>, 2<sup>e</sup>, Acme<sup>&reg;</sup>", "1st, 2e, Acme®\n"},
+        {"Paris<sup><a>1</a></sup> in 1900.<sup>2</sup> So<sup>[3]</sup>",
+         "Paris^1 in 1900.^2 So[3]\n"},
+        {"<sup>1</sup>20 of <sup>14</sup>C<sup></sup>s", "1 20 of 14Cs\n"},
+        {"H<sub>2</sub>O, 101<sub>2</sub>", "H2O, 101_2\n"},
+        {"<del>$20</del><ins>$15</ins>, <s>3</s>4", "$20 $15, 3 4\n"},
+        {"<math><mn>3</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math>.", "3 1/2.\n"},
+        {"<math><mfrac> <mrow> <mi>a</mi><mo>+</mo><mn>1</mn> </mrow> "
+         "<msup><mn>10</mn> <mn>6</mn></msup></mfrac></math>",
+         "(a+1)/(10^6)\n"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
+        assert_reads("a.html", cases[i][0], cases[i][1]);
+}
+
+static void a_declared_encoding_is_read_as_browsers_do(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"<meta charset=Latin1><p>\x93oui\x94 caf\xE9", "“oui” café\n"},
+        {"<meta charset=ascii><p>\x93oui\x94 caf\xE9", "“oui” café\n"},
+        {"<meta charset=ISO-8859-9><p>\x93\xFDs\xFD\x94", "“ısı”\n"},
+        {"<!-- <meta charset=koi8-r> --><meta charset=cp1251><p>\xCF\xE0\xF0\xEE\xEC", "Паром\n"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
+        assert_reads("a.html", cases[i][0], cases[i][1]);
+}
+
+static void end_tags_may_be_omitted(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"<table><tr><td><b>a<td><b>1<tr><th><b>b<td><b>2</table>c", "a | 1\nb | 2\n\nc\n"},
+        {"<ol><li><b>a<ol><li><b>x<li><b>y</ol><li><b>b</ol>", "1. a\n1. x\n2. y\n2. b\n"},
+        {"<table><tr><td><b>a<td><table><tr><td><b>x<td>y</table><tr><td>b</table>",
+         "a | x | y\nb\n"},
+        {"<ul><li>a<template><li>no</template><li><ruby>b<rt>no<li>c</ul>", "- a\n- b\n- c\n"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
+        assert_reads("a.html", cases[i][0], cases[i][1]);
+}
+
 static engram_status read_repeated(const char *name, const char *piece, size_t times)
 {
     engram_buffer text = {0};
@@ -104,6 +149,14 @@ static void only_real_nesting_counts(void **state)
     assert_ok(read_repeated("a.html", "a<wbr>", 1000));
     assert_ok(read_repeated("a.html", "<p>a<li>b<br>", 1000));
     assert_ok(read_repeated("a.html", "<p><font size=2><b>a", 1000));
+    static const char *const flat[] = {"<dt><a>a</a>", "<dt><b>a<dd><b>b", "<li><b>a",
+                                       "<option><b>a", "<tr><th><b>a<td><b>b"};
+    for (size_t i = 0; i < ENGRAM_COUNT(flat); i++)
+        assert_ok(read_repeated("a.html", flat[i], 500));
+    static const char *const deep[] = {"<ul><li>", "<dl><dd>", "<table><tr><td>", "<p><b><ol>",
+                                       "<mfrac>"};
+    for (size_t i = 0; i < ENGRAM_COUNT(deep); i++)
+        assert_fails(read_repeated("a.html", deep[i], 500), ENGRAM_ERR_LIMIT, "nested deeper");
     assert_ok(read_repeated("a.json", "[", 256));
     assert_fails(read_repeated("a.json", "[", 257), ENGRAM_ERR_LIMIT, "a.json: nested deeper");
 }
@@ -216,6 +269,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_page_is_what_a_reader_sees),
+        cmocka_unit_test(numbers_on_a_page_keep_their_values),
+        cmocka_unit_test(a_declared_encoding_is_read_as_browsers_do),
+        cmocka_unit_test(end_tags_may_be_omitted),
         cmocka_unit_test(only_real_nesting_counts),
         cmocka_unit_test(rows_are_the_same_however_they_were_saved),
         cmocka_unit_test(any_other_table_is_one_document),

@@ -3,21 +3,28 @@
 #include "text/formats/prose.h"
 
 #include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <utf8proc.h>
 
 /* Deleted or moved text, earlier formatting, tab stops, pronunciation, and the second copy of a
  * text box that is kept for older versions of Word. */
-#define UNSEEN " del moveFrom pPrChange tabs rt Fallback "
+#define UNSEEN " del moveFrom pPrChange rPrChange tabs rt Fallback "
 
-enum { ITEM = -1 }; /* a paragraph's role is this, 0 for none, or a heading's level */
+enum { ITEM = -1 };   /* a paragraph's role is this, 0 for none, or a heading's level */
+enum { RAISED = -2 }; /* the role of a style for superscripts */
 
 typedef struct {
     engram_prose prose;
     json_t *roles; /* of the styles that give one, by id */
     engram_buffer style;
-    bool failed, in_text;
+    bool failed, in_text, in_symbol_font, has_chunk;
     int role;
+    size_t n_operands, n_brackets;
+    engram_operand operands[ENGRAM_XML_MAX_DEPTH];
+    char closers[ENGRAM_XML_MAX_DEPTH][8]; /* of an equation's open brackets */
 } document;
 
 static bool is(const engram_element *element, const char *name)
@@ -48,6 +55,12 @@ static int apply(const engram_element *property, int role)
     return role;
 }
 
+static int height_of(const engram_element *alignment)
+{
+    const char *value = engram_element_get(alignment, "val");
+    return (strcmp(value, "superscript") == 0) - (strcmp(value, "subscript") == 0);
+}
+
 static bool start_in_styles(const engram_element *element, void *user)
 {
     document *d = user;
@@ -58,6 +71,7 @@ static bool start_in_styles(const engram_element *element, void *user)
     }
     d->role = is(element, "name") ? role_of_name(engram_element_get(element, "val"))
                                   : apply(element, d->role);
+    if (d->role == 0 && is(element, "vertAlign") && height_of(element) > 0) d->role = RAISED;
     return true;
 }
 
@@ -69,11 +83,96 @@ static void end_in_styles(const char *name, void *user)
     d->failed |= json_object_set_new_nocheck(d->roles, id, json_integer(d->role)) != 0;
 }
 
+/* The Symbol font has Greek letters and signs at the codes of other characters, and Word may add
+ * 0xF000 to those. */
+static void put_symbol(document *d, unsigned long code)
+{
+    static const wchar_t low[] = L" !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟ"
+                                 L"ΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼";
+    static const wchar_t high[] = L"€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ"
+                                  L"℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑";
+    if (code >= 0xF000) code -= 0xF000;
+    int32_t c = 0xFFFD;
+    if (code - 0x20 < ENGRAM_COUNT(low) - 1) c = low[code - 0x20];
+    if (code - 0xA0 < ENGRAM_COUNT(high) - 1) c = high[code - 0xA0];
+    uint8_t bytes[4];
+    size_t n = (size_t)utf8proc_encode_char(c, bytes);
+    engram_prose_words(&d->prose, (const char *)bytes, n);
+}
+
+static void start_in_run(document *d, const engram_element *element)
+{
+    if (is(element, "r")) {
+        d->prose.height = 0;
+        d->in_symbol_font = false;
+    } else if (is(element, "vertAlign")) {
+        d->prose.height = height_of(element);
+    } else if (is(element, "rStyle")) {
+        const json_t *role = json_object_get(d->roles, engram_element_get(element, "val"));
+        d->prose.height = json_integer_value(role) == RAISED;
+    } else if (is(element, "rFonts")) {
+        d->in_symbol_font = strcasecmp(engram_element_get(element, "ascii"), "Symbol") == 0;
+    } else if (is(element, "sym")) {
+        bool is_known = strcasecmp(engram_element_get(element, "font"), "Symbol") == 0;
+        put_symbol(d, is_known ? strtoul(engram_element_get(element, "char"), NULL, 16) : 0);
+    }
+}
+
+/* The sign before a part of an equation, or NULL if the element is no such part. */
+static const char *sign_of(const char *name)
+{
+    static const char *const signs[][2] = {
+        {"num", ""}, {"den", "/"}, {"sup", "^"}, {"sub", "_"}, {"rad", "√"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(signs); i++)
+        if (strcmp(name, signs[i][0]) == 0) return signs[i][1];
+    return NULL;
+}
+
+static void start_in_equation(document *d, const engram_element *element)
+{
+    engram_buffer *text = &d->prose.text;
+    const char *sign = sign_of(element->name), *value = engram_element_get(element, "val");
+    if (sign || engram_name_is_among(element->name, " oMath d ")) d->prose.height = 0;
+    if (is(element, "f")) engram_prose_keep_apart(&d->prose);
+    if (sign) {
+        d->operands[d->n_operands++] = engram_prose_start_operand(&d->prose, sign);
+    } else if (is(element, "d")) { /* round brackets, unless its properties name others */
+        engram_prose_verbatim(&d->prose, "(", 1);
+        snprintf(d->closers[d->n_brackets++], sizeof *d->closers, ")");
+    } else if (d->n_brackets > 0 && strlen(value) < sizeof *d->closers) {
+        if (is(element, "endChr"))
+            snprintf(d->closers[d->n_brackets - 1], sizeof *d->closers, "%s", value);
+        if (is(element, "begChr") && text->size > 0 &&
+            engram_buffer_text(text)[text->size - 1] == '(') {
+            engram_buffer_truncate(text, text->size - 1);
+            engram_buffer_puts(text, value);
+        }
+    }
+}
+
+static void end_in_equation(document *d, const char *name)
+{
+    if (sign_of(name)) {
+        engram_prose_end_operand(&d->prose, d->operands[--d->n_operands]);
+    } else if (strcmp(name, "d") == 0) {
+        const char *closer = d->closers[--d->n_brackets];
+        engram_prose_verbatim(&d->prose, closer, strlen(closer));
+    } else if (strcmp(name, "deg") == 0 && d->n_operands > 0) { /* a cube root is √(3; x) */
+        if (d->prose.text.size > d->operands[d->n_operands - 1].bracket + 1)
+            engram_prose_words(&d->prose, "; ", 2);
+    } else if (strcmp(name, "e") == 0) {
+        engram_prose_keep_apart(&d->prose);
+    }
+}
+
 static bool start(const engram_element *element, void *user)
 {
     document *d = user;
     if (engram_name_is_among(element->name, UNSEEN)) return false;
     d->in_text = is(element, "t");
+    d->has_chunk |= is(element, "altChunk");
+    start_in_run(d, element);
+    start_in_equation(d, element);
     if (is(element, "p")) {
         d->role = 0;
         engram_prose_gap(&d->prose, ENGRAM_GAP_LINE); /* a text box is inside another paragraph */
@@ -111,6 +210,7 @@ static void end(const char *name, void *user)
 {
     document *d = user;
     d->in_text = false;
+    end_in_equation(d, name);
     if (strcmp(name, "pPr") == 0)
         mark_paragraph(d);
     else if (strcmp(name, "p") == 0)
@@ -126,7 +226,21 @@ static void end(const char *name, void *user)
 static void put_text(const char *text, size_t n, void *user)
 {
     document *d = user;
-    if (d->in_text) engram_prose_words(&d->prose, text, n);
+    if (!d->in_text) return;
+    if (!d->in_symbol_font) {
+        engram_prose_words(&d->prose, text, n);
+        return;
+    }
+    for (const char *stop = text + n; text < stop;) {
+        utf8proc_int32_t c = 0;
+        utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, stop - text, &c);
+        if (size <= 0) return;
+        if ((c > ' ' && c <= 0xFF) || (c >= 0xF000 && c <= 0xF0FF))
+            put_symbol(d, (unsigned long)c);
+        else
+            engram_prose_words(&d->prose, text, (size_t)size);
+        text += size;
+    }
 }
 
 static engram_status parse_all(engram_archive *archive, const char *pattern,
@@ -161,6 +275,11 @@ engram_status engram_read_docx(engram_archive *archive, engram_error *err)
         st = parse_all(archive, parts[i], &of_text, &d, err);
     engram_prose_finish(&d.prose);
     if (st == ENGRAM_OK && (d.failed || d.style.failed)) st = engram_fail_nomem(err);
+    const engram_source *source = archive->reading->source;
+    if (st == ENGRAM_OK && d.has_chunk)
+        engram_warn(source->observer,
+                    "%s: an embedded document (altChunk) is left out; save the file again in Word",
+                    engram_source_label(source));
     if (st == ENGRAM_OK)
         st = engram_reading_finish(archive->reading, &d.prose.text, NULL, "{}", err);
     engram_buffer_free(&d.prose.text);

@@ -14,7 +14,19 @@
 #define PARAGRAPHS                                                                                 \
     " p blockquote table dl hr address article aside section header footer nav main figure form "  \
     "fieldset details "
-#define SPACED " button label select textarea text "
+#define SPACED " button label select textarea text del s strike mtd "
+
+/* An element of MathML whose children are told apart only by their order. */
+typedef struct {
+    const char *name, *signs[3]; /* before each child; NULL if it is written as it is */
+} formula;
+
+typedef struct {
+    const formula *form;
+    size_t depth, n_children;
+    bool in_operand;
+    engram_operand operand;
+} open_formula;
 
 typedef struct {
     engram_prose *body, *title;
@@ -23,6 +35,8 @@ typedef struct {
     bool in_fence; /* one of them has had text */
     size_t n_lists;
     unsigned next_item[ENGRAM_XML_MAX_DEPTH + 1]; /* of each open list, from 1; 0 for bullets */
+    size_t depth, n_formulas;
+    open_formula formulas[ENGRAM_XML_MAX_DEPTH + 1]; /* from 1 */
 } page;
 
 static unsigned heading_level(const char *name)
@@ -60,6 +74,40 @@ static void put_picture(page *p, const char *description)
     engram_prose_gap(p->body, ENGRAM_GAP_SPACE);
 }
 
+static int rise_of(const char *name)
+{
+    return (strcmp(name, "sup") == 0) - (strcmp(name, "sub") == 0);
+}
+
+static void start_in_formula(page *p, const char *name)
+{
+    static const formula forms[] = {{"mfrac", {"", "/"}},
+                                    {"msup", {NULL, "^"}},
+                                    {"msub", {NULL, "_"}},
+                                    {"msubsup", {NULL, "_", "^"}}};
+    open_formula *f = &p->formulas[p->n_formulas];
+    if (f->form && f->depth == p->depth && f->n_children < ENGRAM_COUNT(f->form->signs)) {
+        const char *sign = f->form->signs[f->n_children++];
+        f->in_operand = sign != NULL;
+        if (sign && !*sign) engram_prose_keep_apart(p->body);
+        if (sign) f->operand = engram_prose_start_operand(p->body, sign);
+    }
+    p->depth++;
+    for (size_t i = 0; i < ENGRAM_COUNT(forms); i++)
+        if (strcmp(name, forms[i].name) == 0)
+            p->formulas[++p->n_formulas] = (open_formula){&forms[i], p->depth};
+}
+
+static void end_in_formula(page *p)
+{
+    if (p->n_formulas > 0 && p->formulas[p->n_formulas].depth == p->depth) p->n_formulas--;
+    p->depth--;
+    open_formula *f = &p->formulas[p->n_formulas];
+    if (!f->in_operand || f->depth != p->depth) return;
+    engram_prose_end_operand(p->body, f->operand);
+    f->in_operand = false;
+}
+
 static bool start(const engram_element *element, void *user)
 {
     page *p = user;
@@ -69,6 +117,8 @@ static bool start(const engram_element *element, void *user)
         p->in_title = p->title && p->title->text.size == 0 && p->body->text.size == 0;
         return p->in_title;
     }
+    start_in_formula(p, name);
+    p->body->height += rise_of(name);
     engram_prose_gap(p->body, gap_around(p, name));
     if (heading_level(name) > 0) {
         engram_prose_heading(p->body, heading_level(name));
@@ -101,7 +151,11 @@ static void close_fence(page *p)
 static void end(const char *name, void *user)
 {
     page *p = user;
-    if (strcmp(name, "title") == 0) p->in_title = false;
+    if (strcmp(name, "title") == 0)
+        p->in_title = false;
+    else
+        end_in_formula(p);
+    p->body->height -= rise_of(name);
     if (p->n_lists > 0 && engram_name_is_among(name, LISTS)) p->n_lists--;
     if (p->n_pre > 0 && strcmp(name, "pre") == 0 && --p->n_pre == 0 && p->in_fence) close_fence(p);
 
@@ -174,6 +228,7 @@ engram_status engram_html_render(engram_buffer *html, engram_prose *body, engram
     engram_status st =
         engram_html_parse(text + from, html->size - from, &handler, &p, observer, err);
     if (p.in_fence) close_fence(&p);
+    body->height = 0;
     engram_prose_end_row(body);
     engram_prose_gap(body, ENGRAM_GAP_PARAGRAPH);
     return st;
@@ -197,15 +252,28 @@ bool engram_html_detect(const char *text, size_t n)
     return strncasecmp(text, "<!doctype html", 14) == 0 || strncasecmp(text, "<html", 5) == 0;
 }
 
-/* What follows `key` in the first tag that starts with `opening` and has it. */
+/* What follows `key` in the first tag, outside comments, that starts with `opening` and has it. */
 static const char *find_in_tag(const char *text, const char *opening, const char *key)
 {
     size_t n = strlen(key);
-    while ((text = strcasestr(text, opening)))
-        for (; *text != '\0' && *text != '>'; text++)
-            if (strncasecmp(text, key, n) == 0) return text + n;
+    while (text && (text = strchr(text, '<'))) {
+        if (strncmp(text, "<!--", 4) == 0)
+            text = strstr(text + 2, "-->");
+        else if (strncasecmp(text, opening, strlen(opening)) != 0)
+            text++;
+        else
+            for (; *text != '\0' && *text != '>'; text++)
+                if (strncasecmp(text, key, n) == 0) return text + n;
+    }
     return NULL;
 }
+
+/* Browsers read these as Windows-1252 and Windows-1254, which have quotes and € besides. */
+#define WESTERN                                                                                    \
+    " ansi_x3.4-1968 ascii us-ascii cp819 ibm819 csisolatin1 iso-8859-1 iso8859-1 iso88591 "       \
+    "iso_8859-1 iso_8859-1:1987 iso-ir-100 l1 latin1 latin-1 "
+#define TURKISH                                                                                    \
+    " csisolatin5 iso-8859-9 iso8859-9 iso88599 iso_8859-9 iso_8859-9:1989 iso-ir-148 l5 latin5 "
 
 bool engram_html_charset(const char *head, char out[ENGRAM_CHARSET_SIZE])
 {
@@ -214,6 +282,8 @@ bool engram_html_charset(const char *head, char out[ENGRAM_CHARSET_SIZE])
     if (!name) return false;
     name += strspn(name, " =\"'");
     snprintf(out, ENGRAM_CHARSET_SIZE, "%.*s", (int)strcspn(name, " \"';/>\r\n"), name);
-    return strncasecmp(out, "utf", 3) != 0 && strcasecmp(out, "iso-8859-1") != 0 &&
-           strcasecmp(out, "us-ascii") != 0;
+    for (char *c = out; *c; c++)
+        if (*c >= 'A' && *c <= 'Z') *c += 'a' - 'A';
+    if (engram_name_is_among(out, TURKISH)) snprintf(out, ENGRAM_CHARSET_SIZE, "cp1254");
+    return strncmp(out, "utf", 3) != 0 && !engram_name_is_among(out, WESTERN);
 }

@@ -21,7 +21,17 @@ typedef struct {
     size_t n_bars; /* one for each cell that has ended */
     char mark[16];
     bool in_empty_cell;
+    bool is_apart; /* a space, if letters or digits would otherwise meet */
+
+    int height;      /* of the next word: above 0 in a superscript, and below in a subscript */
+    int last_height; /* of the last one */
+    bool has_sign;   /* the last change of height was written, as ^ or _ */
 } engram_prose;
+
+/* Where a part of an equation starts in the text. */
+typedef struct {
+    size_t sign, bracket;
+} engram_operand;
 
 /* Appends whole characters, with each run of white space as one space. */
 void engram_prose_words(engram_prose *prose, const char *text, size_t n);
@@ -31,6 +41,14 @@ void engram_prose_verbatim(engram_prose *prose, const char *text, size_t n);
 
 /* Gaps that meet make one, the widest. */
 void engram_prose_gap(engram_prose *prose, engram_gap gap);
+
+/* Owes a space only if letters or digits would otherwise meet. */
+void engram_prose_keep_apart(engram_prose *prose);
+
+/* A part of an equation follows its sign, such as "/", in brackets unless it is one number or
+ * character. An empty one loses its sign. */
+engram_operand engram_prose_start_operand(engram_prose *prose, const char *sign);
+void engram_prose_end_operand(engram_prose *prose, engram_operand operand);
 
 /* Two line breaks in a row part paragraphs. */
 void engram_prose_line_break(engram_prose *prose);

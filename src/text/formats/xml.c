@@ -9,6 +9,15 @@
  * them all. */
 enum { MAX_OPEN = 16 * ENGRAM_XML_MAX_DEPTH };
 
+/* HTML may omit the end tags of all but a LIST and a TABLE, which bound the search for one. */
+typedef enum { PLAIN, PARAGRAPH, ITEM, TERM, OPTION, LIST, CELL, ROW, TABLE } element_kind;
+
+typedef struct {
+    const char *name; /* libxml2's, which outlasts the element; NULL once a browser has closed it */
+    uint16_t depth;   /* as a browser would have it */
+    uint8_t kind;
+} open_element;
+
 typedef struct {
     const engram_xml_handler *handler;
     void *user;
@@ -20,9 +29,8 @@ typedef struct {
     xmlParserCtxt *context;
     engram_status status;
     size_t n_open;
-    uint16_t depths[MAX_OPEN + 1]; /* by n_open */
-    size_t paragraph;              /* n_open inside the outermost <p>, or 0 */
-    size_t passing;                /* n_open inside the element that is being passed over, or 0 */
+    open_element open[MAX_OPEN + 1]; /* by n_open */
+    size_t passing;                  /* n_open inside the element that is being passed over, or 0 */
     bool has_ended, ran_out;
 } parser;
 
@@ -53,19 +61,56 @@ static void stop(parser *p, engram_status status)
     p->lib->xmlStopParser(p->context);
 }
 
-/* Returns the element's depth as a browser would have it. libxml2 leaves newer empty elements open,
- * and also a paragraph in which a <font> or the like was never closed. */
+static element_kind kind_of(const char *name)
+{
+    static const char *const names[] = {[PARAGRAPH] = " p ",
+                                        [ITEM] = " li ",
+                                        [TERM] = " dt dd ",
+                                        [OPTION] = " option ",
+                                        [LIST] = " ul ol menu dir dl select datalist ",
+                                        [CELL] = " td th ",
+                                        [ROW] = " tr ",
+                                        [TABLE] = " table template "};
+    for (size_t kind = PARAGRAPH; kind < ENGRAM_COUNT(names); kind++)
+        if (engram_name_is_among(name, names[kind])) return (element_kind)kind;
+    return PLAIN;
+}
+
+/* The place of the outermost open element that one of this kind ends, or 0. */
+static size_t find_ended(const parser *p, element_kind kind)
+{
+    size_t found = 0;
+    if (kind == PLAIN || kind == LIST || kind == TABLE) return 0;
+    for (size_t at = p->n_open; at > 0; at--) {
+        element_kind other = (element_kind)p->open[at].kind;
+        if (other == kind) return at;
+        if (kind < CELL ? other > PARAGRAPH : other > kind) break;
+        if (other == CELL) found = at; /* which had no <tr> */
+    }
+    return found;
+}
+
+/* Ends the elements from this place inwards, of which the handler hears once. */
+static void close_from(parser *p, size_t place)
+{
+    for (size_t at = p->n_open; at >= place; at--) {
+        const char *name = p->open[at].name;
+        if (name && !p->passing && p->handler->end) p->handler->end(name, p->user);
+        if (p->passing == at) p->passing = 0;
+        p->open[at] = (open_element){.depth = p->open[place - 1].depth};
+    }
+}
+
+/* Returns the element's depth. libxml2 leaves newer empty elements open, and also a paragraph, an
+ * item or a cell in which a <font> or the like was never closed. */
 static size_t enter(parser *p, const char *name)
 {
-    size_t depth = p->depths[p->n_open++];
+    element_kind kind = p->is_html ? kind_of(name) : PLAIN;
+    size_t ended = find_ended(p, kind);
+    if (ended > 0) close_from(p, ended);
+    size_t depth = p->open[p->n_open].depth;
     if (!p->is_html || !engram_name_is_among(name, " wbr source track embed ")) depth++;
-    if (p->is_html && strcmp(name, "p") == 0) {
-        if (p->paragraph > 0)
-            depth = p->depths[p->paragraph];
-        else
-            p->paragraph = p->n_open;
-    }
-    p->depths[p->n_open] = (uint16_t)depth;
+    p->open[++p->n_open] = (open_element){name, (uint16_t)depth, (uint8_t)kind};
     return depth;
 }
 
@@ -83,14 +128,12 @@ static void on_start(void *user, const xmlChar *name, const xmlChar **attributes
         p->passing = p->n_open;
 }
 
-static void on_end(void *user, const xmlChar *qualified)
+static void on_end(void *user, const xmlChar *name)
 {
+    (void)name;
     parser *p = user;
     if (p->status != ENGRAM_OK || p->n_open == 0) return;
-    const char *name = local_name((const char *)qualified);
-    if (!p->passing && p->handler->end) p->handler->end(name, p->user);
-    if (p->passing == p->n_open) p->passing = 0;
-    if (p->paragraph == p->n_open) p->paragraph = 0;
+    close_from(p, p->n_open);
     p->has_ended = --p->n_open == 0;
 }
 
