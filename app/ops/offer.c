@@ -42,9 +42,12 @@ static json_t *keywords_of(const engram_field *field)
 
 static json_t *choice_schema(const char *choices)
 {
-    json_t *names = json_array(), *name = NULL;
-    for (unsigned i = 0; json_is_string(name = engram_json_choice(choices, i)); i++)
+    json_t *names = json_array();
+    for (unsigned i = 0; names; i++) {
+        json_t *name = engram_json_choice(choices, i);
+        if (json_is_null(name)) break;
         names = engram_json_append(names, name);
+    }
     return json_pack("{ss so}", "type", "string", "enum", names);
 }
 
