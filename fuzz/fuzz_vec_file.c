@@ -92,7 +92,7 @@ static void use(engram_vec *index, const engram_vec_options *options, uint64_t c
     size_t dim = describe(index).dim, n_new = choices & 1 ? N_NEW : 2;
     float *rows = vec_draw((vec_source){dim}, n_new, 1);
     uint64_t ids[N_QUERIES * K], others[N_QUERIES * K];
-    search(index, rows, (engram_vec_search_options){.exhaustive = 1}, ids);
+    search(index, rows, (engram_vec_search_options){.exhaustive = true}, ids);
     size_t n = search(index, rows, (engram_vec_search_options){0}, ids);
     search(index, rows, (engram_vec_search_options){.allowed = ids, .n_allowed = n}, others);
 

@@ -4,13 +4,18 @@
  *
  *   Errors    A call that can fail returns a status and, if `err` is not NULL, describes a failure
  *             there. The library never prints or exits.
- *   Strings   UTF-8 and NUL-terminated. Arguments are borrowed for the length of the call.
+ *   Strings   UTF-8 and NUL-terminated.
+ *   Owners    Arguments are borrowed for the length of the call, and what a callback is given for
+ *             the length of the callback. You own only what arrives through `out`, which is NULL on
+ *             failure; each such call names the function that releases it.
  *   Growth    A struct that you allocate starts with its own size, and zero in any other field
- *             means the default: `engram_options options = {.size = sizeof options};`. NULL stands
- *             for all defaults. A struct that Engram hands you may gain fields at its end, and an
- *             enum may gain values.
- *   Threads   One thread at a time may use a handle; engram_cancel() is the exception. Any number
- *             of handles, in any number of processes, may share a store.
+ *             means the default: `engram_options options = {.size = sizeof options};`. For options,
+ *             NULL stands for all defaults. A struct that Engram hands you may gain fields at its
+ *             end, and an enum may gain values.
+ *   Threads   One thread at a time may use a handle, though it need not be the same one;
+ *             engram_cancel() is the exception. Calls that take no handle are safe from any thread,
+ *             and callbacks run on the thread of the call. Any number of handles, in any number of
+ *             processes, may share a store. A child of fork() must open its own.
  */
 #ifndef ENGRAM_H
 #define ENGRAM_H
@@ -68,8 +73,7 @@ typedef struct {
     uint64_t done, total; /* of progress; total may be an estimate, and equals done at the end */
 } engram_event;
 
-/* Runs on the calling thread, and borrows the event. It may call engram_cancel(), but nothing else
- * on the same handle. */
+/* It may call engram_cancel(), but nothing else on the same handle. */
 typedef void engram_event_fn(const engram_event *event, void *user);
 
 /* ---- The handle ----------------------------------------------------------------------------- */
@@ -78,44 +82,48 @@ typedef struct engram engram;
 
 typedef struct {
     size_t size;
+
     /* A folder, or a postgresql:// URL; default $ENGRAM_STORE, then $XDG_DATA_HOME/engram. */
     const char *store;
-    const char *model; /* a GGUF file, OWNER/NAME[:QUANT] or a short name; default: the store's */
+
     engram_event_fn *on_event;
-    void *user;
-    uint32_t n_threads;          /* default: the cores that this process may use */
-    uint32_t n_context;          /* the most tokens in a prompt and answer; default: the model's */
-    uint64_t kv_budget;          /* bytes of KV on disk; default: the store's */
-    uint64_t max_document_bytes; /* default 256 MiB */
-    uint64_t max_query_bytes;    /* default 64 KiB */
+    void *user; /* passed to on_event, so it must outlive the handle */
 
-    /* engram_read() makes each of these the store's, which is the default. "none" undoes that. */
+    /* Models, each a GGUF file, OWNER/NAME[:QUANT] or a short name. The default is the store's.
+     * engram_read() makes each of these the store's, and "none" undoes that for all but `model`. */
+    const char *model;
     const char *search_model; /* reads and searches, so that `model` has only to answer */
-    const char *embedder;     /* a text embedder, named as a model is, as one more signal */
-    const char *fingerprint;  /* the kind, as docs/fingerprints.md spells it; default "whitened" */
+    const char *embedder;     /* a text embedder, as one more signal */
+    const char *fingerprint;  /* the kind, as docs/fingerprints.md spells it; at first "whitened" */
 
-    const char *bridge; /* between models: "ridge", the default, "passages" or "fcdb" */
-    uint64_t
-        keep_no_kv; /* if not 0, no KV is stored or copied: for a store that is only searched */
-
-    /* How passages' KV is stored, as docs/codecs.md spells it; default: the store's, or "auto".
-     * engram_read() makes it the store's, and engram_gc() also recodes what is there. */
-    const char *codec;
-    const char
-        *cache_type;      /* llama.cpp's, for answers: "f16", the default, "bf16", "q8_0", "q4_0" */
-    int64_t n_gpu_layers; /* default: all, if there is a GPU; none if negative */
-
-    /* The cold tier, as docs/tiers.md describes it. engram_read() and engram_gc() make each of
-     * these the store's, which is the default. */
-    const char *cold;     /* a folder, s3://BUCKET/PREFIX, or "none" */
-    const char *warm_for; /* how long unused KV stays warm, such as "12h"; default "30d" */
-    const char *cold_for; /* and how long it then stays cold, or "forever"; default "1y" */
-    uint64_t cold_budget; /* bytes in the cold store */
+    /* Running them. */
+    const char *bridge;     /* between their fingerprints: "ridge" (default), "passages", "fcdb" */
+    const char *cache_type; /* llama.cpp's, for answers: "f16" (default), "bf16", "q8_0", "q4_0" */
+    uint32_t n_threads;     /* default: the cores that this process may use */
+    uint32_t n_context;     /* the most tokens in a prompt and answer; default: the model's */
+    int32_t n_gpu_layers;   /* default: all, if there is a GPU; none if negative */
 
     /* The URL of an OpenAI-compatible server, which then writes the answers and replies from the
      * text of what Engram finds. Its key, if it wants one, is $ENGRAM_UPSTREAM_KEY. */
     const char *upstream;
     const char *upstream_model; /* default: the only one that it lists */
+
+    /* Stored KV. The default is the store's. engram_gc() makes `codec` and `kv_budget` the store's,
+     * and recodes what is there; engram_read() makes only `codec` so. */
+    const char *codec;  /* of passages, as docs/codecs.md spells it; at first "auto" */
+    uint64_t kv_budget; /* bytes on disk */
+    bool keep_no_kv;    /* store and copy none: for a store that is only searched */
+
+    /* The cold tier, as docs/tiers.md describes it. The default is the store's. engram_read() and
+     * engram_gc() make each of these the store's. */
+    const char *cold;     /* a folder, s3://BUCKET/PREFIX, or "none" */
+    const char *warm_for; /* how long unused KV stays warm, such as "12h"; at first "30d" */
+    const char *cold_for; /* and how long it then stays cold, or "forever"; at first "1y" */
+    uint64_t cold_budget; /* bytes in the cold store */
+
+    /* Limits, past which input is ENGRAM_ERR_LIMIT. */
+    uint64_t max_document_bytes; /* default 256 MiB */
+    uint64_t max_query_bytes;    /* default 64 KiB */
 } engram_options;
 
 /* Makes a handle, to be released with engram_close(). This touches nothing: the store is opened,
@@ -140,37 +148,40 @@ ENGRAM_API engram_status engram_pull(engram *memory, const char *model, const ch
 typedef struct {
     size_t size;
     const char *space;    /* default "default" */
-    const char *title;    /* engram_add_text() only */
-    const char *metadata; /* engram_add_text() only: a JSON object */
+    const char *encoding; /* of files and streams, as iconv names it; default: detected */
 
     /* engram_add_text() only. What is superseded or has expired is kept, but no search finds it. */
+    const char *title;
+    const char *metadata;   /* a JSON object */
     const char *supersedes; /* the id of a document in the same space, which no file holds */
     int64_t expires;        /* in seconds since 1970; default: never */
-
-    /* Of files and streams, as iconv names it; default: detected. docs/documents.md has the rules.
-     */
-    const char *encoding;
 } engram_add_options;
 
-/* Counts of work done. Calls add to them, so one tally can follow several calls. */
+/* Counts of work done. Calls add to them, so one tally can follow several calls. Wherever a call
+ * takes a tally, it may be NULL. */
 typedef struct {
     size_t size;
-    uint64_t n_added, n_updated, n_unchanged, n_removed; /* documents */
-    uint64_t n_skipped, n_failed;                        /* files and folders */
+
+    /* Documents. */
+    uint64_t n_added, n_updated, n_unchanged, n_removed, n_exported;
+    uint64_t n_texts; /* of those imported, the ones with text for engram_read() to read */
+
+    /* Files and folders. */
+    uint64_t n_skipped, n_failed;
+
+    /* Passages. */
+    uint64_t n_passages_stored; /* of the documents that an add found new or changed */
     uint64_t n_passages_read, n_tokens_read;
+    uint64_t n_with_keys, n_with_kv; /* in an export or an import */
+    uint64_t n_recoded, n_cooled;    /* whose KV changed its codec, or went to the cold store */
+
     uint64_t n_bytes_freed;
-    uint64_t n_exported; /* documents */
-    uint64_t n_recoded;  /* passages' KV */
-    uint64_t n_texts;    /* imported documents that have text, for engram_read() to read */
-    uint64_t n_with_keys, n_with_kv; /* passages, in an export or an import */
-    uint64_t n_cooled;               /* passages whose KV went to the cold store */
-    uint64_t n_passages_stored;      /* of the documents that an add found new or changed */
 } engram_tally;
 
 /* Stores files and folders, or brings them up to date. When this returns, the text is durable and
  * its words are searchable; engram_read() does the model's part. A file that cannot be added is an
  * ENGRAM_EVENT_FAILED and counts in n_failed; the others are still added, and the call then returns
- * the first such error. `tally` may be NULL. */
+ * the first such error. */
 ENGRAM_API engram_status engram_add_paths(engram *memory, const char *const *paths, size_t n_paths,
                                           const engram_add_options *options, engram_tally *tally,
                                           engram_error *err);
@@ -203,13 +214,13 @@ typedef enum {
 } engram_signal;
 
 /* The stages of a search, as bits. docs/search.md describes them. */
-enum {
+typedef enum {
     ENGRAM_STAGE_HISTORY = 1,     /* S0: what was marked right comes first */
     ENGRAM_STAGE_SEARCH = 2,      /* S1: the signals, which cannot be left out */
     ENGRAM_STAGE_TRAJECTORY = 4,  /* S2: a close call leans to the leaders; only if asked for */
     ENGRAM_STAGE_CONSTRAINTS = 8, /* S3: what was marked wrong is left out */
     ENGRAM_STAGE_METADATA = 16    /* S4: metadata that the query mentions counts */
-};
+} engram_stage;
 
 typedef struct {
     size_t size;
@@ -218,10 +229,10 @@ typedef struct {
     size_t n_where;
     uint32_t k; /* the most hits; default 10 for a search and 4 for a question */
     engram_signal by;
+    bool explain;           /* hits say how they were scored */
     uint32_t n_candidates;  /* the passages that the model's signals examine, or UINT32_MAX for all;
                                default: all, unless the scope is large */
-    uint32_t explain;       /* if not 0, hits say how they were scored */
-    uint32_t with, without; /* stages to add to the usual ones, and to leave out */
+    uint32_t with, without; /* engram_stage bits, to add to the usual ones and to leave out */
 } engram_search_options;
 
 typedef struct {
@@ -251,6 +262,7 @@ typedef struct {
     const char *metadata;           /* a JSON object */
     const char *text;               /* the whole passage */
     uint64_t first_line, last_line; /* in the document, from 1 */
+    uint64_t first_page, last_page; /* in a PDF, from 1; otherwise 0 */
     double score;                   /* comparable within one result only */
 
     /* Only if the search was asked to explain. */
@@ -258,44 +270,45 @@ typedef struct {
     size_t n_parts;
     const engram_part *attended; /* the words that drew most attention, with their shares of it */
     size_t n_attended;
-
-    uint64_t first_page, last_page; /* in a PDF, from 1; otherwise 0 */
 } engram_hit;
 
 typedef struct {
     const engram_hit *const *hits; /* best first */
     size_t n_hits;
-    engram_confidence confidence;
-    bool by_words, by_attention; /* the signals that ranked the hits */
-    double load_ms, search_ms, total_ms;
 
-    /* From engram_ask() only. */
+    /* How sure the search is. */
+    engram_confidence confidence;
+    double probability; /* that the first hit is right; `confidence` follows from it */
+    double margin;      /* of the best document's score over the next one's */
+
+    /* What it did. */
+    bool by_words, by_attention, by_fingerprint, by_embedding; /* the signals that ranked hits */
+    uint32_t stages;     /* the engram_stage bits that had a part */
+    uint64_t n_examined; /* passages that the model's signals scored */
+
+    /* What it cost. */
+    double load_ms, search_ms, total_ms;
+    double query_ms; /* of search_ms, what the models took to read the query */
+
+    /* From engram_ask() and engram_conversation_say() only. */
     const char *answer;
     bool truncated; /* the answer was cut off at max_tokens, or at the end of the context */
     uint32_t n_restored, n_evaluated, n_generated; /* tokens */
     double first_token_ms;                         /* from the end of the search */
     double reading_ms; /* what it once took the model to compute the restored tokens */
 
-    /* More of the search. */
-    bool by_fingerprint, by_embedding;
-    uint32_t stages;     /* those that had a part in the result */
-    double probability;  /* that the first hit is right; `confidence` follows from it */
-    double margin;       /* of the best document's score over the next one's */
-    uint64_t n_examined; /* passages that the model's signals scored */
-    double query_ms;     /* of search_ms, what the models took to read the query */
-
     /* From engram_conversation_say() only. */
     uint64_t turn;       /* its number, from 1 */
     uint32_t n_recalled; /* the hits' tokens */
 } engram_result;
 
-/* Finds passages. Release *out with engram_result_free(); it is NULL on failure. */
+/* Finds passages. Release *out with engram_result_free(). */
 ENGRAM_API engram_status engram_search(engram *memory, const char *query,
                                        const engram_search_options *options, engram_result **out,
                                        engram_error *err);
 
 /* Answers from the best passages, which become the result's hits. The answer also streams, as
- * ENGRAM_EVENT_ANSWER. Release *out with engram_result_free(); it is NULL on failure. */
+ * ENGRAM_EVENT_ANSWER. Release *out with engram_result_free(). */
 ENGRAM_API engram_status engram_ask(engram *memory, const char *question,
                                     const engram_ask_options *options, engram_result **out,
                                     engram_error *err);
@@ -359,7 +372,8 @@ engram_conversation_describe(engram_conversation *conversation);
 /* Replies to a message, as engram_ask() answers. The hits are what was recalled, in the order that
  * the model saw it: passages of documents, if the search options name a space or conditions, and
  * then older messages. The message is durable before the reply begins, and the reply when this
- * returns. engram_cancel() during a reply cuts it short, and the call still succeeds. */
+ * returns. engram_cancel() during a reply cuts it short, and the call still succeeds. Release *out
+ * with engram_result_free(). */
 ENGRAM_API engram_status engram_conversation_say(engram_conversation *conversation,
                                                  const char *message,
                                                  const engram_ask_options *options,
@@ -376,7 +390,7 @@ ENGRAM_API engram_status engram_conversation_rest(engram_conversation *conversat
                                                   const engram_ask_options *next,
                                                   engram_tally *tally, engram_error *err);
 
-/* Both borrow what they are given, and must not use the handle. Return false to stop. */
+/* Neither may use the handle. Return false to stop. */
 typedef bool engram_conversation_fn(const engram_conversation_info *info, void *user);
 typedef bool engram_turn_fn(const engram_turn *turn, void *user);
 
@@ -416,7 +430,7 @@ typedef struct {
     bool bridged;  /* the score crossed models, which lowers it */
 } engram_neighbour;
 
-/* Borrows the documents, and must not use the handle. Return false to stop. */
+/* It must not use the handle. Return false to stop. */
 typedef bool engram_neighbours_fn(const engram_neighbour *const *neighbours, size_t n, void *user);
 
 /* Visits, once, the documents that are most like one, best first. It is named as for engram_show().
@@ -435,13 +449,19 @@ ENGRAM_API engram_status engram_duplicates(engram *memory, const engram_similar_
 
 typedef struct {
     size_t size;
-    const char *space;     /* default: all */
-    uint64_t fingerprints; /* if not 0, the format is "fingerprints" */
-    const char *format;    /* "bundle", the default, "certificate", "paper", "egr1" or "slot" */
-    const char *document;  /* only this one; named as for engram_show() */
-    uint32_t keys, kv;     /* if not 0, a bundle also holds search keys, or passages' KV */
-    uint32_t int8;         /* if not 0, a certificate's fingerprint is int8, and not f16 */
-    uint32_t slot_version, n_streams, transposed; /* of a slot: what its llama-server expects */
+
+    /* "bundle", the default, "certificate", "fingerprints", "paper", "egr1" or "slot". */
+    const char *format;
+    bool keys, kv; /* a bundle also holds search keys, or passages' KV */
+    bool int8;     /* a certificate's fingerprint is int8, and not f16 */
+
+    /* Of a slot: what its llama-server expects. See docs/slots.md. */
+    bool transposed;
+    uint32_t slot_version, n_streams;
+
+    /* What to export. */
+    const char *space;    /* default: all */
+    const char *document; /* only this one; named as for engram_show() */
 } engram_export_options;
 
 /* Writes a file, whole or not at all. It replaces a file of the same format, but no other. */
@@ -453,7 +473,7 @@ typedef struct {
     size_t size;
     const char *space;    /* default "imported" */
     const char *document; /* the id, for a format that holds just one document */
-    uint64_t trust_kv;    /* if not 0, takes KV and search keys, once a sample has been checked */
+    bool trust_kv;        /* takes KV and search keys, once a sample has been checked */
     uint64_t max_bytes;   /* of the file; default 16 GiB */
 } engram_import_options;
 
@@ -479,7 +499,7 @@ typedef struct {
     size_t n_origins;
 } engram_document;
 
-/* Borrows the document, and must not use the handle. Return false to stop. */
+/* It must not use the handle. Return false to stop. */
 typedef bool engram_document_fn(const engram_document *document, void *user);
 
 /* Visits the documents of a space, or of all if it is NULL, in order of space and id. */
@@ -495,31 +515,35 @@ ENGRAM_API engram_status engram_show(engram *memory, const char *id, const char 
 ENGRAM_API engram_status engram_forget(engram *memory, const char *id, const char *space,
                                        engram_tally *tally, engram_error *err);
 
+/* The strings are borrowed until the next call on the handle. One that names nothing is empty. */
 typedef struct {
     size_t size;
-    const char *store, *model; /* borrowed until the next call on the handle */
-    uint64_t n_documents, n_passages, n_text_bytes;
-    uint64_t n_unread;              /* passages that the store's model has yet to read */
+    const char *store, *model, *search_model, *embedder, *codec;
+
+    /* Text. */
+    uint64_t n_documents, n_passages, n_text_bytes, n_verdicts;
+
+    /* Its reading by the store's model. */
+    uint64_t n_unread;              /* passages */
+    uint64_t n_partly_read;         /* those with search keys but no value codes */
     uint64_t n_tokens, n_key_bytes; /* of those that it has read */
-    uint64_t n_passage_kv, n_passage_kv_bytes, n_prefix_kv_bytes; /* of all models */
-    uint64_t kv_budget;
-    const char *search_model, *embedder; /* borrowed likewise; empty if there is none */
-    uint64_t n_vector_bytes;             /* fingerprints and embeddings, of all models */
-    uint64_t n_verdicts;
-    uint64_t n_partly_read; /* passages with search keys but no value codes, as after an upgrade */
-    const char *codec;      /* borrowed like `store` */
 
-    /* Totals of `engram proxy`. Restored tokens are the reused ones that it had to bring back. */
-    uint64_t n_proxy_requests, n_proxy_prompt_tokens, n_proxy_reused_tokens;
-    uint64_t n_proxy_restored_tokens, proxy_ms_saved, n_proxy_bytes_written;
+    /* What all models have made. */
+    uint64_t n_vector_bytes; /* fingerprints and embeddings */
+    uint64_t n_passage_kv, n_passage_kv_bytes, n_prefix_kv_bytes, kv_budget;
 
-    /* The cold tier. The strings are borrowed like `store`; the first is empty if there is none. */
+    /* The cold tier. */
     const char *cold, *warm_for, *cold_for;
     uint64_t cold_budget;                /* 0 if there is no limit */
     uint64_t n_cold_kv, n_cold_kv_bytes; /* of passages, some of which may have a warm copy too */
     uint64_t n_cold_to_remove;           /* objects that are no longer wanted */
+
+    /* Totals of `engram proxy`. Restored tokens are the reused ones that it had to bring back. */
+    uint64_t n_proxy_requests, n_proxy_prompt_tokens, n_proxy_reused_tokens;
+    uint64_t n_proxy_restored_tokens, proxy_ms_saved, n_proxy_bytes_written;
 } engram_stats;
 
+/* Set stats->size first. A store that does not exist yet counts as empty. */
 ENGRAM_API engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err);
 
 /* Moves what is due to the cold store, trims KV to the budgets, removes what nothing refers to, and

@@ -1,7 +1,7 @@
 /* libengram_vec: nearest-neighbour search over vectors coded with FlashHadamard.
  *
  * It needs only the C library. From engram.h it takes the status codes, engram_error and the
- * conventions on errors and growth, but no function.
+ * conventions on errors, owners and growth, but no function.
  *
  *   Vectors   Rows of `dim` floats, one after another. They are borrowed for the length of a call.
  *   Failure   A call that fails leaves the index's rows, and its file, as they were.
@@ -56,8 +56,8 @@ typedef struct {
                             the fastest that the CPU runs */
     uint32_t n_threads;  /* default: the cores that this process may use */
     uint32_t max_dim;    /* default 65,536; at most 131,072 */
-    uint32_t lock;       /* if not 0, opening, or a new index's first save, waits until no other
-                            handle has locked the file, and locks it until this one is closed */
+    bool lock;           /* opening, or a new index's first save, waits until no other handle has
+                            locked the file, and locks it until this one is closed */
 
     /* For a new index, which keeps them for good. engram_vec_open() ignores them. */
     uint32_t bits; /* per dimension: 1, 2 or 4; default 4 */
@@ -76,7 +76,7 @@ ENGRAM_API engram_status engram_vec_create(size_t dim, const engram_vec_options 
                                            engram_vec **out, engram_error *err);
 
 /* Maps a saved index and verifies it, all but the copies for reranking, which are verified when
- * they are read. Changes reach the file only when saved. */
+ * they are read. Changes reach the file only when saved. Release *out with engram_vec_close(). */
 ENGRAM_API engram_status engram_vec_open(const char *path, const engram_vec_options *options,
                                          engram_vec **out, engram_error *err);
 
@@ -94,9 +94,9 @@ ENGRAM_API void engram_vec_close(engram_vec *index);
 
 typedef struct {
     size_t size;
+    bool defer;         /* more rows follow, and fitting waits for the next add without this,
+                           engram_vec_optimise() or engram_vec_save() */
     uint64_t first_row; /* what messages call the first vector, if it is part of a longer input */
-    uint64_t defer;     /* if not 0, more rows follow, and fitting waits for the next add without
-                           this, engram_vec_optimise() or engram_vec_save() */
 } engram_vec_add_options;
 
 /* Adds n vectors, all or none. If `ids` is NULL they are numbered on from the largest id that the
@@ -119,12 +119,12 @@ typedef struct {
     size_t size;
     const uint64_t *allowed; /* if not NULL, only these ids can be found; it may have others */
     size_t n_allowed;
-    uint64_t first_row;  /* what messages call the first query */
+    bool restricted;    /* `allowed` holds even if it is NULL, as an empty list may be */
+    bool exhaustive;    /* scores every row's whole code, whatever the method */
     uint32_t n_probes;   /* IVF: the clusters to search; default: as many as the query needs */
     uint32_t ef_search;  /* HNSW: the breadth of the search; default 64 */
     uint32_t n_rerank;   /* the rows to rerank, at least k; default: as many as the query needs */
-    uint32_t exhaustive; /* if not 0, scores every row's whole code, whatever the method */
-    uint64_t restricted; /* if not 0, `allowed` holds even if it is NULL, as an empty list may be */
+    uint64_t first_row; /* what messages call the first query */
 } engram_vec_search_options;
 
 /* Finds each query's best k rows, and writes them, best first, from ids[query * k] and
@@ -140,8 +140,7 @@ typedef struct {
     size_t size;
     const char *kernels; /* static */
     uint64_t n_rows;
-    uint64_t
-        n_code_bytes; /* in memory or mapped, beside a table of 8 to 16 bytes a row for the ids */
+    uint64_t n_code_bytes;   /* in memory or mapped, beside 8 to 16 bytes a row for the ids */
     uint64_t n_rerank_bytes; /* on disk only */
     uint32_t dim, bits, seed;
     engram_vec_metric metric;

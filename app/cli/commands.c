@@ -115,10 +115,11 @@ static uint64_t size_of(const json_t *args, const char *name)
     return given && json_integer_value(given) == 0 ? 1 : (uint64_t)json_integer_value(given);
 }
 
-static int64_t gpu_layers_of(const json_t *args)
+static int32_t gpu_layers_of(const json_t *args)
 {
     const json_t *given = json_object_get(args, "gpu-layers");
-    return given && json_integer_value(given) == 0 ? -1 : json_integer_value(given);
+    json_int_t n = json_integer_value(given);
+    return given && n == 0 ? -1 : n > INT32_MAX ? INT32_MAX : (int32_t)n;
 }
 
 engram_options engram_global_options(const json_t *args)

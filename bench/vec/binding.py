@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from ctypes import POINTER, byref, c_char, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import POINTER, byref, c_bool, c_char, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,9 @@ class Options(Sized):
     _fields_ = (
         ("size", c_size_t),
         ("kernels", c_char_p),
-        *fields(c_uint32, "n_threads max_dim lock bits metric method lane rerank"),
+        *fields(c_uint32, "n_threads max_dim"),
+        ("lock", c_bool),
+        *fields(c_uint32, "bits metric method lane rerank"),
         *fields(c_uint32, "n_lists n_links ef_build seed"),
     )
 
@@ -47,8 +49,8 @@ class SearchOptions(Sized):
         ("size", c_size_t),
         ("allowed", c_void_p),
         ("n_allowed", c_size_t),
-        ("first_row", c_uint64),
-        *fields(c_uint32, "n_probes ef_search n_rerank exhaustive"),
+        *fields(c_bool, "restricted exhaustive"),
+        *fields(c_uint32, "n_probes ef_search n_rerank"),
     )
 
 

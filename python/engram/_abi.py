@@ -12,6 +12,7 @@ from ctypes import (
     c_char_p,
     c_double,
     c_float,
+    c_int32,
     c_int64,
     c_size_t,
     c_uint,
@@ -79,35 +80,34 @@ engram_event_fn = CFUNCTYPE(None, POINTER(engram_event), c_void_p)
 class engram_options(Sized):
     _fields_ = (
         ("size", c_size_t),
-        *_each(c_char_p, "store model"),
+        ("store", c_char_p),
         ("on_event", engram_event_fn),
         ("user", c_void_p),
+        *_each(c_char_p, "model search_model embedder fingerprint bridge cache_type"),
         *_each(c_uint32, "n_threads n_context"),
-        *_each(c_uint64, "kv_budget max_document_bytes max_query_bytes"),
-        *_each(c_char_p, "search_model embedder fingerprint bridge"),
-        ("keep_no_kv", c_uint64),
-        *_each(c_char_p, "codec cache_type"),
-        ("n_gpu_layers", c_int64),
+        ("n_gpu_layers", c_int32),
+        *_each(c_char_p, "upstream upstream_model codec"),
+        ("kv_budget", c_uint64),
+        ("keep_no_kv", c_bool),
         *_each(c_char_p, "cold warm_for cold_for"),
-        ("cold_budget", c_uint64),
-        *_each(c_char_p, "upstream upstream_model"),
+        *_each(c_uint64, "cold_budget max_document_bytes max_query_bytes"),
     )
 
 
 class engram_add_options(Sized):
     _fields_ = (
         ("size", c_size_t),
-        *_each(c_char_p, "space title metadata supersedes"),
+        *_each(c_char_p, "space encoding title metadata supersedes"),
         ("expires", c_int64),
-        ("encoding", c_char_p),
     )
 
 
 class engram_tally(Sized):
     _fields_ = (
         ("size", c_size_t),
-        *_each(c_uint64, "n_added n_updated n_unchanged n_removed n_skipped n_failed"),
-        *_each(c_uint64, "n_passages_read n_tokens_read n_bytes_freed"),
+        *_each(c_uint64, "n_added n_updated n_unchanged n_removed n_exported n_texts"),
+        *_each(c_uint64, "n_skipped n_failed n_passages_stored n_passages_read n_tokens_read"),
+        *_each(c_uint64, "n_with_keys n_with_kv n_recoded n_cooled n_bytes_freed"),
     )
 
 
@@ -141,13 +141,12 @@ class engram_part(Structure):
 class engram_hit(Structure):
     _fields_ = (
         *_each(c_char_p, "id space title metadata text"),
-        *_each(c_uint64, "first_line last_line"),
+        *_each(c_uint64, "first_line last_line first_page last_page"),
         ("score", c_double),
         ("parts", POINTER(engram_part)),
         ("n_parts", c_size_t),
         ("attended", POINTER(engram_part)),
         ("n_attended", c_size_t),
-        *_each(c_uint64, "first_page last_page"),
     )
 
 
@@ -156,15 +155,15 @@ class engram_result(Structure):
         ("hits", POINTER(POINTER(engram_hit))),
         ("n_hits", c_size_t),
         ("confidence", c_enum),
-        *_each(c_bool, "by_words by_attention"),
-        *_each(c_double, "load_ms search_ms total_ms"),
+        *_each(c_double, "probability margin"),
+        *_each(c_bool, "by_words by_attention by_fingerprint by_embedding"),
+        ("stages", c_uint32),
+        ("n_examined", c_uint64),
+        *_each(c_double, "load_ms search_ms total_ms query_ms"),
         ("answer", c_char_p),
         ("truncated", c_bool),
         *_each(c_uint32, "n_restored n_evaluated n_generated"),
         *_each(c_double, "first_token_ms reading_ms"),
-        *_each(c_bool, "by_fingerprint by_embedding"),
-        ("stages", c_uint32),
-        ("probability", c_double),
     )
 
 
@@ -191,8 +190,9 @@ class engram_document(Structure):
 class engram_stats(Sized):
     _fields_ = (
         ("size", c_size_t),
-        *_each(c_char_p, "store model"),
-        *_each(c_uint64, "n_documents n_passages n_text_bytes n_unread n_tokens n_key_bytes"),
+        *_each(c_char_p, "store model search_model embedder codec"),
+        *_each(c_uint64, "n_documents n_passages n_text_bytes n_verdicts"),
+        *_each(c_uint64, "n_unread n_partly_read n_tokens n_key_bytes n_vector_bytes"),
         *_each(c_uint64, "n_passage_kv n_passage_kv_bytes n_prefix_kv_bytes kv_budget"),
     )
 
@@ -206,7 +206,9 @@ class engram_vec_options(Sized):
     _fields_ = (
         ("size", c_size_t),
         ("kernels", c_char_p),
-        *_each(c_uint32, "n_threads max_dim lock bits"),
+        *_each(c_uint32, "n_threads max_dim"),
+        ("lock", c_bool),
+        ("bits", c_uint32),
         *_each(c_enum, "metric method lane rerank"),
         *_each(c_uint32, "n_lists n_links ef_build seed"),
     )
@@ -221,9 +223,8 @@ class engram_vec_search_options(Sized):
         ("size", c_size_t),
         ("allowed", POINTER(c_uint64)),
         ("n_allowed", c_size_t),
-        ("first_row", c_uint64),
-        *_each(c_uint32, "n_probes ef_search n_rerank exhaustive"),
-        ("restricted", c_uint64),
+        *_each(c_bool, "restricted exhaustive"),
+        *_each(c_uint32, "n_probes ef_search n_rerank"),
     )
 
 

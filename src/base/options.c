@@ -22,6 +22,17 @@ engram_status engram_take_options(void *ours, size_t size, const void *theirs, e
     return ENGRAM_OK;
 }
 
+engram_status engram_give_facts(void *theirs, const void *ours, size_t size, engram_error *err)
+{
+    size_t their_size = *(const size_t *)theirs;
+    if (their_size < sizeof their_size)
+        return engram_fail(err, ENGRAM_ERR_INVALID, "the result's size field is not set");
+    memset(theirs, 0, their_size);
+    memcpy(theirs, ours, engram_min(size, their_size));
+    *(size_t *)theirs = their_size;
+    return ENGRAM_OK;
+}
+
 engram_status engram_take_threads(uint32_t asked, uint32_t *n_threads, engram_error *err)
 {
     if (asked > MAX_THREADS)

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-ENGRAM_ENDS_WITH(engram_export_options, transposed);
+ENGRAM_ENDS_WITH(engram_export_options, document);
 
 static engram_status check_options(const engram_file_format *format, const engram_export_options *o,
                                    engram_error *err)
@@ -13,10 +13,9 @@ static engram_status check_options(const engram_file_format *format, const engra
         unsigned bits;
         const char *what;
     } options[] = {
-        {o->fingerprints && format != &engram_format_fingerprints, 0, "--fingerprints"},
         {o->document != NULL, ENGRAM_TAKES_DOCUMENT | ENGRAM_NEEDS_DOCUMENT, "--document"},
         {o->keys || o->kv, ENGRAM_TAKES_CACHES, "--keys or --kv"},
-        {o->int8 != 0, ENGRAM_TAKES_INT8, "--int8"},
+        {o->int8, ENGRAM_TAKES_INT8, "--int8"},
         {o->slot_version || o->n_streams || o->transposed, ENGRAM_TAKES_DIALECT,
          "--slot-version, --streams or --transposed"},
     };
@@ -54,9 +53,8 @@ static engram_status check_replaceable(const char *path, const engram_file_forma
 static engram_status export(engram *memory, const char *path, const engram_export_options *o,
                             engram_error *err)
 {
-    const char *unsaid = o->fingerprints ? "fingerprints" : "bundle";
     const engram_file_format *format = NULL;
-    engram_status st = engram_format_to_write(o->format ? o->format : unsaid, &format, err);
+    engram_status st = engram_format_to_write(o->format ? o->format : "bundle", &format, err);
     if (st == ENGRAM_OK) st = check_options(format, o, err);
     if (st == ENGRAM_OK) st = engram_need_store(memory, false, err);
     if (st == ENGRAM_OK) st = check_replaceable(path, format, err);

@@ -210,7 +210,7 @@ static engram_status export(engram *memory, const engram_export_options *options
     if (st == ENGRAM_OK) {
         size_t extra = engram_context_pattern(context)->dialect.cell_extra;
         engram_dialect dialect = {options->n_streams ? options->n_streams : 1,
-                                  engram_slot_cell_extra(version, extra), options->transposed != 0};
+                                  engram_slot_cell_extra(version, extra), options->transposed};
         engram_drop_context(&memory->engine, ENGRAM_FOR_PREFILL);
         st = engram_prefix_join(&prefix, prefix.n_chunks, dialect, N_BLANK, memory->n_threads,
                                 &image, err);

@@ -10,8 +10,8 @@
 
 enum { DEFAULT_MAX_QUERY = 64 << 10 };
 
-ENGRAM_ENDS_WITH(engram_options, upstream_model);
-ENGRAM_ENDS_WITH(engram_add_options, encoding);
+ENGRAM_ENDS_WITH(engram_options, max_query_bytes);
+ENGRAM_ENDS_WITH(engram_add_options, expires);
 ENGRAM_ENDS_WITH(engram_search_options, without);
 ENGRAM_ENDS_WITH(engram_ask_options, seed);
 
@@ -49,7 +49,7 @@ static engram_status configure(engram *memory, const engram_options *o, engram_e
     memory->max_document_bytes =
         o->max_document_bytes ? o->max_document_bytes : ENGRAM_DEFAULT_MAX_DOCUMENT;
     memory->max_query_bytes = o->max_query_bytes ? o->max_query_bytes : DEFAULT_MAX_QUERY;
-    memory->keeps_no_kv = o->keep_no_kv != 0;
+    memory->keeps_no_kv = o->keep_no_kv;
 
     const char *folder = o->store ? o->store : getenv("ENGRAM_STORE");
     if (!folder || !*folder) return engram_data_path(&memory->folder, err);

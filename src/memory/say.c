@@ -183,7 +183,7 @@ static engram_status say(engram_utterance *u, const engram_ask_options *given, e
         return reply_upstream(u, given, searched, err);
     if (st == ENGRAM_OK)
         st = engram_window_context(&c->window, engram_utterance_purpose(u), &context, err);
-    if (st == ENGRAM_OK) st = engram_stage(u, context, err);
+    if (st == ENGRAM_OK) st = engram_stage_turn(u, context, err);
     if (st == ENGRAM_OK) st = reply_to(u, context, searched, err);
     if (st == ENGRAM_OK && u->blocks.n > 0)
         engram_held_keep(&c->memory->engine, u->blocks.items, u->blocks.n);

@@ -30,7 +30,7 @@ engram_status engram_recollect(engram_utterance *u, engram_error *err);
 size_t engram_most_hot(const engram_window *w, size_t max_tokens);
 
 /* 3. stage.c: replaces a context's contents with all that comes before the message. */
-engram_status engram_stage(engram_utterance *u, engram_context *context, engram_error *err);
+engram_status engram_stage_turn(engram_utterance *u, engram_context *context, engram_error *err);
 
 /* Which context that should be. Flash attention is the quicker way to evaluate blocks. */
 static inline engram_purpose engram_utterance_purpose(const engram_utterance *u)

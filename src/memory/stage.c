@@ -48,7 +48,7 @@ static engram_status hide_repeats(const engram_utterance *u, const script *s,
     return st;
 }
 
-engram_status engram_stage(engram_utterance *u, engram_context *context, engram_error *err)
+engram_status engram_stage_turn(engram_utterance *u, engram_context *context, engram_error *err)
 {
     engram_window *w = &u->conversation->window;
     engram_result *result = u->result;

@@ -66,12 +66,10 @@ static engram_status count(engram *memory, engram_stats *stats, engram_error *er
 
 engram_status engram_get_stats(engram *memory, engram_stats *stats, engram_error *err)
 {
-    if (stats->size < sizeof stats->size)
-        return engram_fail(err, ENGRAM_ERR_INVALID, "the stats' size field is not set");
-    engram_stats ours = {.size = stats->size};
+    engram_stats ours = {0};
     engram_status st = engram_enter(memory, err);
     if (st == ENGRAM_OK) st = count(memory, &ours, err);
-    if (st == ENGRAM_OK) memcpy(stats, &ours, engram_min(stats->size, sizeof ours));
+    if (st == ENGRAM_OK) st = engram_give_facts(stats, &ours, sizeof ours, err);
     return engram_leave(memory, st, NULL);
 }
 

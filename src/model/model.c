@@ -24,8 +24,8 @@ static engram_status load(engram_model *model, const char *path, engram_objectio
                           const engram_observer *observer, engram_error *err)
 {
     struct llama_model_params params = llama_model_default_params();
-    int64_t asked = model->settings.n_gpu_layers;
-    params.n_gpu_layers = asked < 0 ? 0 : asked == 0 || asked > INT32_MAX ? ALL : (int32_t)asked;
+    int32_t asked = model->settings.n_gpu_layers;
+    params.n_gpu_layers = asked < 0 ? 0 : asked == 0 ? ALL : asked;
     params.progress_callback = keep_loading;
     params.progress_callback_user_data = (void *)observer;
     engram_backend_clear_error();

@@ -17,7 +17,7 @@ static inline size_t engram_n_tokens(const engram_buffer *tokens)
 
 /* How a model is to be run. Zero is the default. */
 typedef struct {
-    int64_t n_gpu_layers;          /* all, if there is a GPU; none if negative */
+    int32_t n_gpu_layers;          /* all, if there is a GPU; none if negative */
     const engram_type *cache_type; /* f16. Passages are always read into that */
 } engram_model_settings;
 

@@ -43,6 +43,14 @@ static void structs_of_other_versions_are_understood(void **folder)
     assert_ok(engram_get_stats(memory, &stats, &test_error));
     assert_int_equal(stats.n_documents, 2);
     assert_int_equal(stats.n_passages, 0);
+
+    /* What this version does not know of a newer struct is zero. */
+    struct {
+        engram_stats known;
+        uint64_t unknown;
+    } more = {{.size = sizeof more}, 9};
+    assert_ok(engram_get_stats(memory, &more.known, &test_error));
+    assert_true(more.known.size == sizeof more && more.known.n_passages == 2 && more.unknown == 0);
     engram_close(memory);
 }
 

@@ -33,7 +33,7 @@ static void llama_cpp_takes_back_what_it_wrote(const char *folder, const char *m
     predict(memory, context, question, &want);
 
     engram_tally tally = {.size = sizeof tally};
-    engram_import_options in = {.size = sizeof in, .document = "chat", .trust_kv = 1};
+    engram_import_options in = {.size = sizeof in, .document = "chat", .trust_kv = true};
     engram_export_options out = {.size = sizeof out,
                                  .format = "slot",
                                  .document = "chat",

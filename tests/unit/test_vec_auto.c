@@ -10,7 +10,7 @@ static double share_of_best_codes(engram_vec *index, vec_source source,
     float *queries = vec_draw(source, N_QUERIES, 2);
     vec_answers found = vec_ask_with(index, queries, N_QUERIES, K, options);
     vec_answers best =
-        vec_ask_with(index, queries, N_QUERIES, K, (engram_vec_search_options){.exhaustive = 1});
+        vec_ask_with(index, queries, N_QUERIES, K, (engram_vec_search_options){.exhaustive = true});
     free(queries);
     return vec_overlap(&found, &best);
 }
@@ -47,7 +47,7 @@ static void fitting_waits_for_enough_rows_and_for_the_last_of_them(void **state)
 {
     enum { DIM = 64, FEW = 500, MANY = 1500 };
     float *rows = vec_draw((vec_source){.dim = DIM, .rank = 8}, MANY, 1);
-    const engram_vec_add_options defer = {.size = sizeof defer, .defer = 1};
+    const engram_vec_add_options defer = {.size = sizeof defer, .defer = true};
     for (int ending = 0; ending < 3; ending++) {
         engram_vec *index =
             vec_build((engram_vec_options){.method = ENGRAM_VEC_IVF, .n_lists = 7}, rows, FEW, DIM);
@@ -115,10 +115,10 @@ static void lists_reach_past_rows_that_are_hidden_or_gone(void **state)
         engram_vec *index =
             vec_build((engram_vec_options){.method = ENGRAM_VEC_IVF}, rows, N_ROWS, DIM);
         vec_answers near = vec_ask(index, queries + i * DIM, 1, N_NEAR);
-        engram_vec_search_options all = {.exhaustive = 1};
+        engram_vec_search_options all = {.exhaustive = true};
         engram_vec_search_options only = {.allowed = near.ids, .n_allowed = N_NEAR};
         vec_answers found = vec_ask_with(index, queries, N_ASKED, 10, only);
-        only.exhaustive = 1;
+        only.exhaustive = true;
         vec_answers wanted = vec_ask_with(index, queries, N_ASKED, 10, only);
         by_list += vec_overlap(&found, &wanted) / 5;
 
@@ -162,7 +162,7 @@ static void an_empty_allow_list_allows_nothing(void **state)
     (void)state;
     const float row[] = {1, 2};
     engram_vec *index = vec_build((engram_vec_options){0}, row, 1, 2);
-    engram_vec_search_options options = {.size = sizeof options, .restricted = 1};
+    engram_vec_search_options options = {.size = sizeof options, .restricted = true};
     vec_answers none = vec_ask_with(index, row, 1, 1, options);
     assert_int_equal(none.n_found, 0);
     options = (engram_vec_search_options){.size = sizeof options, .n_allowed = 5};

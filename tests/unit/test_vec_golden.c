@@ -89,7 +89,7 @@ static void check_answers(const golden *g, engram_vec *index, const float *rows,
     float *queries = draw(g, N_QUERIES, 2);
     vec_answers found = vec_ask(index, queries, N_QUERIES, K);
     vec_answers best =
-        vec_ask_with(index, queries, N_QUERIES, K, (engram_vec_search_options){.exhaustive = 1});
+        vec_ask_with(index, queries, N_QUERIES, K, (engram_vec_search_options){.exhaustive = true});
     vec_answers exact =
         vec_solve(metric, rows + N_REMOVED * g->dim, n - N_REMOVED, queries, N_QUERIES, g->dim, K);
     for (size_t i = 0; i < (size_t)N_QUERIES * K; i++) exact.ids[i] += N_REMOVED;

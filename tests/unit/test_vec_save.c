@@ -179,7 +179,7 @@ static void a_change_that_was_saved_to_a_copy_still_reaches_the_own_file(void **
     engram_vec_close(index);
 }
 
-static const engram_vec_options locked = {.size = sizeof locked, .n_threads = 1, .lock = 1};
+static const engram_vec_options locked = {.size = sizeof locked, .n_threads = 1, .lock = true};
 
 static void a_lock_keeps_out_writers_but_not_readers(void **state)
 {

@@ -34,7 +34,7 @@ static void a_failed_sync_is_reported_truly_and_can_be_tried_again(void **state)
     float *rows = vec_draw((vec_source){.dim = DIM}, N, 1);
     const char *path = test_path(*state, "a");
     for (size_t i = 0; i < ENGRAM_COUNT(cases); i++) {
-        engram_vec_options options = {.rerank = ENGRAM_VEC_RERANK_SQ8, .lock = 1};
+        engram_vec_options options = {.rerank = ENGRAM_VEC_RERANK_SQ8, .lock = true};
         engram_vec *index = vec_build(options, rows, N, DIM);
         vec_save(index, path);
         vec_add(index, rows, cases[i].n_added, NULL);

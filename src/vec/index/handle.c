@@ -7,8 +7,8 @@
 #include <string.h>
 
 ENGRAM_ENDS_WITH(engram_vec_options, seed);
-ENGRAM_ENDS_WITH(engram_vec_add_options, defer);
-ENGRAM_ENDS_WITH(engram_vec_search_options, restricted);
+ENGRAM_ENDS_WITH(engram_vec_add_options, first_row);
+ENGRAM_ENDS_WITH(engram_vec_search_options, first_row);
 ENGRAM_ENDS_WITH(engram_vec_info, next_id);
 
 engram_status engram_handle_new(const engram_vec_options *given, engram_vec_options *options,
@@ -136,14 +136,11 @@ static size_t count_code_bytes(const engram_vec *index)
 
 engram_status engram_vec_describe(engram_vec *index, engram_vec_info *info, engram_error *err)
 {
-    if (info->size < sizeof info->size)
-        return engram_fail(err, ENGRAM_ERR_INVALID, "the info's size field is not set");
     const engram_settings *settings = &index->settings;
     const engram_guide *guide = &index->contents.guide;
     engram_handle_read(index);
     size_t n_rows = engram_rows_live(&index->contents.rows);
     engram_vec_info ours = {
-        .size = info->size,
         .kernels = index->crew.kernels->name,
         .n_rows = n_rows,
         .n_code_bytes = count_code_bytes(index),
@@ -163,7 +160,5 @@ engram_status engram_vec_describe(engram_vec *index, engram_vec_info *info, engr
         .next_id = index->next_id,
     };
     engram_handle_unlock(index);
-    memset(info, 0, ours.size);
-    memcpy(info, &ours, engram_min(ours.size, sizeof ours));
-    return ENGRAM_OK;
+    return engram_give_facts(info, &ours, sizeof ours, err);
 }
