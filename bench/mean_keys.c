@@ -57,7 +57,7 @@ static engram_status sketch_block(const engram_stored_passage *passage, void *us
     study *s = user;
     engram_held held = {engram_passage_entry(s->engine, &passage->digest)};
     engram_state state = {0};
-    engram_status st = engram_coding_fetch(s->engine, &held, err);
+    engram_status st = engram_held_fetch(s->engine, NULL, &held, err);
     if (st == ENGRAM_OK && held.piece.n_tokens == 0)
         st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s has no KV", passage->name);
     if (st == ENGRAM_OK) st = engram_piece_decode(&held.piece, &s->engine->geometry, &state, err);

@@ -87,7 +87,7 @@ static double surprise(engram_utterance *u, const json_t *job)
     engram_context *context = NULL;
     judge j = {(const engram_token *)all.data + first - 1, engram_model_n_vocab(model)};
     must(engram_window_context(w, ENGRAM_FOR_READING, &context, &tool_error));
-    must(engram_stage(u, context, &tool_error));
+    must(engram_stage_turn(u, context, &tool_error));
     must(engram_context_extend(context, (engram_run){all.data, first - 1}, false, &tool_error));
     must(engram_context_predict(context, (engram_run){j.tokens, end - first}, add_surprise, &j,
                                 &tool_error));
@@ -102,7 +102,7 @@ static void add_reply(engram_utterance *u, json_t *record)
     must(engram_window_context(&u->conversation->window, engram_utterance_purpose(u), &context,
                                &tool_error));
     double start = engram_now_ms();
-    must(engram_stage(u, context, &tool_error));
+    must(engram_stage_turn(u, context, &tool_error));
     must(engram_context_extend(context, engram_run_of(&u->closing), true, &tool_error));
     must(engram_generate(context, &(engram_sampling){u->options.max_tokens}, &reply, &tool_error));
     json_object_set_new(record, "reply", json_string(engram_buffer_text(&reply.text)));

@@ -1,7 +1,7 @@
 # libengram_vec, which links to nothing but the C library.
 
 # What it takes from base/: the files that use no other library.
-set(plain_sources buffer.c cpu.c error.c file.c options.c pages.c parallel.c utf8.c)
+set(plain_sources buffer.c cpu.c error.c file.c options.c pages.c parallel.c utf8.c worker.c)
 list(TRANSFORM plain_sources PREPEND "${PROJECT_SOURCE_DIR}/src/base/")
 add_library(engram_plain STATIC ${plain_sources})
 target_link_libraries(engram_plain PUBLIC Threads::Threads m)

@@ -27,8 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     engram_buffer entry = reseal(data, size, &key);
     try_codec(&engram_codec_exact, &entry);
-    for (engram_method method = ENGRAM_BY_F16; method <= ENGRAM_BY_COLD; method++) {
-        static engram_codebook *books[ENGRAM_BY_COLD + 1];
+    for (engram_method method = ENGRAM_CODEC_F16; method <= ENGRAM_CODEC_COLD; method++) {
+        static engram_codebook *books[ENGRAM_CODEC_COLD + 1];
         if (!books[method]) books[method] = synthetic_book(method, synthetic_geometry(), 0, &key);
         REQUIRE(books[method]);
         try_codec(&books[method]->codec, &entry);

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(sound.cells);
 
     engram_buffer stored = {0};
-    if (engram_state_parse(&parsed, sound.geometry, sound.bytes, sound.size - cut, NULL) ==
+    if (synthetic_parse(&parsed, sound.geometry, sound.bytes, sound.size - cut, NULL) ==
         ENGRAM_OK) {
         REQUIRE(cut == 0 && parsed.n_tokens == 3);
         REQUIRE(engram_piece_encode(&engram_codec_int8, &parsed, &(engram_digest){0}, &stored,

@@ -5,7 +5,7 @@
 /* Asking for a slot leaves a body that is still read, and that has the slot. */
 static void try_route(const char *path, const uint8_t *data, size_t size)
 {
-    const engram_route *route = engram_route_of("POST", path);
+    const engram_proxy_route *route = engram_route_of("POST", path);
     engram_buffer body = {0};
     engram_order order, pinned;
     engram_buffer_put(&body, data, size);

@@ -3,6 +3,7 @@
 #include "../tests/unit/synthetic_prints.h"
 #include "sketch/anchors.h"
 #include "sketch/bridge.h"
+#include "sketch/linear.h"
 
 #include <math.h>
 

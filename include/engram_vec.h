@@ -121,9 +121,9 @@ typedef struct {
     size_t n_allowed;
     bool restricted;    /* `allowed` holds even if it is NULL, as an empty list may be */
     bool exhaustive;    /* scores every row's whole code, whatever the method */
-    uint32_t n_probes;   /* IVF: the clusters to search; default: as many as the query needs */
-    uint32_t ef_search;  /* HNSW: the breadth of the search; default 64 */
-    uint32_t n_rerank;   /* the rows to rerank, at least k; default: as many as the query needs */
+    uint32_t n_probes;  /* IVF: the clusters to search; default: as many as the query needs */
+    uint32_t ef_search; /* HNSW: the breadth of the search; default 64 */
+    uint32_t n_rerank;  /* the rows to rerank, at least k; default: as many as the query needs */
     uint64_t first_row; /* what messages call the first query */
 } engram_vec_search_options;
 

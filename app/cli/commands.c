@@ -4,13 +4,14 @@
 #include "cli/render.h"
 #include "cli/render_chat.h"
 #include "cli/render_eval.h"
-#include "cli/render_prints.h"
 #include "cli/render_proxy.h"
 #include "cli/render_sharing.h"
+#include "cli/render_similar.h"
 #include "cli/render_vec.h"
 #include "http/courier.h"
 #include "http/serve.h"
 #include "mcp/command.h"
+#include "ops/call.h"
 
 #include <string.h>
 
@@ -108,13 +109,6 @@ engram_status engram_command_run(const engram_op *op, const engram_call *call, e
     return is_done ? st : op->run(call, err);
 }
 
-/* To the library, 0 means the default. One byte holds just as little. */
-static uint64_t size_of(const json_t *args, const char *name)
-{
-    const json_t *given = json_object_get(args, name);
-    return given && json_integer_value(given) == 0 ? 1 : (uint64_t)json_integer_value(given);
-}
-
 static int32_t gpu_layers_of(const json_t *args)
 {
     const json_t *given = json_object_get(args, "gpu-layers");
@@ -130,9 +124,9 @@ engram_options engram_global_options(const json_t *args)
         .model = json_string_value(json_object_get(args, "model")),
         .n_threads = (uint32_t)json_integer_value(json_object_get(args, "threads")),
         .n_context = (uint32_t)json_integer_value(json_object_get(args, "context")),
-        .kv_budget = size_of(args, "kv-budget"),
-        .max_document_bytes = size_of(args, "max-document"),
-        .max_query_bytes = size_of(args, "max-query"),
+        .kv_budget = engram_bytes_of(args, "kv-budget"),
+        .max_document_bytes = engram_bytes_of(args, "max-document"),
+        .max_query_bytes = engram_bytes_of(args, "max-query"),
         .search_model = json_string_value(json_object_get(args, "search-model")),
         .embedder = json_string_value(json_object_get(args, "embedder")),
         .fingerprint = json_string_value(json_object_get(args, "fingerprint")),
@@ -143,6 +137,6 @@ engram_options engram_global_options(const json_t *args)
         .cold = json_string_value(json_object_get(args, "cold")),
         .warm_for = json_string_value(json_object_get(args, "warm-for")),
         .cold_for = json_string_value(json_object_get(args, "cold-for")),
-        .cold_budget = size_of(args, "cold-budget"),
+        .cold_budget = engram_bytes_of(args, "cold-budget"),
     };
 }

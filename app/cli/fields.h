@@ -2,14 +2,12 @@
 #ifndef ENGRAM_CLI_FIELDS_H
 #define ENGRAM_CLI_FIELDS_H
 
+#include "base/json.h"
 #include "cli/terminal.h"
-
-#include <jansson.h>
 
 static inline const char *text_of(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    return engram_json_text(object, key);
 }
 
 static inline long long count_of(const json_t *object, const char *key)

@@ -1,6 +1,7 @@
 #include "cli/json.h"
 
 #include "base/buffer.h"
+#include "base/json.h"
 #include "ops/ops.h"
 
 #include <inttypes.h>
@@ -22,12 +23,6 @@ static void put_ids(engram_buffer *line, const json_t *lists)
     engram_buffer_puts(line, "]");
 }
 
-static int append(const char *bytes, size_t n, void *line)
-{
-    engram_buffer_put(line, bytes, n);
-    return 0;
-}
-
 void engram_print_json(const json_t *record)
 {
     json_t *object = (json_t *)record; /* Jansson has no constant iterator */
@@ -44,9 +39,8 @@ void engram_print_json(const json_t *record)
             put_ids(&line, value);
         else if (value == next_id)
             engram_buffer_printf(&line, "%" PRIu64, engram_id_value(value));
-        else if (json_dump_callback(value, append, &line,
-                                    JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)) != 0)
-            line.failed = true;
+        else
+            engram_json_dump(&line, value, JSON_REAL_PRECISION(15));
         separator = ", ";
     }
     engram_buffer_puts(&line, "}\n");

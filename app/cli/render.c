@@ -277,8 +277,10 @@ void engram_render_check(const json_t *record)
     };
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         const json_t *part = json_object_get(record, parts[i][0]);
-        printf("%-13s%lld checked, %lld damaged\n", parts[i][1], count_of(part, "checked"),
+        printf("%-13s%lld checked, %lld damaged", parts[i][1], count_of(part, "checked"),
                count_of(part, "damaged"));
+        if (count_of(part, "mended") > 0) printf(", %lld mended", count_of(part, "mended"));
+        putchar('\n');
     }
 }
 

@@ -20,9 +20,7 @@ typedef struct {
 /* A row may be repeated, as it may for `add`, so only different contents are an error. */
 static json_int_t stamp_of(const engram_source_document *document)
 {
-    engram_digest digest = engram_digest_of(document->text, document->size);
-    digest = engram_digest_chain(&digest, document->title, strlen(document->title));
-    digest = engram_digest_chain(&digest, document->metadata, strlen(document->metadata));
+    engram_digest digest = engram_digest_of_document(document);
     json_int_t stamp = 0;
     memcpy(&stamp, digest.bytes, sizeof stamp);
     return stamp;

@@ -58,7 +58,7 @@ static bool spell_fields(errand *e)
     json_t *value = NULL;
     json_object_foreach((json_t *)e->call->args, name, value)
     {
-        const engram_field *field = engram_offer_find(&e->route->offer, name);
+        const engram_offer_field *field = engram_offer_find(&e->route->offer, name);
         bool fits = !field && engram_notice_has_option(e->notice, name, value);
         for (size_t i = 0; i < ENGRAM_COUNT(ours); i++) fits |= strcmp(name, ours[i]) == 0;
         if (field)

@@ -2,7 +2,7 @@
  * the uploaded file kept beside it, unread. */
 #include "base/uuid.h"
 #include "http/exchange.h"
-#include "ops/similarity.h"
+#include "ops/engram_kv_score.h"
 
 #include <string.h>
 

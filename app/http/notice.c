@@ -55,8 +55,7 @@ static engram_status write_notice(int fd, const char *path, json_t *notice, engr
     return st;
 }
 
-/* The first byte's lock is the right to write the file, and the second's says that it is written.
- */
+/* The first byte's lock is the right to write the file; the second's says that it is written. */
 static struct flock lock_of(off_t byte)
 {
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
@@ -70,8 +69,11 @@ engram_status engram_notice_post(const engram_call *call, const char *url, const
     engram_status st = engram_service_path(call->memory, SUFFIX, &path, err);
     *fd = st == ENGRAM_OK ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
     if (st == ENGRAM_OK && *fd < 0) st = engram_fail_errno(err, path);
-    if (st == ENGRAM_OK && fcntl(*fd, SET_LOCK, &writing) != 0)
+    if (st == ENGRAM_OK && fcntl(*fd, SET_LOCK, &writing) != 0) {
         st = engram_fail(err, ENGRAM_ERR_CONFLICT, "another server has this store");
+        close(*fd);
+        *fd = -1;
+    }
     if (st == ENGRAM_OK)
         st = write_notice(*fd, path,
                           json_pack("{ss ss* ss so}", "url", url, "token", token, "version",
@@ -80,6 +82,13 @@ engram_status engram_notice_post(const engram_call *call, const char *url, const
     if (st == ENGRAM_OK && fcntl(*fd, SET_LOCK, &written) != 0) st = engram_fail_errno(err, path);
     free(path);
     return st;
+}
+
+void engram_notice_take_down(int fd)
+{
+    if (fd < 0) return;
+    (void)!ftruncate(fd, 0); /* it holds the token */
+    close(fd);
 }
 
 json_t *engram_notice_read(const engram *memory)
@@ -95,7 +104,9 @@ json_t *engram_notice_read(const engram *memory)
     if (fd >= 0) close(fd);
     engram_buffer_free(&text);
     free(path);
-    return notice;
+    if (strcmp(engram_json_text(notice, "version"), engram_version()) == 0) return notice;
+    json_decref(notice);
+    return NULL;
 }
 
 bool engram_notice_has_option(const json_t *notice, const char *name, json_t *value)

@@ -5,12 +5,15 @@
 
 #include "ops/ops.h"
 
-/* Puts up {"url", "token", "version", "options"} for the call's store, until *fd is closed. It is
- * ENGRAM_ERR_CONFLICT if another server has one up. */
+/* Puts up {"url", "token", "version", "options"} for the call's store, until *fd is taken down.
+ * It is ENGRAM_ERR_CONFLICT if another server has one up. */
 engram_status engram_notice_post(const engram_call *call, const char *url, const char *token,
                                  int *fd, engram_error *err);
 
-/* A running server's notice, or NULL. Release it with json_decref(). */
+/* Accepts -1. */
+void engram_notice_take_down(int fd);
+
+/* The notice of a running server of this version, or NULL. Release it with json_decref(). */
 json_t *engram_notice_read(const engram *memory);
 
 /* Whether the server was started with this very value for an option. */

@@ -11,7 +11,7 @@
 /* All that the routes do not say. */
 extern const engram_embedded engram_embedded_openapi_json;
 
-static bool is_in_path(const engram_route *route, const engram_field *field)
+static bool is_in_path(const engram_route *route, const engram_offer_field *field)
 {
     const char *brace = strchr(route->path, '{');
     size_t n = strlen(field->name);
@@ -21,7 +21,7 @@ static bool is_in_path(const engram_route *route, const engram_field *field)
 static json_t *describe_parameters(const engram_route *route)
 {
     json_t *list = json_array();
-    for (const engram_field *field = route->offer.fields; field && field->name; field++) {
+    for (const engram_offer_field *field = route->offer.fields; field && field->name; field++) {
         bool in_path = is_in_path(route, field);
         if (!in_path && route->body == ENGRAM_BODY_JSON) continue;
         list = engram_json_append(

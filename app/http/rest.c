@@ -62,7 +62,6 @@ static engram_status need_scratch_folder(char **out, engram_error *err)
     return st == ENGRAM_OK ? engram_folder_make(*out, err) : st;
 }
 
-/* If the body is damaged, or holds nothing, that is neither the server's fault nor the URL's. */
 engram_status engram_take_input(engram_exchange *x, engram_error *err)
 {
     char *folder = NULL;
@@ -73,7 +72,7 @@ engram_status engram_take_input(engram_exchange *x, engram_error *err)
     if (st == ENGRAM_OK) st = send_record_of(x, fd, err);
     if (fd >= 0) close(fd);
     free(folder);
-    return st == ENGRAM_ERR_CORRUPT || st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_ERR_UNSUPPORTED : st;
+    return st;
 }
 
 engram_status engram_take_file(engram_exchange *x, engram_error *err)

@@ -48,13 +48,11 @@ static engram_status check_serve(const json_t *args, engram_error *err)
     return engram_service_check(args, err);
 }
 
-/* Where this machine's own clients find it. */
 static void put_url(engram_buffer *url, const char *host, uint16_t port)
 {
     char service[sizeof "65535"];
     snprintf(service, sizeof service, "%u", port);
-    if (strcmp(host, "0.0.0.0") == 0) host = DEFAULT_HOST;
-    engram_put_address(url, strcmp(host, "::") == 0 ? "::1" : host, service);
+    engram_put_address(url, host, service);
 }
 
 static engram_status announce(const engram_call *call, const engram_server *server, uint16_t port,
@@ -83,7 +81,7 @@ static engram_status listen_until_told(const engram_call *call, engram_server *s
     if (st == ENGRAM_OK) st = engram_server_start(server, listener, &daemon, err);
     if (st == ENGRAM_OK) st = announce(call, server, port, &notice, err);
     while (st == ENGRAM_OK && !engram_cancelled(call->observer)) poll(NULL, 0, TICK_MS);
-    if (notice >= 0) close(notice);
+    engram_notice_take_down(notice);
     engram_server_stop(server, daemon);
     return st;
 }

@@ -5,7 +5,7 @@
 #include "mcp/tools.h"
 
 #include "base/clock.h"
-#include "ops/similarity.h"
+#include "ops/engram_kv_score.h"
 
 #include <string.h>
 
@@ -281,6 +281,7 @@ static engram_status index_knowledge(const engram_tool_call *call, json_t **out,
                      n_indexed, "files_skipped", count_of(tally, "unchanged"), "chunks_written",
                      count_of(tally, "passages_stored"), "dry_run", false, "incremental",
                      !json_is_true(json_object_get(call->args, "force")), "date", date);
+    *out = engram_client_annotate(call->client, *out); /* of the files that failed */
     json_decref(tally);
     return ENGRAM_OK;
 }

@@ -1,5 +1,6 @@
 /* add and read. */
 #include "base/fence.h"
+#include "memory/hosting.h"
 #include "ops/call.h"
 #include "ops/watch.h"
 #include "text/encoding.h"
@@ -69,13 +70,12 @@ static engram_status run_add(const engram_call *call, engram_error *err)
     if (engram_arg_flag(call, "no-read")) warn_of_unused_choices(call);
     if (engram_arg_flag(call, "watch")) return engram_watch(call, err);
     engram_status st = add_inputs(call, &tally, err);
+    bool only_files_failed = engram_only_files_failed(call->memory);
     if (tally.n_added + tally.n_updated + tally.n_unchanged + tally.n_removed == 0) {
-        if (tally.n_failed > 0 && st != ENGRAM_ERR_CANCELLED && !call->is_served)
-            engram_error_set(err, st, "nothing was added");
-        return st;
+        if (only_files_failed && !call->is_served) engram_error_set(err, st, "nothing was added");
+        return engram_blame_upload(call, st, err);
     }
 
-    bool only_files_failed = engram_only_files_failed(st, &tally);
     if (only_files_failed && call->is_served)
         st = ENGRAM_OK; /* the client has the counts, and the failures as warnings */
     else if (only_files_failed)
@@ -133,6 +133,5 @@ const engram_op engram_op_read = {
         "reads the store and becomes the store's model; likewise --search-model, --embedder and\n"
         "--fingerprint. Ctrl-C loses only the batch in hand.",
     .example = "read --model smollm2-1.7b",
-    .traits = ENGRAM_WRITES | ENGRAM_RUNS_MODEL,
     .run = run_read,
 };

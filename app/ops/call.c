@@ -1,8 +1,8 @@
 #include "ops/call.h"
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/utf8.h"
+#include "memory/hosting.h"
 
 #include <string.h>
 
@@ -13,6 +13,15 @@ engram_status engram_read_stored(const engram_call *call, engram_tally *tally, e
     if (st == ENGRAM_OK) return st;
     return engram_fail(err, st, "%s; the text is stored, and `engram read` will finish reading it",
                        cause.message);
+}
+
+engram_status engram_blame_upload(const engram_call *call, engram_status st, engram_error *err)
+{
+    if (!call->is_served || call->input < 0 || engram_store_is_damaged(call->memory) ||
+        (st != ENGRAM_ERR_CORRUPT && st != ENGRAM_ERR_NOT_FOUND))
+        return st;
+    if (err) err->code = ENGRAM_ERR_UNSUPPORTED;
+    return ENGRAM_ERR_UNSUPPORTED;
 }
 
 engram_status engram_call_read(const engram_call *call, const char *path, size_t limit,
@@ -52,16 +61,9 @@ json_t *engram_json_merge(json_t *object, json_t *more)
     return NULL;
 }
 
-static int put_piece(const char *bytes, size_t n, void *out)
-{
-    engram_buffer_put(out, bytes, n);
-    return 0;
-}
-
 void engram_put_json(engram_buffer *out, const json_t *value)
 {
-    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
-    out->failed |= json_dump_callback(value, put_piece, out, flags) != 0;
+    engram_json_dump(out, value, JSON_COMPACT | JSON_REAL_PRECISION(15));
 }
 
 json_t *engram_json_path(const char *path)

@@ -2,7 +2,7 @@
 #ifndef ENGRAM_OPS_CALL_H
 #define ENGRAM_OPS_CALL_H
 
-#include "base/buffer.h"
+#include "base/json.h"
 #include "ops/ops.h"
 
 #include <math.h>
@@ -26,11 +26,16 @@ static inline bool engram_arg_flag(const engram_call *call, const char *name)
     return json_is_true(json_object_get(call->args, name));
 }
 
-/* Whether an add's failure was that of some of its files, and not the store's. */
-static inline bool engram_only_files_failed(engram_status st, const engram_tally *tally)
+/* A size, for the library. To that 0 means the default, and one byte holds just as little. */
+static inline uint64_t engram_bytes_of(const json_t *args, const char *name)
 {
-    return tally->n_failed > 0 && st != ENGRAM_ERR_CANCELLED && st != ENGRAM_ERR_FULL;
+    const json_t *given = json_object_get(args, name);
+    return given && json_integer_value(given) == 0 ? 1 : (uint64_t)json_integer_value(given);
 }
+
+/* A client's file that is damaged, or holds nothing, is neither the server's fault nor a wrong URL.
+ * Returns the status to give that client. */
+engram_status engram_blame_upload(const engram_call *call, engram_status st, engram_error *err);
 
 /* Whether the model is to read what the call has stored, before it returns. */
 static inline bool engram_call_reads(const engram_call *call)
@@ -68,13 +73,6 @@ json_t *engram_json_append(json_t *array, json_t *item);
 
 /* Likewise for the fields of two objects. */
 json_t *engram_json_merge(json_t *object, json_t *more);
-
-/* A string of an object; "" if it has none. */
-static inline const char *engram_json_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 /* Appends a value on one line. NULL fails the buffer. */
 void engram_put_json(engram_buffer *out, const json_t *value);

@@ -1,6 +1,7 @@
 /* check, and backup, which checks its copy. */
 #include "memory/check.h"
 
+#include "memory/hosting.h"
 #include "ops/call.h"
 
 static const char *const parts[ENGRAM_N_CHECKS] = {"catalogue", "text", "words", "keys",
@@ -10,9 +11,10 @@ static json_t *json_findings(const engram_findings *findings)
 {
     json_t *record = json_object();
     for (size_t i = 0; i < ENGRAM_N_CHECKS; i++)
-        record = engram_json_merge(record, json_pack("{s{sI sI}}", parts[i], "checked",
+        record = engram_json_merge(record, json_pack("{s{sI sI sI}}", parts[i], "checked",
                                                      (json_int_t)findings[i].n_checked, "damaged",
-                                                     (json_int_t)findings[i].n_damaged));
+                                                     (json_int_t)findings[i].n_damaged, "mended",
+                                                     (json_int_t)findings[i].n_mended));
     return record;
 }
 
@@ -43,10 +45,7 @@ static engram_status run_check(const engram_call *call, engram_error *err)
     engram_findings findings[ENGRAM_N_CHECKS] = {0};
     bool repair = engram_arg_flag(call, "repair");
     engram_status st = engram_check(call->memory, repair, findings, err);
-    if (st == ENGRAM_OK)
-        st = engram_emit(
-            call, engram_json_merge(json_findings(findings), json_pack("{sb}", "repaired", repair)),
-            err);
+    if (st == ENGRAM_OK) st = engram_emit(call, json_findings(findings), err);
     if (st == ENGRAM_OK) st = judge(findings, repair, err);
     bool has_unread = findings[ENGRAM_CHECK_KEYS].n_mended > 0 && engram_call_reads(call);
     return st == ENGRAM_OK && has_unread ? engram_read_stored(call, NULL, err) : st;
@@ -75,12 +74,8 @@ const engram_op engram_op_check = {
 static engram_status check_copy(const engram_call *call, const char *place, engram_error *err)
 {
     engram_findings findings[ENGRAM_N_CHECKS] = {0};
-    engram_options options = {.size = sizeof options,
-                              .store = place,
-                              .on_event = call->observer->on_event,
-                              .user = call->observer->user};
     engram *copy = NULL;
-    engram_status st = engram_open(&options, &copy, err);
+    engram_status st = engram_open_beside(call->memory, place, &copy, err);
     if (st == ENGRAM_OK) st = engram_check(copy, true, findings, err);
     engram_close(copy);
     if (st != ENGRAM_OK || !is_left(findings, ENGRAM_CHECK_TEXT)) return st;

@@ -1,7 +1,7 @@
 /* eval. */
 #include "base/digest.h"
+#include "base/draft.h"
 #include "base/file.h"
-#include "base/output.h"
 #include "base/utf8.h"
 #include "eval/report.h"
 #include "ops/call.h"
@@ -192,7 +192,7 @@ static engram_status deliver(const job *j, const char *report, engram_error *err
 
     engram_buffer page = {0};
     engram_report_put(&page, &evaluation);
-    st = page.failed ? engram_fail_nomem(err) : engram_output_write(report, &page, 0666, err);
+    st = page.failed ? engram_fail_nomem(err) : engram_draft_write(report, &page, 0666, err);
     engram_buffer_free(&page);
     return st;
 }
@@ -201,7 +201,7 @@ static engram_status run_eval(const engram_call *call, engram_error *err)
 {
     const char *report = engram_arg_text(call, "report");
     job j = {.call = call};
-    engram_status st = report ? engram_output_check(report, err) : ENGRAM_OK;
+    engram_status st = report ? engram_draft_check(report, err) : ENGRAM_OK;
     if (st == ENGRAM_OK) st = engram_eval_set_load(call, &j.set, err);
     if (st == ENGRAM_OK) st = measure_all(&j, err);
     if (st == ENGRAM_OK) st = deliver(&j, report, err);

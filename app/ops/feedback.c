@@ -14,6 +14,12 @@ static engram_status check_feedback(const json_t *args, engram_error *err)
     return engram_fail(err, ENGRAM_ERR_INVALID, "give one of --right, --wrong and --clear");
 }
 
+static bool take_names(const engram_document *document, void *names)
+{
+    *(json_t **)names = json_pack("{ss ss}", "id", document->id, "space", document->space);
+    return false;
+}
+
 static engram_status run_feedback(const engram_call *call, engram_error *err)
 {
     const char *question = engram_arg_text(call, "question");
@@ -23,13 +29,17 @@ static engram_status run_feedback(const engram_call *call, engram_error *err)
         if (named ? strcmp(named, verdicts[i]) == 0 : engram_arg_flag(call, verdicts[i]))
             verdict = (engram_verdict)i;
 
-    engram_status st =
-        engram_feedback(call->memory, question, id, engram_arg_text(call, "space"), verdict, err);
-    if (st != ENGRAM_OK) return st;
-    return engram_emit(call,
-                       json_pack("{ss so ss?}", "question", question, "id", engram_json_path(id),
-                                 "verdict", verdict ? verdicts[verdict] : NULL),
-                       err);
+    const char *space = engram_arg_text(call, "space");
+    json_t *names = NULL; /* as the store has them, since a file may be given by any path */
+    engram_status st = engram_show(call->memory, id, space, take_names, &names, err);
+    if (st == ENGRAM_OK) st = engram_feedback(call->memory, question, id, space, verdict, err);
+    if (st != ENGRAM_OK) {
+        json_decref(names);
+        return st;
+    }
+    json_t *record =
+        json_pack("{ss ss?}", "question", question, "verdict", verdict ? verdicts[verdict] : NULL);
+    return engram_emit(call, engram_json_merge(record, names), err);
 }
 
 const engram_op engram_op_feedback = {

@@ -11,12 +11,12 @@
 #define NO_NUL "^[^\\u0000]*$"
 #define NOT_BLANK "^[ \\t\\r\\n]*[^\\u0000 \\t\\r\\n][^\\u0000]*$"
 
-static const char *param_name(const engram_field *field)
+static const char *param_name(const engram_offer_field *field)
 {
     return field->param ? field->param : field->name;
 }
 
-static engram_param param_of(const engram_offer *offer, const engram_field *field)
+static engram_param param_of(const engram_offer *offer, const engram_offer_field *field)
 {
     const engram_op *op = offer->op;
     const char *name = param_name(field);
@@ -26,14 +26,14 @@ static engram_param param_of(const engram_offer *offer, const engram_field *fiel
     return param ? *param : (engram_param){name, field->type};
 }
 
-const engram_field *engram_offer_find(const engram_offer *offer, const char *param)
+const engram_offer_field *engram_offer_find(const engram_offer *offer, const char *param)
 {
-    for (const engram_field *field = offer->fields; field && field->name; field++)
+    for (const engram_offer_field *field = offer->fields; field && field->name; field++)
         if (strcmp(param_name(field), param) == 0) return field;
     return NULL;
 }
 
-static json_t *keywords_of(const engram_field *field)
+static json_t *keywords_of(const engram_offer_field *field)
 {
     return field->schema ? engram_json_load_string(field->schema, 0) : json_object();
 }
@@ -77,7 +77,7 @@ static json_t *type_schema(const engram_param *param, bool is_strict)
     return NULL;
 }
 
-json_t *engram_field_schema(const engram_offer *offer, const engram_field *field,
+json_t *engram_field_schema(const engram_offer *offer, const engram_offer_field *field,
                             engram_rigour rigour)
 {
     engram_param param = param_of(offer, field);
@@ -93,7 +93,7 @@ json_t *engram_field_schema(const engram_offer *offer, const engram_field *field
 json_t *engram_offer_schema(const engram_offer *offer, engram_rigour rigour)
 {
     json_t *properties = json_object(), *required = json_array();
-    for (const engram_field *field = offer->fields; field && field->name; field++) {
+    for (const engram_offer_field *field = offer->fields; field && field->name; field++) {
         properties = engram_json_merge(
             properties, json_pack("{so}", field->name, engram_field_schema(offer, field, rigour)));
         if (field->is_required) required = engram_json_append(required, json_string(field->name));
@@ -161,7 +161,7 @@ static json_t *convert(const engram_param *param, json_t *value, const json_t *s
     return fits ? json_incref(value) : NULL;
 }
 
-static engram_status refuse(const engram_field *field, const engram_param *param,
+static engram_status refuse(const engram_offer_field *field, const engram_param *param,
                             const json_t *schema, engram_error *err)
 {
     static const char *const nouns[] = {
@@ -190,9 +190,9 @@ static engram_status refuse(const engram_field *field, const engram_param *param
     return ENGRAM_ERR_INVALID;
 }
 
-static engram_status take_value(const engram_field *field, const engram_param *param, json_t *value,
-                                const json_t *schema, engram_rigour rigour, json_t *args,
-                                engram_error *err)
+static engram_status take_value(const engram_offer_field *field, const engram_param *param,
+                                json_t *value, const json_t *schema, engram_rigour rigour,
+                                json_t *args, engram_error *err)
 {
     json_t *taken = convert(param, value, schema);
     if (!taken && rigour != ENGRAM_STRICTLY && json_is_string(value)) {
@@ -205,8 +205,9 @@ static engram_status take_value(const engram_field *field, const engram_param *p
     return json_object_set_new(args, param->name, taken) == 0 ? ENGRAM_OK : engram_fail_nomem(err);
 }
 
-static engram_status take_field(const engram_offer *offer, const engram_field *field, json_t *value,
-                                engram_rigour rigour, json_t *args, engram_error *err)
+static engram_status take_field(const engram_offer *offer, const engram_offer_field *field,
+                                json_t *value, engram_rigour rigour, json_t *args,
+                                engram_error *err)
 {
     bool is_nothing = json_is_null(value) || (json_is_string(value) && !is_text(value));
     if (json_is_null(value) && field->is_nullable) value = NULL;
@@ -230,7 +231,7 @@ static engram_status take_field(const engram_offer *offer, const engram_field *f
 static engram_status check_known(const engram_offer *offer, const char *name, engram_error *err)
 {
     engram_buffer names = {0};
-    const engram_field *field = offer->fields;
+    const engram_offer_field *field = offer->fields;
     for (; field && field->name && strcmp(field->name, name) != 0; field++)
         engram_buffer_printf(&names, "%s%s", names.size > 0 ? ", " : "", field->name);
     bool is_known = field && field->name;
@@ -252,7 +253,7 @@ engram_status engram_offer_take(const engram_offer *offer, json_t *given, engram
     for (void *at = json_object_iter(given); st == ENGRAM_OK && at;
          at = json_object_iter_next(given, at))
         st = check_known(offer, json_object_iter_key(at), err);
-    for (const engram_field *field = offer->fields; st == ENGRAM_OK && field && field->name;
+    for (const engram_offer_field *field = offer->fields; st == ENGRAM_OK && field && field->name;
          field++)
         st = take_field(offer, field, json_object_get(given, field->name), rigour, *args, err);
     return st;

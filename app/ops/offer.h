@@ -14,13 +14,13 @@ typedef struct {
     const char *schema;     /* JSON: more keywords. "default", "minimum" and "maximum" are heeded */
     engram_param_type type; /* if there is no operation */
     bool is_nullable;
-} engram_field;
+} engram_offer_field;
 
-#define ENGRAM_FIELDS(...) ((const engram_field[]){__VA_ARGS__, {0}})
+#define ENGRAM_FIELDS(...) ((const engram_offer_field[]){__VA_ARGS__, {0}})
 
 typedef struct {
     const engram_op *op; /* may be NULL */
-    const engram_field *fields;
+    const engram_offer_field *fields;
 } engram_offer;
 
 typedef enum {
@@ -30,7 +30,7 @@ typedef enum {
 } engram_rigour;
 
 /* These return NULL if out of memory. */
-json_t *engram_field_schema(const engram_offer *offer, const engram_field *field,
+json_t *engram_field_schema(const engram_offer *offer, const engram_offer_field *field,
                             engram_rigour rigour);
 json_t *engram_offer_schema(const engram_offer *offer, engram_rigour rigour);
 
@@ -40,6 +40,6 @@ engram_status engram_offer_take(const engram_offer *offer, json_t *given, engram
                                 json_t **args, engram_error *err);
 
 /* The field that stands for a parameter, or NULL. */
-const engram_field *engram_offer_find(const engram_offer *offer, const char *param);
+const engram_offer_field *engram_offer_find(const engram_offer *offer, const char *param);
 
 #endif

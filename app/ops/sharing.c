@@ -8,8 +8,7 @@
 
 uint64_t engram_max_file(const engram_call *call)
 {
-    const json_t *given = json_object_get(call->args, "max-file");
-    return given && json_integer_value(given) == 0 ? 1 : (uint64_t)json_integer_value(given);
+    return engram_bytes_of(call->args, "max-file");
 }
 
 /* Elsewhere a dash is a standard stream, so it must not quietly name a file here. */
@@ -94,7 +93,7 @@ static engram_status run_import(const engram_call *call, engram_error *err)
     engram_status st =
         upload ? engram_import_upload(call->memory, call->input, upload, &options, &tally, err)
                : engram_import(call->memory, engram_arg_text(call, "file"), &options, &tally, err);
-    if (st != ENGRAM_OK) return st;
+    if (st != ENGRAM_OK) return engram_blame_upload(call, st, err);
 
     if (tally.n_texts > 0 && engram_call_reads(call)) st = engram_read_stored(call, &tally, err);
     engram_status sent = engram_emit(call, with_caches(engram_json_tally(&tally), &tally),

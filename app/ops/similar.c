@@ -16,9 +16,7 @@ static json_t *json_neighbours(const engram_neighbour *const *neighbours, size_t
         json_t *item = json_pack("{ss ss ss sf sb sb}", "id", d->id, "space", d->space, "title",
                                  d->title, "score", engram_tidy(d->score), "imported", d->imported,
                                  "bridged", d->bridged);
-        if (json_array_append_new(list, item) == 0) continue;
-        json_decref(list);
-        list = NULL;
+        list = engram_json_append(list, item);
     }
     return list;
 }

@@ -146,7 +146,10 @@ static engram_status add(watch *w, const json_t *paths, size_t n_named, engram_t
     engram_buffer_free(&list);
     w->has_unread |= tally->n_added + tally->n_updated + tally->n_unchanged > 0;
     w->has_failures |= tally->n_failed > 0;
-    return st == ENGRAM_ERR_NOT_FOUND || engram_only_files_failed(st, tally) ? ENGRAM_OK : st;
+    return st == ENGRAM_ERR_NOT_FOUND ||
+                   (st != ENGRAM_ERR_NOMEM && engram_only_files_failed(w->call->memory))
+               ? ENGRAM_OK
+               : st;
 }
 
 static bool is_root(const watch *w, const char *path)

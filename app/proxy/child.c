@@ -97,7 +97,7 @@ engram_status engram_child_start(const char *const *command, const char *slot_fo
     const char *host = ensure_flag(&words, command, "--host", LOOPBACK);
     const char *port = ensure_flag(&words, command, "--port", free_port);
     put_word(&words, NULL);
-    engram_put_address(url, strcmp(host, "0.0.0.0") == 0 ? LOOPBACK : host, port);
+    engram_put_address(url, host, port);
     st = words.failed || url->failed ? engram_fail_nomem(err) : spawn(words.data, pid, err);
     engram_buffer_free(&words);
     return st;

@@ -2,6 +2,7 @@
 #include "proxy/convert.h"
 
 #include "base/buffer.h"
+#include "proxy/fields.h"
 
 #include <stdlib.h>
 
@@ -40,9 +41,9 @@ static json_t *join_text(const json_t *content, bool is_system)
     put_text(&text, content, is_system);
     for (size_t i = 0; i < json_array_size(content); i++) {
         const json_t *block = json_array_get(content, i);
-        if (engram_field_is(block, "type", "text"))
+        if (engram_json_text_is(block, "type", "text"))
             put_text(&text, json_object_get(block, "text"), is_system);
-        ok &= !engram_field_is(block, "type", "image");
+        ok &= !engram_json_text_is(block, "type", "image");
     }
     return take_string(&text, ok);
 }
@@ -51,8 +52,8 @@ static json_t *call_of(const json_t *block)
 {
     const json_t *input = json_object_get(block, "input");
     char *arguments = input ? json_dumps(input, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
-    json_t *call = json_pack("{ss ss s{ss ss}}", "id", engram_field(block, "id"), "type",
-                             "function", "function", "name", engram_field(block, "name"),
+    json_t *call = json_pack("{ss ss s{ss ss}}", "id", engram_json_text(block, "id"), "type",
+                             "function", "function", "name", engram_json_text(block, "name"),
                              "arguments", arguments ? arguments : "{}");
     free(arguments);
     return call;
@@ -61,7 +62,7 @@ static json_t *call_of(const json_t *block)
 static json_t *result_of(const json_t *block)
 {
     return json_pack("{ss ss so}", "role", "tool", "tool_call_id",
-                     engram_field(block, "tool_use_id"), "content",
+                     engram_json_text(block, "tool_use_id"), "content",
                      join_text(json_object_get(block, "content"), false));
 }
 
@@ -72,13 +73,15 @@ typedef struct {
 
 static bool sort_block(sorted_blocks *s, json_t *block)
 {
-    if (engram_field_is(block, "type", "text")) return engram_append(s->texts, json_incref(block));
-    if (engram_field_is(block, "type", "tool_use")) return engram_append(s->calls, call_of(block));
-    if (engram_field_is(block, "type", "tool_result"))
+    if (engram_json_text_is(block, "type", "text"))
+        return engram_append(s->texts, json_incref(block));
+    if (engram_json_text_is(block, "type", "tool_use"))
+        return engram_append(s->calls, call_of(block));
+    if (engram_json_text_is(block, "type", "tool_result"))
         return engram_append(s->results, result_of(block));
-    if (engram_field_is(block, "type", "thinking"))
+    if (engram_json_text_is(block, "type", "thinking"))
         put_text(&s->thought, json_object_get(block, "thinking"), false);
-    return !engram_field_is(block, "type", "image");
+    return !engram_json_text_is(block, "type", "image");
 }
 
 static json_t *if_any(json_t *array)
@@ -119,8 +122,8 @@ static bool add_messages(json_t *out, const json_t *request)
         json_t *message = json_array_get(messages, i);
         const json_t *content = json_object_get(message, "content");
         if (json_is_array(content))
-            ok = add_blocks(out, engram_field(message, "role"), content);
-        else if (content || !engram_field_is(message, "role", "assistant"))
+            ok = add_blocks(out, engram_json_text(message, "role"), content);
+        else if (content || !engram_json_text_is(message, "role", "assistant"))
             ok = engram_append(out, json_incref(message));
     }
     return ok;
@@ -133,8 +136,8 @@ static bool add_tools(json_t *out, const json_t *tools)
         const json_t *tool = json_array_get(tools, i);
         json_t *schema = json_object_get(tool, "input_schema");
         ok = engram_append(out, json_pack("{ss s{ss ss so}}", "type", "function", "function",
-                                          "name", engram_field(tool, "name"), "description",
-                                          engram_field(tool, "description"), "parameters",
+                                          "name", engram_json_text(tool, "name"), "description",
+                                          engram_json_text(tool, "description"), "parameters",
                                           schema ? json_incref(schema) : json_object()));
     }
     return ok;
@@ -144,7 +147,7 @@ json_t *engram_chat_from_messages(json_t *request)
 {
     const json_t *choice = json_object_get(request, "tool_choice");
     bool must_call =
-        engram_field_is(choice, "type", "any") || engram_field_is(choice, "type", "tool");
+        engram_json_text_is(choice, "type", "any") || engram_json_text_is(choice, "type", "tool");
     json_t *chat = json_pack("{s[] s[] ss* sO* sO*}", "messages", "tools", "tool_choice",
                              must_call ? "required" : NULL, "chat_template_kwargs",
                              json_object_get(request, "chat_template_kwargs"), "model",

@@ -1,6 +1,8 @@
 /* OpenAI's Responses. */
 #include "proxy/convert.h"
 
+#include "proxy/fields.h"
+
 static json_t *part_of(json_t *text)
 {
     return json_pack("{sO ss}", "text", text, "type", "text");
@@ -13,8 +15,8 @@ static bool add_parts(json_t *out, json_t *content)
     bool ok = out != NULL;
     for (size_t i = 0; ok && i < json_array_size(content); i++) {
         const json_t *part = json_array_get(content, i);
-        ok = (engram_field_is(part, "type", "input_text") ||
-              engram_field_is(part, "type", "output_text")) &&
+        ok = (engram_json_text_is(part, "type", "input_text") ||
+              engram_json_text_is(part, "type", "output_text")) &&
              engram_append(out, part_of(json_object_get(part, "text")));
     }
     return ok;
@@ -31,7 +33,7 @@ static json_t *list_in(json_t *message, const char *key)
 static json_t *reply_at_end(json_t *messages)
 {
     json_t *last = json_array_get(messages, json_array_size(messages) - 1);
-    if (engram_field_is(last, "role", "assistant")) return last;
+    if (engram_json_text_is(last, "role", "assistant")) return last;
     last = json_pack("{ss}", "role", "assistant");
     return engram_append(messages, last) ? last : NULL;
 }
@@ -39,7 +41,7 @@ static json_t *reply_at_end(json_t *messages)
 static bool add_message(json_t *messages, json_t *item)
 {
     json_t *content = json_object_get(item, "content");
-    if (engram_field_is(item, "role", "assistant"))
+    if (engram_json_text_is(item, "role", "assistant"))
         return add_parts(list_in(reply_at_end(messages), "content"), content);
     json_t *message = json_copy(item);
     return engram_append(messages, message) && engram_set(message, "content", json_array()) &&
@@ -74,10 +76,11 @@ static bool add_thought(json_t *messages, const json_t *item)
 
 static bool add_item(json_t *messages, json_t *item)
 {
-    if (*engram_field(item, "role")) return add_message(messages, item);
-    if (engram_field_is(item, "type", "function_call")) return add_call(messages, item);
-    if (engram_field_is(item, "type", "function_call_output")) return add_result(messages, item);
-    return engram_field_is(item, "type", "reasoning") && add_thought(messages, item);
+    if (*engram_json_text(item, "role")) return add_message(messages, item);
+    if (engram_json_text_is(item, "type", "function_call")) return add_call(messages, item);
+    if (engram_json_text_is(item, "type", "function_call_output"))
+        return add_result(messages, item);
+    return engram_json_text_is(item, "type", "reasoning") && add_thought(messages, item);
 }
 
 static bool add_input(json_t *messages, const json_t *request)
@@ -85,7 +88,7 @@ static bool add_input(json_t *messages, const json_t *request)
     json_t *input = json_object_get(request, "input");
     bool ok = !json_object_get(request, "instructions") ||
               engram_append(messages, json_pack("{ss ss}", "role", "system", "content",
-                                                engram_field(request, "instructions")));
+                                                engram_json_text(request, "instructions")));
     if (json_is_string(input))
         return ok &&
                engram_append(messages, json_pack("{ss sO}", "role", "user", "content", input));
@@ -99,7 +102,7 @@ static bool add_tools(json_t *out, const json_t *tools)
     bool ok = out != NULL;
     for (size_t i = 0; ok && i < json_array_size(tools); i++) {
         json_t *tool = json_array_get(tools, i);
-        if (engram_field_is(tool, "type", "function"))
+        if (engram_json_text_is(tool, "type", "function"))
             ok = engram_append(out, json_pack("{ss sO}", "type", "function", "function", tool));
     }
     return ok;

@@ -1,7 +1,7 @@
 /* Desks, and taking turns at them. */
 #include "proxy/desk.h"
 
-#include "proxy/convert.h"
+#include "proxy/fields.h"
 
 #include <stdlib.h>
 
@@ -9,16 +9,16 @@ enum { POLL_MS = 100 };
 
 static void chain_text(engram_digest *digest, const json_t *object, const char *key)
 {
-    const char *text = engram_field(object, key);
+    const char *text = engram_json_text(object, key);
     *digest = engram_digest_chain(digest, text, strlen(text) + 1);
 }
 
-engram_status engram_sign(const engram_upstream *up, engram_signature *out, json_t **props,
+engram_status engram_sign(const engram_proxy_upstream *up, engram_signature *out, json_t **props,
                           engram_error *err)
 {
     json_t *json = NULL;
     engram_status st = engram_upstream_get(up, "/props", &json, err);
-    if (st == ENGRAM_OK && engram_field_is(json, "role", "router"))
+    if (st == ENGRAM_OK && engram_json_text_is(json, "role", "router"))
         st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                          "no model is named, and the server is a router");
     else if (st == ENGRAM_OK && !json_is_integer(json_object_get(json, "total_slots")))
@@ -93,7 +93,7 @@ engram_status engram_desk_verify(const engram_desk_turn *t, engram_error *err)
     engram_desk *desk = t->desk;
     engram_signature now;
     engram_digest adapters = desk->adapters;
-    engram_upstream up = t->up;
+    engram_proxy_upstream up = t->up;
     up.patron.socket = -1; /* what has been saved for a client is worth keeping without them */
     engram_status st = engram_sign(&up, &now, NULL, err);
     if (st == ENGRAM_OK && desk->has_adapters) st = engram_ask_adapters(&up, &adapters, NULL, err);

@@ -86,7 +86,7 @@ typedef struct {
 typedef struct {
     engram_office *office;
     engram_desk *desk;
-    engram_upstream up;
+    engram_proxy_upstream up;
 } engram_desk_turn;
 
 struct engram_waiter {
@@ -102,7 +102,7 @@ typedef struct {
 
 /* With `props`, which may be NULL, it also hands those over. A router that has been asked for no
  * model is ENGRAM_ERR_UNSUPPORTED. */
-engram_status engram_sign(const engram_upstream *up, engram_signature *out, json_t **props,
+engram_status engram_sign(const engram_proxy_upstream *up, engram_signature *out, json_t **props,
                           engram_error *err);
 
 engram_status engram_desk_named(engram_office *office, const engram_digest *name, engram_desk **out,
@@ -167,8 +167,8 @@ void engram_learn_from(const engram_desk_turn *t, engram_slot_view *slot);
 engram_status engram_survey(const engram_desk_turn *t, engram_error *err);
 
 /* The digest of the adapters' paths and scales. `list` may be NULL, or takes the server's list. */
-engram_status engram_ask_adapters(const engram_upstream *up, engram_digest *out, json_t **list,
-                                  engram_error *err);
+engram_status engram_ask_adapters(const engram_proxy_upstream *up, engram_digest *out,
+                                  json_t **list, engram_error *err);
 
 /* ---- saving.c ---- */
 

@@ -1,5 +1,7 @@
 #include "proxy/errand.h"
 
+#include "base/worker.h"
+
 static void *carry_out(void *user)
 {
     engram_errand *errand = user;
@@ -15,7 +17,7 @@ void engram_errand_start(engram_errand *errand, void (*run)(void *user), void *u
 {
     *errand = (engram_errand){.run = run, .user = user};
     engram_monitor_init(&errand->monitor);
-    errand->is_running = pthread_create(&errand->thread, NULL, carry_out, errand) == 0;
+    errand->is_running = engram_worker_start(&errand->thread, carry_out, errand, NULL) == ENGRAM_OK;
     if (errand->is_running) return;
     engram_monitor_free(&errand->monitor);
     run(user);

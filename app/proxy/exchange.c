@@ -9,17 +9,17 @@
 
 enum { POLL_MS = 250 };
 
-engram_exchange *engram_exchange_new(engram_office *office, struct MHD_Connection *connection,
-                                     const char *target)
+engram_proxy_exchange *engram_exchange_new(engram_office *office, struct MHD_Connection *connection,
+                                           const char *target)
 {
-    engram_exchange *x = malloc(sizeof *x);
-    if (x) *x = (engram_exchange){office, connection, strdup(target)};
+    engram_proxy_exchange *x = malloc(sizeof *x);
+    if (x) *x = (engram_proxy_exchange){office, connection, strdup(target)};
     if (x && x->target) return x;
     free(x);
     return NULL;
 }
 
-void engram_exchange_finish(engram_exchange *x, unsigned status)
+void engram_exchange_finish(engram_proxy_exchange *x, unsigned status)
 {
     if (!x->visit) return;
     engram_visit_finish(x->visit, status);
@@ -29,7 +29,7 @@ void engram_exchange_finish(engram_exchange *x, unsigned status)
     engram_monitor_leave(&x->office->monitor);
 }
 
-void engram_exchange_free(engram_exchange *x)
+void engram_exchange_free(engram_proxy_exchange *x)
 {
     if (!x) return;
     while (!engram_errand_await(&x->forwarding, POLL_MS))
@@ -58,7 +58,7 @@ static enum MHD_Result take_header(void *user, enum MHD_ValueKind kind, const ch
                                    const char *value)
 {
     (void)kind;
-    engram_exchange *x = user;
+    engram_proxy_exchange *x = user;
     bool is_read =
         x->route->kind <= ENGRAM_ROUTE_RESPONSES || x->route->kind == ENGRAM_ROUTE_METRICS;
     if (!value || strpbrk(name, "\r\n") || strpbrk(value, "\r\n") ||
@@ -70,13 +70,13 @@ static enum MHD_Result take_header(void *user, enum MHD_ValueKind kind, const ch
     return MHD_YES;
 }
 
-static bool asks(const engram_exchange *x, const char *key, const char *value)
+static bool asks(const engram_proxy_exchange *x, const char *key, const char *value)
 {
     const char *given = MHD_lookup_connection_value(x->connection, MHD_GET_ARGUMENT_KIND, key);
     return given && strcmp(given, value) == 0;
 }
 
-static void before_change(const engram_exchange *x)
+static void before_change(const engram_proxy_exchange *x)
 {
     bool is_load = asks(x, "action", "restore");
     size_t slot = SIZE_MAX;
@@ -87,9 +87,9 @@ static void before_change(const engram_exchange *x)
 
 static void forward(void *user)
 {
-    engram_exchange *x = user;
-    engram_upstream up = {x->office->url, "", engram_buffer_text(&x->credentials), x->may_load,
-                          x->patron};
+    engram_proxy_exchange *x = user;
+    engram_proxy_upstream up = {x->office->url, "", engram_buffer_text(&x->credentials),
+                                x->may_load, x->patron};
     if (x->visit) engram_usher(x->office, up, &x->body, x->visit);
     engram_request request = {x->method,    x->url.data,  engram_buffer_text(&x->headers),
                               x->body.data, x->body.size, x->patron};
@@ -98,7 +98,7 @@ static void forward(void *user)
 
 /* Tells whether the server has answered. If not, a client of a stream has been kept too long from
  * the signs of life that the server would have given it. */
-static bool forward_in_time(engram_exchange *x)
+static bool forward_in_time(engram_proxy_exchange *x)
 {
     if (!x->visit) {
         forward(x);
@@ -112,7 +112,7 @@ static bool forward_in_time(engram_exchange *x)
     return true;
 }
 
-static bool take_request(engram_exchange *x)
+static bool take_request(engram_proxy_exchange *x)
 {
     const union MHD_ConnectionInfo *info =
         MHD_get_connection_info(x->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
@@ -123,7 +123,7 @@ static bool take_request(engram_exchange *x)
     return !x->body.failed && !x->url.failed && !x->headers.failed && !x->credentials.failed;
 }
 
-bool engram_exchange_answer(engram_exchange *x)
+bool engram_exchange_answer(engram_proxy_exchange *x)
 {
     engram_error err;
     x->route = engram_route_of(x->method, x->target);

@@ -41,7 +41,7 @@ static enum MHD_Result proceed(void *user, struct MHD_Connection *connection, co
 {
     (void)path, (void)version;
     const engram_office *office = user;
-    engram_exchange *x = *state;
+    engram_proxy_exchange *x = *state;
     size_t limit = office->ledger.options->max_body;
     if (!x) return MHD_NO;
     if (!x->method) {

@@ -83,7 +83,7 @@ void engram_ledger_put_metrics(engram_ledger *ledger, engram_buffer *out)
 
 /* ---- Visits ---- */
 
-engram_visit *engram_visit_start(engram_ledger *ledger, const engram_route *route)
+engram_visit *engram_visit_start(engram_ledger *ledger, const engram_proxy_route *route)
 {
     engram_visit *visit = malloc(sizeof *visit);
     if (!visit) return NULL;

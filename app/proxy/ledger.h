@@ -52,7 +52,7 @@ void engram_ledger_put_metrics(engram_ledger *ledger, engram_buffer *out);
 /* A visit: one request that takes a slot. Its line is told when its last holder lets go. */
 typedef struct {
     engram_ledger *ledger;
-    const engram_route *route;
+    const engram_proxy_route *route;
     atomic_uint n_holders;
     _Atomic uint64_t n_written;
     _Atomic double silent_since_ms; /* when a stream's first prefill began, or 0 */
@@ -73,7 +73,7 @@ typedef struct {
 } engram_visit;
 
 /* The caller is its first holder. NULL if out of memory. */
-engram_visit *engram_visit_start(engram_ledger *ledger, const engram_route *route);
+engram_visit *engram_visit_start(engram_ledger *ledger, const engram_proxy_route *route);
 void engram_visit_finish(engram_visit *visit, unsigned status);
 
 engram_visit *engram_visit_hold(engram_visit *visit);

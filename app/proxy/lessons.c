@@ -23,7 +23,7 @@ static bool falls_short(const engram_counts *counts, size_t n_expected)
 static void give_up(const engram_desk_turn *t, const engram_booking *booking)
 {
     engram_desk *desk = t->desk;
-    const engram_route *route = booking->visit->route;
+    const engram_proxy_route *route = booking->visit->route;
     bool went_astray = !booking->is_pinned && desk->n_slots > 1;
     const char *cause = "it has --no-cache-prompt; start it without";
     if (!desk->form.is_known || engram_form_has(&desk->form, ENGRAM_WINDOW))

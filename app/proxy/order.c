@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "proxy/convert.h"
+#include "proxy/fields.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,7 @@ static bool is_text(const json_t *chat)
     for (size_t i = 0; i < json_array_size(messages); i++) {
         const json_t *parts = json_object_get(json_array_get(messages, i), "content");
         for (size_t j = 0; j < json_array_size(parts); j++)
-            if (!engram_field_is(json_array_get(parts, j), "type", "text")) return false;
+            if (!engram_json_text_is(json_array_get(parts, j), "type", "text")) return false;
     }
     return json_is_array(messages);
 }
@@ -44,7 +45,7 @@ static const char *judge(const engram_order *order)
     return NULL;
 }
 
-void engram_order_read(engram_order *order, const engram_route *route, engram_buffer *body)
+void engram_order_read(engram_order *order, const engram_proxy_route *route, engram_buffer *body)
 {
     static const char mark[] = "\xEF\xBB\xBF"; /* of byte order, which the server passes over */
     const char *text = engram_buffer_text(body);
@@ -54,7 +55,7 @@ void engram_order_read(engram_order *order, const engram_route *route, engram_bu
         (engram_order){route, body, json_is_object(json) ? json_incref(json) : NULL, .slot = -1};
     json_decref(json);
     json = order->json;
-    order->model = engram_field(json, "model");
+    order->model = engram_json_text(json, "model");
     if (json && route->kind == ENGRAM_ROUTE_CHAT) order->chat = json_incref(json);
     if (json && route->kind == ENGRAM_ROUTE_MESSAGES) order->chat = engram_chat_from_messages(json);
     if (json && route->kind == ENGRAM_ROUTE_RESPONSES)
@@ -87,7 +88,7 @@ engram_status engram_order_pin(engram_order *order, size_t slot, engram_error *e
 }
 
 static engram_status tokenise_chat(const engram_order *order, const json_t *chat,
-                                   const engram_upstream *up, engram_buffer *tokens,
+                                   const engram_proxy_upstream *up, engram_buffer *tokens,
                                    engram_error *err)
 {
     json_t *prompt = NULL;
@@ -101,7 +102,7 @@ static engram_status tokenise_chat(const engram_order *order, const json_t *chat
     return st;
 }
 
-engram_status engram_order_tokens(const engram_order *order, const engram_upstream *up,
+engram_status engram_order_tokens(const engram_order *order, const engram_proxy_upstream *up,
                                   engram_buffer *tokens, engram_error *err)
 {
     if (order->chat) return tokenise_chat(order, order->chat, up, tokens, err);
@@ -109,7 +110,7 @@ engram_status engram_order_tokens(const engram_order *order, const engram_upstre
 }
 
 /* How many of the tokens the chat would still have, with one field changed. Takes the value. */
-static engram_status count_shared(const engram_order *order, const engram_upstream *up,
+static engram_status count_shared(const engram_order *order, const engram_proxy_upstream *up,
                                   engram_run tokens, const char *key, json_t *value, size_t *n,
                                   engram_error *err)
 {
@@ -123,7 +124,7 @@ static engram_status count_shared(const engram_order *order, const engram_upstre
     return st == ENGRAM_ERR_MODEL ? ENGRAM_OK : st; /* a template may refuse what we made up */
 }
 
-engram_status engram_order_turn(const engram_order *order, const engram_upstream *up,
+engram_status engram_order_turn(const engram_order *order, const engram_proxy_upstream *up,
                                 engram_run tokens, size_t *n, engram_error *err)
 {
     *n = 0;
@@ -135,7 +136,7 @@ engram_status engram_order_turn(const engram_order *order, const engram_upstream
 }
 
 /* How many tokens it shares with a chat that has its first messages, and then another question. */
-static engram_status count_until(const engram_order *order, const engram_upstream *up,
+static engram_status count_until(const engram_order *order, const engram_proxy_upstream *up,
                                  engram_run tokens, size_t n_messages, size_t *n, engram_error *err)
 {
     json_t *messages = json_object_get(order->chat, "messages"), *stranger = json_array();
@@ -145,13 +146,13 @@ static engram_status count_until(const engram_order *order, const engram_upstrea
     return count_shared(order, up, tokens, "messages", stranger, n, err);
 }
 
-engram_status engram_order_preamble(const engram_order *order, const engram_upstream *up,
+engram_status engram_order_preamble(const engram_order *order, const engram_proxy_upstream *up,
                                     engram_run tokens, size_t *n, engram_error *err)
 {
     const json_t *messages = json_object_get(order->chat, "messages");
     size_t n_messages = 0;
-    while (engram_field_is(json_array_get(messages, n_messages), "role", "system") ||
-           engram_field_is(json_array_get(messages, n_messages), "role", "developer"))
+    while (engram_json_text_is(json_array_get(messages, n_messages), "role", "system") ||
+           engram_json_text_is(json_array_get(messages, n_messages), "role", "developer"))
         n_messages++;
     *n = 0;
     return order->chat ? count_until(order, up, tokens, n_messages, n, err) : ENGRAM_OK;
@@ -160,15 +161,16 @@ engram_status engram_order_preamble(const engram_order *order, const engram_upst
 bool engram_order_is_step(const engram_order *order)
 {
     const json_t *messages = json_object_get(order->chat, "messages");
-    return engram_field_is(json_array_get(messages, json_array_size(messages) - 1), "role", "tool");
+    return engram_json_text_is(json_array_get(messages, json_array_size(messages) - 1), "role",
+                               "tool");
 }
 
-engram_status engram_order_history(const engram_order *order, const engram_upstream *up,
+engram_status engram_order_history(const engram_order *order, const engram_proxy_upstream *up,
                                    engram_run tokens, size_t *n, engram_error *err)
 {
     const json_t *messages = json_object_get(order->chat, "messages");
     size_t last = json_array_size(messages) - 1;
     *n = 0;
-    if (!engram_field_is(json_array_get(messages, last), "role", "user")) return ENGRAM_OK;
+    if (!engram_json_text_is(json_array_get(messages, last), "role", "user")) return ENGRAM_OK;
     return count_until(order, up, tokens, last, n, err);
 }

@@ -6,7 +6,7 @@
 #include "proxy/tokeniser.h"
 
 typedef struct {
-    const engram_route *route;
+    const engram_proxy_route *route;
     engram_buffer *body;         /* borrowed */
     json_t *json;                /* NULL unless the body is an object */
     json_t *chat;                /* the same as a chat completion, if it is any kind of chat */
@@ -17,7 +17,7 @@ typedef struct {
 } engram_order;
 
 /* Free it afterwards. */
-void engram_order_read(engram_order *order, const engram_route *route, engram_buffer *body);
+void engram_order_read(engram_order *order, const engram_proxy_route *route, engram_buffer *body);
 void engram_order_free(engram_order *order);
 
 static inline bool engram_order_takes_slot_number(const engram_order *order)
@@ -30,22 +30,22 @@ engram_status engram_order_pin(engram_order *order, size_t slot, engram_error *e
 
 /* Fills `tokens`, which is empty, with those that the server will make of an order with no refusal.
  */
-engram_status engram_order_tokens(const engram_order *order, const engram_upstream *up,
+engram_status engram_order_tokens(const engram_order *order, const engram_proxy_upstream *up,
                                   engram_buffer *tokens, engram_error *err);
 
 /* How many of those come before the opening of the reply, which a template may later rewrite. */
-engram_status engram_order_turn(const engram_order *order, const engram_upstream *up,
+engram_status engram_order_turn(const engram_order *order, const engram_proxy_upstream *up,
                                 engram_run tokens, size_t *n, engram_error *err);
 
 /* How many of them any other conversation with this system prompt and these tools would share. */
-engram_status engram_order_preamble(const engram_order *order, const engram_upstream *up,
+engram_status engram_order_preamble(const engram_order *order, const engram_proxy_upstream *up,
                                     engram_run tokens, size_t *n, engram_error *err);
 
 /* Whether its last message is a tool's result. */
 bool engram_order_is_step(const engram_order *order);
 
 /* How many come before the text of its last message, if that is the user's. */
-engram_status engram_order_history(const engram_order *order, const engram_upstream *up,
+engram_status engram_order_history(const engram_order *order, const engram_proxy_upstream *up,
                                    engram_run tokens, size_t *n, engram_error *err);
 
 #endif

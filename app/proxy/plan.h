@@ -14,7 +14,7 @@ typedef struct {
     engram_visit *visit;
     engram_run prompt; /* empty unless it is to be cached */
     bool can_pin, has_snapshots;
-    engram_find found;
+    engram_found found;
     engram_booking booking;
     bool was_cut_short; /* the client left while the slot was evaluating its prompt */
 } engram_plan;

@@ -1,6 +1,7 @@
 /* Starting up, saving while idle, and shutting down. */
 #include "proxy/proxy.h"
 
+#include "base/worker.h"
 #include "net/listener.h"
 #include "net/url.h"
 #include "proxy/child.h"
@@ -150,9 +151,8 @@ static engram_status start(proxy *p, const engram *memory, engram_error *err)
 
 static engram_status serve(proxy *p, engram_error *err)
 {
-    if (pthread_create(&p->keeper, NULL, keep, p) != 0)
-        return engram_fail(err, ENGRAM_ERR_NOMEM, "no thread could be started");
-    engram_status st = ENGRAM_OK;
+    engram_status st = engram_worker_start(&p->keeper, keep, p, err);
+    if (st != ENGRAM_OK) return st;
     while (st == ENGRAM_OK && !engram_cancelled(p->options->observer)) {
         poll(NULL, 0, TICK_MS);
         st = engram_child_check(&p->child, err);

@@ -21,7 +21,7 @@ static void give_headers(struct MHD_Response *response, const char *lines, const
     free(copy);
 }
 
-static bool queue(const engram_exchange *x, unsigned status, struct MHD_Response *response)
+static bool queue(const engram_proxy_exchange *x, unsigned status, struct MHD_Response *response)
 {
     if (!response) return false;
     bool queued = MHD_queue_response(x->connection, status, response) == MHD_YES;
@@ -29,7 +29,7 @@ static bool queue(const engram_exchange *x, unsigned status, struct MHD_Response
     return queued;
 }
 
-static bool send_text(engram_exchange *x, unsigned status, const char *type, const char *text)
+static bool send_text(engram_proxy_exchange *x, unsigned status, const char *type, const char *text)
 {
     struct MHD_Response *response =
         MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
@@ -38,7 +38,7 @@ static bool send_text(engram_exchange *x, unsigned status, const char *type, con
     return queue(x, status, response);
 }
 
-bool engram_send_error(engram_exchange *x, unsigned status, engram_error *err)
+bool engram_send_error(engram_proxy_exchange *x, unsigned status, engram_error *err)
 {
     engram_utf8_scrub(err->message, strlen(err->message));
     json_t *json = json_pack(
@@ -54,7 +54,7 @@ bool engram_send_error(engram_exchange *x, unsigned status, engram_error *err)
 static ssize_t pass_on(void *user, uint64_t position, char *block, size_t capacity)
 {
     (void)position;
-    engram_exchange *x = user;
+    engram_proxy_exchange *x = user;
     engram_error err;
     size_t n = 0;
     engram_status st = engram_relay_read(x->relay, block, capacity, &n, &err);
@@ -66,7 +66,7 @@ static ssize_t pass_on(void *user, uint64_t position, char *block, size_t capaci
     return n > 0 ? (ssize_t)n : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-bool engram_send_theirs(engram_exchange *x)
+bool engram_send_theirs(engram_proxy_exchange *x)
 {
     x->n_left = engram_relay_length(x->relay);
     struct MHD_Response *response = MHD_create_response_from_callback(
@@ -76,7 +76,7 @@ bool engram_send_theirs(engram_exchange *x)
     return queue(x, engram_relay_code(x->relay), response);
 }
 
-bool engram_send_metrics(engram_exchange *x, bool was_reached)
+bool engram_send_metrics(engram_proxy_exchange *x, bool was_reached)
 {
     unsigned code = was_reached ? engram_relay_code(x->relay) : 0;
     if (code == MHD_HTTP_UNAUTHORIZED || code == MHD_HTTP_FORBIDDEN) return engram_send_theirs(x);
@@ -100,7 +100,7 @@ static ssize_t put_block(char *block, size_t capacity, const void *bytes, size_t
 }
 
 /* It is too late for a status, so a refusal becomes an event, as the server's own would by now. */
-static ssize_t pass_on_refusal(engram_exchange *x, char *block, size_t capacity)
+static ssize_t pass_on_refusal(engram_proxy_exchange *x, char *block, size_t capacity)
 {
     engram_buffer event = {0};
     bool is_named = x->route->kind == ENGRAM_ROUTE_MESSAGES;
@@ -117,7 +117,7 @@ static ssize_t pass_on_refusal(engram_exchange *x, char *block, size_t capacity)
 static ssize_t ping_then_pass_on(void *user, uint64_t position, char *block, size_t capacity)
 {
     static const char ping[] = ":\n\n";
-    engram_exchange *x = user;
+    engram_proxy_exchange *x = user;
     if (!engram_errand_await(&x->forwarding, position > 0 ? ENGRAM_PING_MS : 0))
         return put_block(block, capacity, ping, strlen(ping));
     if (x->outcome.code == ENGRAM_ERR_NETWORK) engram_exchange_finish(x, MHD_HTTP_BAD_GATEWAY);
@@ -128,7 +128,7 @@ static ssize_t ping_then_pass_on(void *user, uint64_t position, char *block, siz
 }
 
 /* Which pages may read a reply is for the server to say, and it says so of any. */
-static void give_permission(const engram_exchange *x, struct MHD_Response *response)
+static void give_permission(const engram_proxy_exchange *x, struct MHD_Response *response)
 {
     const char *origin =
         MHD_lookup_connection_value(x->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_ORIGIN);
@@ -146,7 +146,7 @@ static void give_permission(const engram_exchange *x, struct MHD_Response *respo
     free(header);
 }
 
-bool engram_send_early(engram_exchange *x)
+bool engram_send_early(engram_proxy_exchange *x)
 {
     struct MHD_Response *response =
         MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_SIZE, ping_then_pass_on, x, NULL);

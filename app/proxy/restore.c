@@ -12,7 +12,7 @@ enum { MAX_TRIES = 4, FIXED_MS = 1, TIMED_BYTES = 8 << 20 };
 #define OPTIMISM 0.95
 
 engram_status engram_find_stored(const engram_desk_turn *t, engram_run prompt, size_t n_had,
-                                 engram_find *found, engram_error *err)
+                                 engram_found *found, engram_error *err)
 {
     engram_office *office = t->office;
     const engram_form *form = &t->desk->form;
@@ -26,7 +26,7 @@ engram_status engram_find_stored(const engram_desk_turn *t, engram_run prompt, s
     return engram_depot_find(office->depot, form, prompt, found, err);
 }
 
-static bool is_quicker(engram_desk *desk, const engram_find *found, size_t n_held)
+static bool is_quicker(engram_desk *desk, const engram_found *found, size_t n_held)
 {
     if (found->n_tokens < n_held + ENGRAM_FEW_TOKENS / 2) return false;
     double share = (double)(found->n_tokens - n_held) / (double)found->n_tokens;
@@ -37,7 +37,7 @@ static bool is_quicker(engram_desk *desk, const engram_find *found, size_t n_hel
 }
 
 static engram_status write_file(const engram_desk_turn *t, const engram_visit *visit,
-                                engram_find *found, const engram_spool_name *name,
+                                engram_found *found, const engram_spool_name *name,
                                 engram_error *err)
 {
     engram_office *office = t->office;
@@ -68,7 +68,7 @@ static engram_status wipe(const engram_desk_turn *t, size_t slot, const engram_v
 }
 
 static engram_status try_once(const engram_desk_turn *t, size_t slot, engram_visit *visit,
-                              engram_find *found, engram_error *err)
+                              engram_found *found, engram_error *err)
 {
     engram_spool_name name = engram_spool_new_name(&t->office->spool);
     engram_status st = write_file(t, visit, found, &name, err);
@@ -82,7 +82,7 @@ static engram_status try_once(const engram_desk_turn *t, size_t slot, engram_vis
 }
 
 static engram_status try_hard(const engram_desk_turn *t, size_t slot, engram_visit *visit,
-                              engram_find *found, engram_error *err)
+                              engram_found *found, engram_error *err)
 {
     engram_form *form = &t->desk->form;
     engram_status st = try_once(t, slot, visit, found, err);
@@ -104,7 +104,7 @@ static engram_status confirm(const engram_desk_turn *t, size_t slot, engram_erro
 }
 
 static void record(const engram_desk_turn *t, size_t slot, engram_visit *visit,
-                   const engram_find *found, double ms)
+                   const engram_found *found, double ms)
 {
     engram_desk *desk = t->desk;
     visit->n_restored = found->n_tokens;
@@ -117,7 +117,7 @@ static void record(const engram_desk_turn *t, size_t slot, engram_visit *visit,
 }
 
 engram_status engram_restore(const engram_desk_turn *t, size_t slot, engram_visit *visit,
-                             engram_find *found, engram_error *err)
+                             engram_found *found, engram_error *err)
 {
     engram_office *office = t->office;
     double start = engram_now_ms();
@@ -153,7 +153,7 @@ engram_status engram_preload(const engram_desk_turn *t, engram_error *err)
     engram_desk *desk = t->desk;
     if (engram_form_has_snapshots(&desk->form)) return ENGRAM_OK;
     engram_visit ahead = {0};
-    engram_find found = {0};
+    engram_found found = {0};
     engram_status st = engram_depot_latest(t->office->depot, &desk->form, &ahead.tokens, err);
     engram_run tokens = engram_run_of(&ahead.tokens);
     if (st == ENGRAM_OK && tokens.n_tokens < desk->n_context)

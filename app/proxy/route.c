@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A path that ends in a slash stands for all those under it. */
-static const engram_route routes[] = {
+static const engram_proxy_route routes[] = {
     {"POST", "/v1/chat/completions", ENGRAM_ROUTE_CHAT},
     {"POST", "/chat/completions", ENGRAM_ROUTE_CHAT},
     {"POST", "/v1/completions", ENGRAM_ROUTE_COMPLETION},
@@ -41,9 +41,9 @@ static bool matches(const char *path, const char *target)
            (path[n - 1] == '/' || target[n] == '\0' || target[n] == '?');
 }
 
-const engram_route *engram_route_of(const char *method, const char *target)
+const engram_proxy_route *engram_route_of(const char *method, const char *target)
 {
-    const engram_route *route = routes;
+    const engram_proxy_route *route = routes;
     while (route->method && !(strcmp(route->method, method) == 0 && matches(route->path, target)))
         route++;
     return route;

@@ -18,9 +18,9 @@ typedef enum {
 typedef struct {
     const char *method, *path;
     engram_route_kind kind;
-} engram_route;
+} engram_proxy_route;
 
 /* `target` is a path, with any query. Never NULL. */
-const engram_route *engram_route_of(const char *method, const char *target);
+const engram_proxy_route *engram_route_of(const char *method, const char *target);
 
 #endif

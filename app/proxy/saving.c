@@ -174,8 +174,8 @@ void engram_save_all(engram_office *office, engram_occasion occasion, size_t slo
         if (occasion != ENGRAM_BEFORE_LOAD)
             t.up.patron.deadline_ms = engram_now_ms() + TURN_PATIENCE_MS;
         if (engram_turn_begin(&t, &waiter, NULL) == ENGRAM_OK) {
-            t.up = (engram_upstream){office->url, engram_buffer_text(&desk->model),
-                                     engram_buffer_text(&desk->credentials), false, patron};
+            t.up = (engram_proxy_upstream){office->url, engram_buffer_text(&desk->model),
+                                           engram_buffer_text(&desk->credentials), false, patron};
             save_desk(&t, occasion);
             if (slot < desk->n_slots) give_over(&desk->slots[slot], occasion);
             if (occasion == ENGRAM_BEFORE_EXIT) clean_up(&t);

@@ -1,6 +1,7 @@
 #include "proxy/scribe.h"
 
 #include "base/monitor.h"
+#include "base/worker.h"
 #include "proxy/tokeniser.h"
 
 #include <stdlib.h>
@@ -97,11 +98,12 @@ engram_status engram_scribe_start(engram_depot *depot, const engram_spool *spool
     if (!scribe) return engram_fail_nomem(err);
     *scribe = (engram_scribe){depot, spool, ledger};
     engram_monitor_init(&scribe->monitor);
-    if (pthread_create(&scribe->thread, NULL, work, scribe) == 0) return ENGRAM_OK;
+    engram_status st = engram_worker_start(&scribe->thread, work, scribe, err);
+    if (st == ENGRAM_OK) return st;
     engram_monitor_free(&scribe->monitor);
     free(scribe);
     *out = NULL;
-    return engram_fail(err, ENGRAM_ERR_NOMEM, "no thread could be started");
+    return st;
 }
 
 void engram_scribe_stop(engram_scribe *scribe)

@@ -49,7 +49,7 @@ static engram_status snap(engram_plan *p, size_t end, size_t n_least, engram_rol
  */
 static engram_status snap_on_the_way(engram_plan *p, size_t turn, engram_error *err)
 {
-    const engram_upstream *up = &p->t->up;
+    const engram_proxy_upstream *up = &p->t->up;
     size_t shared = p->found.n_shared, history = 0;
     engram_status st = ENGRAM_OK;
     if (p->order->chat) st = engram_order_preamble(p->order, up, p->prompt, &shared, err);

@@ -1,7 +1,7 @@
 /* Getting to know a server. */
 #include "proxy/desk.h"
 
-#include "proxy/convert.h"
+#include "proxy/fields.h"
 
 #include <stdlib.h>
 
@@ -13,14 +13,14 @@ enum { MAX_SLOTS = 4096, BUSY_PATIENCE_MS = 10000, PAUSE_MS = 50 };
 
 #define FIRST_MS_PER_BYTE 1e-6
 
-engram_status engram_ask_adapters(const engram_upstream *up, engram_digest *out, json_t **list,
-                                  engram_error *err)
+engram_status engram_ask_adapters(const engram_proxy_upstream *up, engram_digest *out,
+                                  json_t **list, engram_error *err)
 {
     json_t *json = NULL;
     engram_status st = engram_upstream_get(up, "/lora-adapters", &json, err);
     *out = (engram_digest){0};
     for (size_t i = 0; i < json_array_size(json); i++) {
-        const char *path = engram_field(json_array_get(json, i), "path");
+        const char *path = engram_json_text(json_array_get(json, i), "path");
         double scale = json_number_value(json_object_get(json_array_get(json, i), "scale"));
         *out = engram_digest_chain(out, path, strlen(path) + 1);
         *out = engram_digest_chain(out, &scale, sizeof scale);
@@ -49,14 +49,14 @@ static engram_status name_weights(const engram_desk_turn *t, const json_t *props
 {
     json_t *adapters = NULL;
     *out = (engram_digest){0};
-    engram_status st = add_file(t, out, engram_field(props, "model_path"), err);
+    engram_status st = add_file(t, out, engram_json_text(props, "model_path"), err);
     if (st == ENGRAM_OK) st = engram_ask_adapters(&t->up, &t->desk->adapters, &adapters, err);
     t->desk->has_adapters = json_array_size(adapters) > 0;
     for (size_t i = 0; st == ENGRAM_OK && i < json_array_size(adapters); i++) {
         const json_t *adapter = json_array_get(adapters, i);
         double scale = json_number_value(json_object_get(adapter, "scale"));
         if (scale == 0) continue;
-        st = add_file(t, out, engram_field(adapter, "path"), err);
+        st = add_file(t, out, engram_json_text(adapter, "path"), err);
         *out = engram_digest_chain(out, &scale, sizeof scale);
     }
     json_decref(adapters);

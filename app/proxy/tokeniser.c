@@ -108,7 +108,7 @@ static engram_run take_until_divider(engram_run *rest)
 }
 
 /* Leaves `tokens` empty unless the ends fall into step. */
-static engram_status graft(const engram_upstream *up, const engram_recent_text *old,
+static engram_status graft(const engram_proxy_upstream *up, const engram_recent_text *old,
                            const char *end, size_t size, engram_buffer *tokens, engram_error *err)
 {
     /* The server tokenises each string of a list apart, and passes a number through. */
@@ -133,7 +133,7 @@ static engram_status graft(const engram_upstream *up, const engram_recent_text *
     return st;
 }
 
-engram_status engram_tokeniser_run(engram_tokeniser *tokeniser, const engram_upstream *up,
+engram_status engram_tokeniser_run(engram_tokeniser *tokeniser, const engram_proxy_upstream *up,
                                    json_t *prompt, engram_buffer *tokens, engram_error *err)
 {
     const char *text = json_string_value(prompt);

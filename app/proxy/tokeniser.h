@@ -28,7 +28,7 @@ void engram_tokeniser_init(engram_tokeniser *tokeniser);
 void engram_tokeniser_free(engram_tokeniser *tokeniser);
 
 /* Fills `tokens`, which is empty, with those of a completion's `prompt`. */
-engram_status engram_tokeniser_run(engram_tokeniser *tokeniser, const engram_upstream *up,
+engram_status engram_tokeniser_run(engram_tokeniser *tokeniser, const engram_proxy_upstream *up,
                                    json_t *prompt, engram_buffer *tokens, engram_error *err);
 
 /* The length of the longest start that two runs share. */

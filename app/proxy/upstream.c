@@ -2,7 +2,8 @@
 
 #include "base/json.h"
 #include "net/http.h"
-#include "proxy/convert.h"
+#include "net/url.h"
+#include "proxy/fields.h"
 
 #include <stdlib.h>
 
@@ -17,13 +18,13 @@ static engram_status refusal(unsigned code, const char *path, const engram_buffe
     if (code == 501) st = ENGRAM_ERR_UNSUPPORTED;
     json_t *body = engram_json_load(engram_buffer_text(reply), reply->size, 0, NULL);
     engram_error_set(err, st, "the server answered %s with %u: %s", path, code,
-                     engram_field(json_object_get(body, "error"), "message"));
+                     engram_json_text(json_object_get(body, "error"), "message"));
     json_decref(body);
     return st;
 }
 
 /* Posts the body, if there is one. */
-static engram_status call(const engram_upstream *up, const char *path, const char *body,
+static engram_status call(const engram_proxy_upstream *up, const char *path, const char *body,
                           size_t size, engram_buffer *reply, engram_error *err)
 {
     engram_buffer url = {0}, headers = {0};
@@ -47,7 +48,7 @@ static engram_status call(const engram_upstream *up, const char *path, const cha
 }
 
 /* Takes the body, for which NULL means that there was no memory. */
-static engram_status post(const engram_upstream *up, const char *path, json_t *body,
+static engram_status post(const engram_proxy_upstream *up, const char *path, json_t *body,
                           engram_buffer *reply, engram_error *err)
 {
     bool whole = body && engram_set(body, "model", json_string(up->model));
@@ -75,14 +76,14 @@ static engram_status parse(engram_status st, const char *path, engram_buffer *re
     return st != ENGRAM_OK || *out ? st : fail_strange(path, err);
 }
 
-engram_status engram_upstream_get(const engram_upstream *up, const char *path, json_t **out,
+engram_status engram_upstream_get(const engram_proxy_upstream *up, const char *path, json_t **out,
                                   engram_error *err)
 {
     engram_buffer reply = {0};
     return parse(call(up, path, NULL, 0, &reply, err), path, &reply, out, err);
 }
 
-engram_status engram_upstream_tokenise(const engram_upstream *up, json_t *prompt,
+engram_status engram_upstream_tokenise(const engram_proxy_upstream *up, json_t *prompt,
                                        engram_buffer *tokens, engram_error *err)
 {
     static const char path[] = "/tokenize";
@@ -99,7 +100,7 @@ engram_status engram_upstream_tokenise(const engram_upstream *up, json_t *prompt
     return st == ENGRAM_OK ? engram_buffer_status(tokens, err) : st;
 }
 
-engram_status engram_upstream_render(const engram_upstream *up, const char *body, size_t size,
+engram_status engram_upstream_render(const engram_proxy_upstream *up, const char *body, size_t size,
                                      json_t **out, engram_error *err)
 {
     static const char path[] = "/apply-template";
@@ -111,7 +112,7 @@ engram_status engram_upstream_render(const engram_upstream *up, const char *body
     return st != ENGRAM_OK || *out ? st : fail_strange(path, err);
 }
 
-engram_status engram_upstream_prefill(const engram_upstream *up, int slot, engram_run tokens,
+engram_status engram_upstream_prefill(const engram_proxy_upstream *up, int slot, engram_run tokens,
                                       bool afresh, engram_counts *out, engram_error *err)
 {
     json_t *prompt = json_array();
@@ -133,13 +134,13 @@ engram_status engram_upstream_prefill(const engram_upstream *up, int slot, engra
     return st;
 }
 
-engram_status engram_upstream_act(const engram_upstream *up, size_t slot, const char *action,
+engram_status engram_upstream_act(const engram_proxy_upstream *up, size_t slot, const char *action,
                                   const char *file, size_t *n, engram_error *err)
 {
     char path[64], field[32];
     snprintf(path, sizeof path, "/slots/%zu?action=%s", slot, action);
     snprintf(field, sizeof field, "n_%sd", action);
-    engram_upstream steadfast = *up;
+    engram_proxy_upstream steadfast = *up;
     steadfast.patron.socket = -1;
 
     engram_buffer reply = {0};

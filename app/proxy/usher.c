@@ -9,7 +9,7 @@ enum { RETRY_MS = 60000, PAUSE_MS = 20 };
 /* Only this may have a router load the model, for which that may unload another. */
 static engram_status find_desk(engram_desk_turn *t, engram_signature *signature, engram_error *err)
 {
-    engram_upstream loader = t->up;
+    engram_proxy_upstream loader = t->up;
     t->up.may_load = false;
     engram_status st = engram_sign(&t->up, signature, NULL, err);
     if (st == ENGRAM_ERR_MODEL && loader.may_load) {
@@ -128,7 +128,7 @@ static engram_status admit(engram_desk_turn *t, engram_order *order, engram_visi
     return st;
 }
 
-void engram_usher(engram_office *office, engram_upstream up, engram_buffer *body,
+void engram_usher(engram_office *office, engram_proxy_upstream up, engram_buffer *body,
                   engram_visit *visit)
 {
     engram_order order;

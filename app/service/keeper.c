@@ -25,7 +25,7 @@ enum {
 };
 
 struct engram_keeper {
-    engram_pool *pool;
+    engram_handle_pool *pool;
     engram_keeper_options options;
     engram_client client;
     pthread_t thread;
@@ -63,13 +63,14 @@ static engram_status prepare(engram_keeper *k, unsigned chores, bool *to_read, e
 {
     engram *memory = NULL;
     engram_stats stats = {.size = sizeof stats};
-    engram_status st = engram_pool_take(k->pool, ENGRAM_LANE_FETCH, &k->client, &memory, err);
+    engram_status st =
+        engram_handle_pool_take(k->pool, ENGRAM_LANE_FETCH, &k->client, &memory, err);
     if (st != ENGRAM_OK) return st;
     if (chores & ENGRAM_CHORE_READ) st = engram_get_stats(memory, &stats, err);
     *to_read = stats.n_unread + stats.n_partly_read > 0;
     if (st == ENGRAM_OK && (*to_read || chores & ENGRAM_CHORE_FETCH))
         st = engram_fetch_models(memory, err);
-    engram_pool_give_back(k->pool, memory);
+    engram_handle_pool_give_back(k->pool, memory);
     return st;
 }
 
@@ -77,14 +78,15 @@ static engram_status read_backlog(engram_keeper *k, engram_error *err)
 {
     engram *memory = NULL;
     engram_tally tally = {.size = sizeof tally};
-    engram_status st = engram_pool_take(k->pool, ENGRAM_LANE_MODEL, &k->client, &memory, err);
+    engram_status st =
+        engram_handle_pool_take(k->pool, ENGRAM_LANE_MODEL, &k->client, &memory, err);
     if (st != ENGRAM_OK) return st;
     double start = engram_now_ms();
     set_activity(k,
                  engram_json_progress(&(engram_event){ENGRAM_EVENT_PROGRESS, "reading", "tokens"}));
     st = engram_release_stale_models(memory, err);
     if (st == ENGRAM_OK) st = engram_read(memory, &tally, err);
-    engram_pool_give_back(k->pool, memory);
+    engram_handle_pool_give_back(k->pool, memory);
 
     engram_monitor_enter(&k->monitor);
     k->n_tokens_read += tally.n_tokens_read;
@@ -137,18 +139,18 @@ static void work(engram_keeper *k)
 /* Returns how long it is until the model could be idle. */
 static double free_if_idle(engram_keeper *k)
 {
-    engram_pool_state state = engram_pool_describe(k->pool);
+    engram_handle_pool_state state = engram_handle_pool_describe(k->pool);
     double left = state.model_used_ms + k->options.idle_ms - engram_now_ms();
     if (!state.holds_model) return INFINITY;
     if (left > 0) return left;
     engram *memory = NULL;
-    if (engram_pool_take(k->pool, ENGRAM_LANE_MODEL, &k->client, &memory, NULL) != ENGRAM_OK)
+    if (engram_handle_pool_take(k->pool, ENGRAM_LANE_MODEL, &k->client, &memory, NULL) != ENGRAM_OK)
         return INFINITY; /* its user will leave a note */
     engram_release_models(memory);
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
-    engram_pool_give_back(k->pool, memory);
+    engram_handle_pool_give_back(k->pool, memory);
     return INFINITY;
 }
 
@@ -168,7 +170,7 @@ static void *keep(void *user)
     return NULL;
 }
 
-engram_status engram_keeper_start(engram_pool *pool, const engram_keeper_options *options,
+engram_status engram_keeper_start(engram_handle_pool *pool, const engram_keeper_options *options,
                                   engram_keeper **out, engram_error *err)
 {
     engram_keeper *k = *out = calloc(1, sizeof *k);
@@ -208,7 +210,7 @@ void engram_keeper_note(engram_keeper *keeper, unsigned chores)
 json_t *engram_keeper_describe(engram_keeper *keeper)
 {
     engram_keeper *k = keeper;
-    engram_pool_state state = engram_pool_describe(k->pool);
+    engram_handle_pool_state state = engram_handle_pool_describe(k->pool);
     engram_monitor_enter(&k->monitor);
     json_t *record = json_pack(
         "{sb sI so? sI sf so?}", "model_loaded", state.holds_model, "waiting",

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct engram_keeper engram_keeper;
 
 /* Borrows the pool, and what the options point to. Stop *out, even on failure. */
-engram_status engram_keeper_start(engram_pool *pool, const engram_keeper_options *options,
+engram_status engram_keeper_start(engram_handle_pool *pool, const engram_keeper_options *options,
                                   engram_keeper **out, engram_error *err);
 
 /* Loses only the batch in hand. Accepts NULL. */

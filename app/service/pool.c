@@ -21,12 +21,12 @@ typedef struct waiter {
     struct waiter *next;
 } waiter;
 
-struct engram_pool {
+struct engram_handle_pool {
     engram_monitor monitor;
     seat seats[N_SEATS];
     waiter *queues[ENGRAM_N_LANES];
     size_t max_waiting;
-    engram_pool_state state;
+    engram_handle_pool_state state;
 
     pthread_t warden;
     bool has_warden, warden_sleeps, is_closing;
@@ -35,7 +35,7 @@ struct engram_pool {
 /* Work that is under way cannot see its client hang up, or the time run out. */
 static void *patrol(void *user)
 {
-    engram_pool *pool = user;
+    engram_handle_pool *pool = user;
     engram_monitor_enter(&pool->monitor);
     for (bool was_idle = true; !pool->is_closing;) {
         bool is_idle = true;
@@ -69,10 +69,11 @@ static engram_status open_seat(seat *s, engram_options options, const engram_fen
     return st;
 }
 
-engram_status engram_pool_open(const engram_options *options, const engram_fence *fence,
-                               size_t max_waiting, engram_pool **out, engram_error *err)
+engram_status engram_handle_pool_open(const engram_options *options, const engram_fence *fence,
+                                      size_t max_waiting, engram_handle_pool **out,
+                                      engram_error *err)
 {
-    engram_pool *pool = *out = calloc(1, sizeof *pool);
+    engram_handle_pool *pool = *out = calloc(1, sizeof *pool);
     if (!pool) return engram_fail_nomem(err);
     engram_monitor_init(&pool->monitor);
     pool->max_waiting = max_waiting;
@@ -86,7 +87,7 @@ engram_status engram_pool_open(const engram_options *options, const engram_fence
     return st;
 }
 
-void engram_pool_close(engram_pool *pool)
+void engram_handle_pool_close(engram_handle_pool *pool)
 {
     if (!pool) return;
     engram_monitor_enter(&pool->monitor);
@@ -100,7 +101,7 @@ void engram_pool_close(engram_pool *pool)
 }
 
 /* A free seat, if there is one. Otherwise any client that yields is told to. */
-static seat *find_seat(engram_pool *pool, engram_lane lane, const engram_client *client)
+static seat *find_seat(engram_handle_pool *pool, engram_lane lane, const engram_client *client)
 {
     for (seat *s = pool->seats; s < pool->seats + N_SEATS; s++) {
         if (s->lane != lane) continue;
@@ -110,7 +111,8 @@ static seat *find_seat(engram_pool *pool, engram_lane lane, const engram_client 
     return NULL;
 }
 
-static engram_status queue_up(engram_pool *pool, engram_lane lane, waiter *self, engram_error *err)
+static engram_status queue_up(engram_handle_pool *pool, engram_lane lane, waiter *self,
+                              engram_error *err)
 {
     size_t n_ahead = 0;
     waiter **link = &pool->queues[lane];
@@ -135,8 +137,8 @@ static engram_status queue_up(engram_pool *pool, engram_lane lane, waiter *self,
     return st;
 }
 
-engram_status engram_pool_take(engram_pool *pool, engram_lane lane, engram_client *client,
-                               engram **out, engram_error *err)
+engram_status engram_handle_pool_take(engram_handle_pool *pool, engram_lane lane,
+                                      engram_client *client, engram **out, engram_error *err)
 {
     engram_monitor_enter(&pool->monitor);
     waiter self = {.client = client, .granted = find_seat(pool, lane, client)};
@@ -149,7 +151,7 @@ engram_status engram_pool_take(engram_pool *pool, engram_lane lane, engram_clien
     return st;
 }
 
-void engram_pool_give_back(engram_pool *pool, engram *memory)
+void engram_handle_pool_give_back(engram_handle_pool *pool, engram *memory)
 {
     seat *s = pool->seats;
     while (s->memory != memory) s++;
@@ -169,10 +171,10 @@ void engram_pool_give_back(engram_pool *pool, engram *memory)
     engram_monitor_leave(&pool->monitor);
 }
 
-engram_pool_state engram_pool_describe(engram_pool *pool)
+engram_handle_pool_state engram_handle_pool_describe(engram_handle_pool *pool)
 {
     engram_monitor_enter(&pool->monitor);
-    engram_pool_state state = pool->state;
+    engram_handle_pool_state state = pool->state;
     engram_monitor_leave(&pool->monitor);
     return state;
 }

@@ -16,27 +16,28 @@ typedef enum {
     ENGRAM_N_LANES
 } engram_lane;
 
-typedef struct engram_pool engram_pool;
+typedef struct engram_handle_pool engram_handle_pool;
 
 /* Borrows the fence. Each lane has a queue of up to max_waiting. */
-engram_status engram_pool_open(const engram_options *options, const engram_fence *fence,
-                               size_t max_waiting, engram_pool **out, engram_error *err);
+engram_status engram_handle_pool_open(const engram_options *options, const engram_fence *fence,
+                                      size_t max_waiting, engram_handle_pool **out,
+                                      engram_error *err);
 
 /* Every handle has been given back. Accepts NULL. */
-void engram_pool_close(engram_pool *pool);
+void engram_handle_pool_close(engram_handle_pool *pool);
 
 /* Waits for a handle. Its events go to the client, and its calls are cancelled when the client's
  * work is. */
-engram_status engram_pool_take(engram_pool *pool, engram_lane lane, engram_client *client,
-                               engram **out, engram_error *err);
-void engram_pool_give_back(engram_pool *pool, engram *memory);
+engram_status engram_handle_pool_take(engram_handle_pool *pool, engram_lane lane,
+                                      engram_client *client, engram **out, engram_error *err);
+void engram_handle_pool_give_back(engram_handle_pool *pool, engram *memory);
 
 typedef struct {
     size_t n_waiting;
     bool holds_model;
     double model_used_ms; /* by engram_now_ms(): when its handle was last given back */
-} engram_pool_state;
+} engram_handle_pool_state;
 
-engram_pool_state engram_pool_describe(engram_pool *pool);
+engram_handle_pool_state engram_handle_pool_describe(engram_handle_pool *pool);
 
 #endif

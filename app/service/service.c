@@ -19,7 +19,7 @@ struct engram_service {
     engram_service_limits limits;
     engram_fence fence;
     char *lock_path;
-    engram_pool *pool;
+    engram_handle_pool *pool;
     engram_keeper *keeper;
 };
 
@@ -103,7 +103,8 @@ engram_status engram_service_open(const engram_call *call, const char *usual_idl
     engram_status st = configure(s, call, err);
     if (st == ENGRAM_OK) st = take_time(call->args, "idle", usual_idle, &chores.idle_ms, err);
     if (st == ENGRAM_OK)
-        st = engram_pool_open(call->options, &s->fence, s->limits.max_waiting, &s->pool, err);
+        st =
+            engram_handle_pool_open(call->options, &s->fence, s->limits.max_waiting, &s->pool, err);
     return st == ENGRAM_OK ? engram_keeper_start(s->pool, &chores, &s->keeper, err) : st;
 }
 
@@ -111,7 +112,7 @@ void engram_service_close(engram_service *service)
 {
     if (!service) return;
     engram_keeper_stop(service->keeper);
-    engram_pool_close(service->pool);
+    engram_handle_pool_close(service->pool);
     engram_fence_free(&service->fence);
     free(service->lock_path);
     free(service);
@@ -137,11 +138,11 @@ static engram_status search_lane(engram_service *s, engram_client *client, const
 
     engram *memory = NULL;
     bool needs_model = false, is_here = false;
-    engram_status st = engram_pool_take(s->pool, ENGRAM_LANE_LOOK, client, &memory, err);
+    engram_status st = engram_handle_pool_take(s->pool, ENGRAM_LANE_LOOK, client, &memory, err);
     if (st != ENGRAM_OK) return st;
     st = engram_search_needs_model(memory, &needs_model, err);
     if (st == ENGRAM_OK && needs_model) st = engram_models_are_here(memory, &is_here, err);
-    engram_pool_give_back(s->pool, memory);
+    engram_handle_pool_give_back(s->pool, memory);
 
     if (!is_here) *lane = ENGRAM_LANE_LOOK;
     if (st == ENGRAM_OK && needs_model && !is_here) {
@@ -178,16 +179,32 @@ static engram_status run_in(engram_service *s, engram_lane lane, engram_client *
                         .user = records,
                         .is_served = true,
                         .attachment = job->attachment};
-    engram_status st = engram_pool_take(s->pool, lane, client, &call.memory, err);
+    engram_status st = engram_handle_pool_take(s->pool, lane, client, &call.memory, err);
     if (st != ENGRAM_OK) return st;
     st = engram_release_stale_models(call.memory, err);
     if (st == ENGRAM_OK) st = job->op->run(&call, err);
-    engram_pool_give_back(s->pool, call.memory);
+    engram_handle_pool_give_back(s->pool, call.memory);
 
     unsigned chores = (lane == ENGRAM_LANE_MODEL ? ENGRAM_CHORE_FREE : 0U) |
                       (job->op->traits & ENGRAM_LEAVES_UNREAD ? ENGRAM_CHORE_READ : 0U);
     if (chores) engram_keeper_note(s->keeper, chores);
     return st == ENGRAM_OK && !*records ? engram_fail_nomem(err) : st;
+}
+
+static bool is_given(const engram_job *job, const char *name)
+{
+    const json_t *value = name ? json_object_get(job->args, name) : NULL;
+    return value && !json_is_false(value);
+}
+
+/* The command line refuses these, but a model's client can follow no schema that would say so. */
+static void warn_of_idle_fields(engram_client *client, const engram_job *job)
+{
+    const engram_observer ears = {engram_client_hear, client};
+    for (const engram_param *param = job->op->params; param && param->name; param++)
+        if (is_given(job, param->name) && is_given(job, param->excludes))
+            engram_warn(&ears, "\"%s\" has no effect together with \"%s\"", param->name,
+                        param->excludes);
 }
 
 engram_status engram_service_run(engram_service *service, engram_client *client,
@@ -199,6 +216,7 @@ engram_status engram_service_run(engram_service *service, engram_client *client,
     if (st == ENGRAM_OK && job->op->check) st = job->op->check(job->args, err);
     if (st == ENGRAM_OK) st = choose_lane(service, client, job, &lane, err);
     if (st == ENGRAM_OK) st = run_in(service, lane, client, job, records, err);
+    if (st == ENGRAM_OK) warn_of_idle_fields(client, job);
     if (st == ENGRAM_OK && job->op == &engram_op_stats &&
         json_object_set_new(json_array_get(*records, 0), "server",
                             engram_keeper_describe(service->keeper)) != 0)

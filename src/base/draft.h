@@ -2,7 +2,7 @@
 #ifndef ENGRAM_BASE_DRAFT_H
 #define ENGRAM_BASE_DRAFT_H
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 #include <sys/types.h>
 
@@ -22,5 +22,12 @@ engram_status engram_draft_put(engram_draft *draft, const void *bytes, size_t n,
 /* Puts the file in place, durably, if `outcome` is ENGRAM_OK, and otherwise leaves nothing behind.
  * Returns the first failure. */
 engram_status engram_draft_end(engram_draft *draft, engram_status outcome, engram_error *err);
+
+/* All three at once. */
+engram_status engram_draft_write(const char *path, const engram_buffer *bytes, mode_t mode,
+                                 engram_error *err);
+
+/* Finds out, before long work, whether the file could be written. It leaves nothing behind. */
+engram_status engram_draft_check(const char *path, engram_error *err);
 
 #endif

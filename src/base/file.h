@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+#include <sys/statvfs.h>
+
 /* Appends all that fd yields, or fails with ENGRAM_ERR_LIMIT once that passes `limit` bytes. */
 engram_status engram_fd_read(int fd, const char *name, size_t limit, engram_buffer *out,
                              engram_error *err);
@@ -27,12 +29,17 @@ engram_status engram_file_replace(const char *path, const void *bytes, size_t n,
 /* Opens a new file in a folder. It has no name, so nothing is left however the process ends. */
 engram_status engram_file_nameless(const char *folder, int *fd, engram_error *err);
 
-/* Where such a file belongs if it may be large: $TMPDIR, or else not /tmp, which is often memory.
- */
+/* Where such a file belongs if it may be large: $TMPDIR, or /var/tmp. /tmp is often memory. */
 const char *engram_spill_folder(void);
 
 /* Syncs a finished file, renames it to `path` in the same file system, and syncs the folder. */
 engram_status engram_file_publish(const char *finished, const char *path, engram_error *err);
+
+/* The bytes that are free. A file system that tells no sizes, as some of FUSE's do, is not full. */
+static inline uint64_t engram_disk_room(const struct statvfs *disk)
+{
+    return disk->f_blocks == 0 ? INT64_MAX : (uint64_t)disk->f_bavail * disk->f_frsize;
+}
 
 /* A regular file, mapped for reading; or bytes that stand in for one, and have an owner. */
 typedef struct {

@@ -1,10 +1,12 @@
-/* Parsing with Jansson, for the parts that link to it.
+/* Reading and writing with Jansson, for the parts that link to it.
  *
  * When Jansson cannot allocate, it may blame the text, or drop bytes from a string and carry on.
  * Only errno tells, and Jansson clears that for each number. So it is fed the text in pieces that
  * end with the numbers, and errno is looked at in between. */
 #ifndef ENGRAM_BASE_JSON_H
 #define ENGRAM_BASE_JSON_H
+
+#include "base/buffer.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -60,6 +62,26 @@ static inline json_t *engram_json_load_string(const char *text, size_t flags)
 static inline bool engram_json_ran_out(const json_error_t *error)
 {
     return json_error_code(error) == json_error_out_of_memory;
+}
+
+/* A string of an object; "" if it has none. */
+static inline const char *engram_json_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static inline int engram_json_put_piece(const char *bytes, size_t n, void *out)
+{
+    engram_buffer_put(out, bytes, n);
+    return 0;
+}
+
+/* Appends a value, as json_dumps() would spell it. NULL fails the buffer. */
+static inline void engram_json_dump(engram_buffer *out, const json_t *value, size_t flags)
+{
+    if (json_dump_callback(value, engram_json_put_piece, out, flags | JSON_ENCODE_ANY) != 0)
+        out->failed = true;
 }
 
 #endif

@@ -6,10 +6,11 @@
 
 #include <stdatomic.h>
 
-typedef struct {
+typedef struct engram_observer {
     engram_event_fn *on_event;
     void *user;
     atomic_bool cancelled;
+    const struct engram_observer *outer; /* whose cancellation counts too; may be NULL */
 } engram_observer;
 
 void engram_notify(const engram_observer *observer, engram_event_kind kind, const char *subject,
@@ -17,14 +18,15 @@ void engram_notify(const engram_observer *observer, engram_event_kind kind, cons
 
 void engram_warn(const engram_observer *observer, const char *format, ...) ENGRAM_PRINTF(2, 3);
 
-/* Report done == total exactly once, when the activity ends. `unit` is a plural, such as "bytes".
- */
+/* Report done == total exactly once, when the activity ends. `unit` is a plural: "bytes". */
 void engram_progress(const engram_observer *observer, const char *activity, const char *unit,
                      uint64_t done, uint64_t total);
 
 static inline bool engram_cancelled(const engram_observer *observer)
 {
-    return observer && atomic_load_explicit(&observer->cancelled, memory_order_relaxed);
+    for (; observer; observer = observer->outer)
+        if (atomic_load_explicit(&observer->cancelled, memory_order_relaxed)) return true;
+    return false;
 }
 
 /* ENGRAM_ERR_CANCELLED if the caller has asked to stop. */

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 
+#include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,7 @@ static void *allocate(size_t capacity)
 
 bool engram_pages_reserve(engram_pages *pages, size_t size)
 {
+    assert(!pages->data || pages->capacity > 0); /* borrowed memory cannot grow */
     if (pages->data && size <= pages->capacity) return true;
     if (size > SIZE_MAX / 2) return false;
     size = engram_max(size + 1, pages->capacity + pages->capacity / 2);

@@ -1,9 +1,9 @@
 #include "base/parallel.h"
 
 #include "base/clock.h"
+#include "base/worker.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -103,16 +103,9 @@ void engram_pool_free(engram_pool *pool)
 
 static void hire(engram_pool *pool, size_t n_wanted)
 {
-    while (pool->n_helpers < n_wanted && pool->n_helpers < pool->max_helpers) {
-        /* Signals are the business of the program's own threads. */
-        sigset_t all, before;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        int failure = pthread_create(&pool->helpers[pool->n_helpers], NULL, help, pool);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        if (failure) return;
+    while (pool->n_helpers < n_wanted && pool->n_helpers < pool->max_helpers &&
+           engram_worker_start(&pool->helpers[pool->n_helpers], help, pool, NULL) == ENGRAM_OK)
         pool->n_helpers++;
-    }
 }
 
 bool engram_pool_run(engram_pool *pool, size_t n_tasks, engram_task_fn *task, void *user)

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,8 +34,7 @@ engram_status engram_input_head(const engram_input *input, size_t n, engram_buff
 
 static engram_status spool(engram_input *input, const engram_buffer *head, engram_error *err)
 {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder) folder = "/tmp";
+    const char *folder = engram_spill_folder();
     engram_input copy = {.fd = -1};
     engram_buffer rest = {0};
     engram_status st = engram_file_nameless(folder, &copy.fd, err);

@@ -76,6 +76,7 @@ static engram_status read_json(const uint8_t *file, size_t at, size_t n, engram_
                               "the metadata is larger than the limit of %d bytes", MAX_JSON);
     json_error_t syntax;
     json_t *json = engram_json_load((const char *)file + at, n - at, 0, &syntax);
+    if (!json && errno == ENOMEM) return engram_fail_nomem(err);
     if (json_is_object(json)) {
         out->metadata = json;
         return ENGRAM_OK;

@@ -199,9 +199,7 @@ const engram_safetensor *engram_safetensors_find(const engram_safetensors *file,
 
 const char *engram_safetensors_metadata(const engram_safetensors *file, const char *key)
 {
-    const char *text =
-        json_string_value(json_object_get(json_object_get(file->json, "__metadata__"), key));
-    return text ? text : "";
+    return engram_json_text(json_object_get(file->json, "__metadata__"), key);
 }
 
 void engram_safetensors_free(engram_safetensors *file)

@@ -27,7 +27,7 @@ static bool allocate(engram_codebook *book)
     book->means = new_floats(n, 0);
     book->gains = new_floats(n, 1);
     if (!book->means || !book->gains) return false;
-    if (book->method == ENGRAM_BY_HADAMARD) {
+    if (book->method == ENGRAM_CODEC_HADAMARD) {
         book->bits = calloc(book->heads.n + 1, sizeof *book->bits);
         return book->bits != NULL;
     }

@@ -7,10 +7,15 @@
 #include "kv/piece.h"
 
 /* Stored, so the numbers cannot change. */
-typedef enum { ENGRAM_BY_F16, ENGRAM_BY_INT8, ENGRAM_BY_HADAMARD, ENGRAM_BY_COLD } engram_method;
+typedef enum {
+    ENGRAM_CODEC_F16,
+    ENGRAM_CODEC_INT8,
+    ENGRAM_CODEC_HADAMARD,
+    ENGRAM_CODEC_COLD
+} engram_method;
 
 enum {
-    ENGRAM_N_METHODS = ENGRAM_BY_COLD + 1,
+    ENGRAM_N_METHODS = ENGRAM_CODEC_COLD + 1,
     ENGRAM_MIN_BITS = 2,
     ENGRAM_MAX_BITS = 8,
     ENGRAM_BLOCK = 64, /* of a head's channels, which the cold codec transforms together */

@@ -12,7 +12,7 @@ static bool is_bits(char c)
 static bool parse_bits(const char *s, engram_codec_wish *out)
 {
     if (!is_bits(s[0]) || s[1] != ',' || !is_bits(s[2])) return false;
-    *out = (engram_codec_wish){ENGRAM_BY_HADAMARD, (size_t)(s[0] - '0'), (size_t)(s[2] - '0'),
+    *out = (engram_codec_wish){ENGRAM_CODEC_HADAMARD, (size_t)(s[0] - '0'), (size_t)(s[2] - '0'),
                                strcmp(s + 3, ",plain") == 0};
     return out->plain || s[3] == '\0';
 }

@@ -15,7 +15,7 @@ static size_t count_slopes(const engram_geometry *geometry, size_t end)
 {
     size_t n = 0;
     for (const engram_layer *layer = geometry->layers; layer < geometry->layers + end; layer++)
-        n += engram_key_width(layer) + engram_value_width(layer);
+        n += engram_layer_width(layer);
     return n;
 }
 

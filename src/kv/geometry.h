@@ -51,6 +51,12 @@ static inline size_t engram_value_width(const engram_layer *layer)
     return layer->n_kv_heads * layer->value_dim;
 }
 
+/* Of keys and values together. */
+static inline size_t engram_layer_width(const engram_layer *layer)
+{
+    return engram_key_width(layer) + engram_value_width(layer);
+}
+
 /* A token's content is what attending to it yields: its values, or under MLA its latent. */
 static inline size_t engram_content_dim(const engram_layer *layer)
 {
@@ -61,20 +67,6 @@ static inline size_t engram_content_width(const engram_layer *layer)
 {
     return layer->n_kv_heads * engram_content_dim(layer);
 }
-
-/* What the model makes of a query's tokens. Whoever wants a layer's queries or values gives them
- * room; the others are NULL. */
-typedef struct {
-    size_t n_tokens;
-    float *layers[ENGRAM_MAX_LAYERS]; /* queries, with RoPE undone, as [token][head][key_dim] */
-    float *values[ENGRAM_MAX_LAYERS]; /* content, as [token][KV head][dimension] */
-} engram_queries;
-
-/* Each gives a layer room, unless it has some, and returns false if out of memory. */
-bool engram_queries_want(engram_queries *queries, const engram_geometry *geometry, size_t layer);
-bool engram_queries_want_values(engram_queries *queries, const engram_geometry *geometry,
-                                size_t layer);
-void engram_queries_free(engram_queries *queries);
 
 /* Stored KV begins with its shape, so that it can be read without the model. */
 void engram_shape_put(engram_buffer *out, const engram_geometry *geometry);

@@ -23,10 +23,4 @@ typedef struct {
 bool engram_heads_init(engram_heads *heads, const engram_geometry *geometry);
 void engram_heads_free(engram_heads *heads);
 
-/* Of keys and values together. */
-static inline size_t engram_layer_width(const engram_layer *layer)
-{
-    return engram_key_width(layer) + engram_value_width(layer);
-}
-
 #endif

@@ -68,8 +68,7 @@ engram_status engram_piece_check(const void *bytes, size_t size, const engram_di
 {
     /* Any codec can say what is wrong with bytes that are of none. */
     const engram_codec *codec = engram_piece_peek(bytes, size, &(engram_digest){0});
-    return engram_seal_open(bytes, size,
-                            &(codec && codec->movable ? codec : &engram_codec_int8)->kind, key,
+    return engram_seal_open(bytes, size, &(codec ? codec : &engram_codec_int8)->kind, key,
                             &(engram_reader){0}, err);
 }
 

@@ -51,17 +51,6 @@ engram_status engram_state_adopt(engram_state *state, const engram_geometry *geo
     return st;
 }
 
-engram_status engram_state_parse(engram_state *state, const engram_geometry *geometry,
-                                 uint8_t *bytes, size_t size, engram_error *err)
-{
-    engram_image image;
-    *state = (engram_state){0};
-    engram_status st = engram_image_adopt(&image, bytes, size, err);
-    if (st == ENGRAM_OK) st = engram_state_adopt(state, geometry, &image, err);
-    engram_image_free(&image);
-    return st;
-}
-
 engram_status engram_state_create(engram_state *state, const engram_geometry *geometry,
                                   size_t n_tokens, bool transposed, engram_error *err)
 {

@@ -18,12 +18,8 @@ typedef struct {
     engram_half *keys[ENGRAM_MAX_LAYERS], *values[ENGRAM_MAX_LAYERS];
 } engram_state;
 
-/* Takes ownership of `bytes`, which came from malloc(), even on failure. Any other image
- * is ENGRAM_ERR_UNSUPPORTED. */
-engram_status engram_state_parse(engram_state *state, const engram_geometry *geometry,
-                                 uint8_t *bytes, size_t size, engram_error *err);
-
-/* The same for an image, which is left empty. */
+/* Takes over an image, which is left empty even on failure. One that is not of this geometry is
+ * ENGRAM_ERR_UNSUPPORTED. */
 engram_status engram_state_adopt(engram_state *state, const engram_geometry *geometry,
                                  engram_image *image, engram_error *err);
 

@@ -2,6 +2,7 @@
 #ifndef ENGRAM_KV_TAP_H
 #define ENGRAM_KV_TAP_H
 
+#include "kv/queries.h"
 #include "kv/state.h"
 
 /* What each of a model's layers writes to a cache. Unlike a geometry, any model has this. */

@@ -1,5 +1,6 @@
 /* engram_add_paths(), _stream() and _text(): from what the caller names to inputs. */
 #include "base/utf8.h"
+#include "memory/deleted.h"
 #include "memory/hosting.h"
 #include "memory/ingest.h"
 #include "memory/spool.h"
@@ -77,7 +78,8 @@ static engram_status finish(adder *a, engram_status outcome, engram_tally *tally
     engram *memory = a->ingest.memory;
     const engram_tally *t = &memory->tally;
     engram_status st = engram_ingest_finish(&a->ingest, outcome, err);
-    if (st == ENGRAM_OK && t->n_failed > 0)
+    memory->only_files_failed = st == ENGRAM_OK && t->n_failed > 0;
+    if (memory->only_files_failed)
         st = engram_fail(err, a->first_failure.code, "%s", a->first_failure.message);
     if (st == ENGRAM_OK && t->n_added + t->n_updated + t->n_unchanged + t->n_removed == 0)
         st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "there was no text to add");
@@ -328,7 +330,9 @@ static engram_status put_text(adder *a, const engram_source_document *document, 
     if (st == ENGRAM_OK && a->options.supersedes)
         st = engram_supersede(in->memory, in->space, a->options.supersedes, in->name, err);
     st = engram_ingest_end_input(in, st, err);
-    return in->collided && in->memory->fence ? ENGRAM_ERR_CONFLICT : st;
+    if (!in->collided || !in->memory->fence) return st;
+    if (err) err->code = ENGRAM_ERR_CONFLICT; /* a server's client is told apart from bad input */
+    return ENGRAM_ERR_CONFLICT;
 }
 
 static engram_status add_text(adder *a, const char *id, const char *text, engram_error *err)

@@ -141,3 +141,19 @@ engram_status engram_clear_backlog(engram *memory, const engram_backlog *backlog
     }
     return st;
 }
+
+engram_status engram_lot_put_vectors(engram *memory, int64_t reader,
+                                     const engram_vector_space *space, const engram_lot *lot,
+                                     const float *vectors, engram_error *err)
+{
+    engram_buffer sealed = {0};
+    engram_status st = engram_store_begin(memory->store, ENGRAM_TO_WRITE, err);
+    if (st != ENGRAM_OK) return st;
+    for (size_t i = 0; st == ENGRAM_OK && i < lot->n; i++) {
+        st = engram_vector_encode(space, &lot->digests[i], vectors + i * space->dim, &sealed, err);
+        if (st == ENGRAM_OK)
+            st = engram_store_put_reading(memory->store, reader, &lot->digests[i], 0, &sealed, err);
+    }
+    engram_buffer_free(&sealed);
+    return engram_store_end(memory->store, st, err);
+}

@@ -3,6 +3,7 @@
 #define ENGRAM_MEMORY_BACKLOG_H
 
 #include "model/context.h"
+#include "sketch/vector.h"
 
 /* As many different passages as go through a model at once. */
 typedef struct {
@@ -11,6 +12,11 @@ typedef struct {
     engram_buffer texts[ENGRAM_MAX_RUNS];  /* as a model is shown them, with their titles */
     engram_buffer tokens[ENGRAM_MAX_RUNS]; /* if the backlog has a model */
 } engram_lot;
+
+/* Commits a vector for each passage of a lot, as a reader's readings. */
+engram_status engram_lot_put_vectors(engram *memory, int64_t reader,
+                                     const engram_vector_space *space, const engram_lot *lot,
+                                     const float *vectors, engram_error *err);
 
 typedef struct {
     int64_t reader;

@@ -72,7 +72,7 @@ engram_status engram_obtain_passages(engram_engine *engine, const engram_digest 
     for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
         engram_held *held = &out->items[i];
         held->entry = engram_passage_entry(engine, &digests[i]);
-        st = engram_coding_fetch(engine, held, err);
+        st = engram_held_fetch(engine, NULL, held, err);
         if (st == ENGRAM_OK && held->piece.n_tokens == 0 && !held->damaged)
             st = engram_thaw(engine, held, err);
         if (held->piece.n_tokens == 0) missing[n_missing++] = runs[i];

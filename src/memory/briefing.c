@@ -91,9 +91,9 @@ engram_status engram_brief_question(engram *memory, const char *question,
 {
     json_t *messages = json_array();
     engram_buffer text = {0};
-    engram_buffer_puts(&text, "Notes:\n\n");
+    engram_buffer_puts(&text, ENGRAM_NOTES);
     for (size_t i = result->n_hits; i-- > 0;) put_note(&text, result->hits[i]); /* the best last */
-    engram_buffer_printf(&text, "Question: %s", question);
+    engram_buffer_printf(&text, ENGRAM_QUESTION "%s", question);
     engram_status st = submit(memory, messages, &text, options, result, reply, err);
     json_decref(messages);
     return st;

@@ -73,7 +73,7 @@ static engram_status chill(engram_chiller *c, const engram_warm_block *block, en
 
     const engram_codec *codec = engram_piece_peek(out->bytes, out->size, &(engram_digest){0});
     st = engram_piece_check(out->bytes, out->size, &block->key, err);
-    if (st != ENGRAM_OK || codec == engram_codec_of(ENGRAM_BY_COLD)) return st;
+    if (st != ENGRAM_OK || codec == engram_codec_of(ENGRAM_CODEC_COLD)) return st;
 
     engram_engine *engine = NULL;
     st = find_maker(c, &block->maker, &engine, err);

@@ -183,16 +183,6 @@ engram_status engram_coding_open(engram_engine *engine, const engram_digest *key
                              size, out, err);
 }
 
-engram_status engram_coding_fetch(engram_engine *engine, engram_held *held, engram_error *err)
-{
-    return engram_held_fetch(engine, NULL, held, err);
-}
-
-const engram_buffer *engram_coding_codebook(const engram_piece *piece)
-{
-    return piece->codec->book ? &piece->codec->book->bytes : NULL;
-}
-
 engram_status engram_coding_adopt(engram_engine *engine, const void *bytes, size_t size,
                                   engram_error *err)
 {

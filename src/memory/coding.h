@@ -13,15 +13,12 @@
 typedef struct {
     engram_buffer books; /* pointers to all that have been used, which pieces borrow */
 
-    /* The last that was asked for by name, and the digest of that name and the model. */
+    /* The last that engram_coding_choose() gave, and the digest of its name and the model. */
     const engram_codebook *chosen;
     engram_digest purpose;
 } engram_coding;
 
 void engram_coding_free(engram_coding *coding);
-
-/* As engram_held_fetch(), for a passage, whatever its codec. */
-engram_status engram_coding_fetch(engram_engine *engine, engram_held *held, engram_error *err);
 
 /* As engram_held_make(), for a passage, with the chosen codec. The first use may fit that. */
 engram_status engram_coding_make(engram_engine *engine, const engram_state *state,
@@ -41,10 +38,6 @@ engram_status engram_coding_keep(engram_engine *engine, const engram_codec *code
                                  engram_error *err);
 
 /* ---- Pieces that travel ---- */
-
-/* Borrows the bytes of a piece's codebook, which have to go with it; NULL if it needs none. Pieces
- * that share one give the same pointer. */
-const engram_buffer *engram_coding_codebook(const engram_piece *piece);
 
 /* Lets the engine open pieces that name this codebook, which may be anyone's: ENGRAM_ERR_CORRUPT
  * unless it is well formed and for this model. It is stored only when such a piece is. */

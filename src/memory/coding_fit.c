@@ -191,15 +191,15 @@ static engram_status settle(fit *f, engram_codebook **book, engram_losses *losse
     bool int8 = losses->int8 <= limit;
     losses->own = int8 ? losses->int8 : losses->f16;
     engram_codebook_free(*book);
-    *book = engram_codebook_new(int8 ? ENGRAM_BY_INT8 : ENGRAM_BY_F16, &f->engine->geometry);
+    *book = engram_codebook_new(int8 ? ENGRAM_CODEC_INT8 : ENGRAM_CODEC_F16, &f->engine->geometry);
     return *book ? ENGRAM_OK : engram_fail_nomem(err);
 }
 
 static engram_status design(fit *f, engram_codec_wish wish, engram_codebook **out,
                             engram_error *err)
 {
-    bool cold = wish.method == ENGRAM_BY_COLD;
-    bool counts = cold || (wish.method == ENGRAM_BY_HADAMARD && !wish.plain);
+    bool cold = wish.method == ENGRAM_CODEC_COLD;
+    bool counts = cold || (wish.method == ENGRAM_CODEC_HADAMARD && !wish.plain);
     engram_status st = counts ? take_census(f, err) : ENGRAM_OK;
     if (st != ENGRAM_OK) return st;
     if (!counts)
@@ -218,7 +218,7 @@ static engram_status make(fit *f, engram_codec_wish wish, engram_codebook **out,
     engram_status st = design(f, wish, out, err);
     if (st == ENGRAM_OK) st = set_standards(f, &losses, err);
     if (st != ENGRAM_OK) return st;
-    st = wish.method == ENGRAM_BY_HADAMARD && !wish.key_bits
+    st = wish.method == ENGRAM_CODEC_HADAMARD && !wish.key_bits
              ? settle(f, out, &losses, err)
              : judge(f, &(*out)->codec, &losses.own, err);
     if (st != ENGRAM_OK) return st;

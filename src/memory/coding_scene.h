@@ -2,6 +2,7 @@
 #ifndef ENGRAM_MEMORY_CODING_SCENE_H
 #define ENGRAM_MEMORY_CODING_SCENE_H
 
+#include "kv/queries.h"
 #include "memory/held.h"
 
 /* A passage behind the opening, and the text that continues it. Start from {.engine, .passage,

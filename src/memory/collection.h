@@ -30,7 +30,7 @@ engram_status engram_collection_start(engram_collection *c, engram *memory, engr
 engram_status engram_collection_prepare(engram_collection *c, const char *space, int64_t document,
                                         engram_error *err);
 
-/* Adds them to the album, inside a transaction. */
+/* Adds them to the album. Inside a transaction, they are those of one moment. */
 engram_status engram_collection_load(engram_collection *c, const char *space, int64_t document,
                                      engram_error *err);
 

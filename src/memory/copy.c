@@ -2,6 +2,7 @@
 #include "store/copy.h"
 
 #include "memory/handle.h"
+#include "memory/hosting.h"
 #include "memory/thaw.h"
 
 typedef struct {
@@ -119,7 +120,7 @@ static engram_status copy(job *j, engram_error *err)
     engram_tally copied = {0};
     engram_status st = engram_need_store(j->from, false, err);
     if (st == ENGRAM_OK) st = plan(j, err);
-    if (st == ENGRAM_OK) st = engram_connect(j->to, true, &j->from->observer, &j->to->store, err);
+    if (st == ENGRAM_OK) st = engram_connect(j->to, true, &j->to->observer, &j->to->store, err);
     if (st == ENGRAM_OK)
         st = engram_store_copy(j->from->store, j->to->store, !j->from->keeps_no_kv, &copied, err);
     if (st != ENGRAM_OK) return st;
@@ -134,12 +135,8 @@ static engram_status copy(job *j, engram_error *err)
 engram_status engram_copy(engram *memory, const char *store, engram_tally *tally, engram_error *err)
 {
     job j = {memory};
-    engram_options options = {.size = sizeof options,
-                              .store = store ? store : "",
-                              .on_event = memory->observer.on_event,
-                              .user = memory->observer.user};
     engram_status st = engram_enter(memory, err);
-    if (st == ENGRAM_OK) st = engram_open(&options, &j.to, err);
+    if (st == ENGRAM_OK) st = engram_open_beside(memory, store, &j.to, err);
     if (st == ENGRAM_OK) st = copy(&j, err);
     engram_close(j.to);
     return engram_leave(memory, st, tally);

@@ -1,12 +1,20 @@
+/* Files that were added and are gone for good, and not just out of reach. In doubt, they are not.
+ */
 #ifndef ENGRAM_MEMORY_DELETED_H
 #define ENGRAM_MEMORY_DELETED_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "memory/ingest.h"
 
-/* Whether a file that was once at this absolute path, on this device, is gone for good and not just
- * out of reach. In doubt, it is not. `disk_is_here` says that the caller takes the device to be
- * mounted, perhaps under another number. */
-bool engram_file_was_deleted(const char *file, uint64_t device, bool disk_is_here);
+/* Whether it is a file that was added, and has since been deleted. */
+bool engram_origin_is_gone(const engram_origin *origin);
+
+/* Notes which of the disks under a folder are mounted. Devices are renumbered now and then, so this
+ * must come before adding the folder's files, which records their new numbers. */
+engram_status engram_ingest_find_disks(engram_ingest *ingest, const char *folder,
+                                       engram_error *err);
+
+/* Drops the documents of files that are gone from under a folder. */
+engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *folder,
+                                         engram_error *err);
 
 #endif

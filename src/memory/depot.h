@@ -60,11 +60,11 @@ typedef struct {
     uint64_t n_bytes;
     double cost_ms; /* that they once took to compute */
     engram_buffer parts;
-} engram_find;
+} engram_found;
 
 /* Replaces *found. */
 engram_status engram_depot_find(engram_depot *depot, const engram_form *form, engram_run tokens,
-                                engram_find *found, engram_error *err);
+                                engram_found *found, engram_error *err);
 
 /* Fills `tokens`, which is empty, with those whose chunks were last put or fetched, if any. */
 engram_status engram_depot_latest(engram_depot *depot, const engram_form *form,
@@ -75,7 +75,7 @@ engram_status engram_depot_latest(engram_depot *depot, const engram_form *form,
 /* Writes what was found as a slot file. If a part is damaged or gone, this is ENGRAM_ERR_CORRUPT or
  * ENGRAM_ERR_NOT_FOUND, nothing is written, and found->n_tokens falls to leave that part out. */
 engram_status engram_depot_fetch(engram_depot *depot, const engram_form *form,
-                                 const engram_token *tokens, engram_find *found, int fd,
+                                 const engram_token *tokens, engram_found *found, int fd,
                                  const char *name, engram_error *err);
 
 /* ---- depot_put.c ---- */

@@ -51,7 +51,7 @@ static bool open_part(void *user, size_t i)
     return true;
 }
 
-static engram_status gather(engram_depot *depot, haul *h, engram_find *found, engram_error *err)
+static engram_status gather(engram_depot *depot, haul *h, engram_found *found, engram_error *err)
 {
     pthread_mutex_lock(&depot->lock);
     for (size_t i = 0; i < h->n; i++)
@@ -87,7 +87,7 @@ static engram_status write_file(const haul *h, const engram_token *tokens, int f
 }
 
 engram_status engram_depot_fetch(engram_depot *depot, const engram_form *form,
-                                 const engram_token *tokens, engram_find *found, int fd,
+                                 const engram_token *tokens, engram_found *found, int fd,
                                  const char *name, engram_error *err)
 {
     size_t n = engram_n_shares(&found->parts);

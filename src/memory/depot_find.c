@@ -42,7 +42,7 @@ engram_status engram_trail_start(engram_trail *trail, engram_store *store, const
     return ENGRAM_OK;
 }
 
-engram_status engram_trail_cover(const engram_trail *trail, size_t end, engram_find *found,
+engram_status engram_trail_cover(const engram_trail *trail, size_t end, engram_found *found,
                                  engram_branch *broken, engram_error *err)
 {
     engram_fork fork = engram_trail_fork(trail, ENGRAM_FULL, end);
@@ -91,11 +91,11 @@ engram_status engram_trail_snapshot(const engram_trail *trail, int bank, size_t 
     return st;
 }
 
-static engram_status find_chunks(const engram_trail *trail, size_t n, engram_find *found,
+static engram_status find_chunks(const engram_trail *trail, size_t n, engram_found *found,
                                  engram_error *err)
 {
     engram_buffer_truncate(&found->parts, 0);
-    *found = (engram_find){.parts = found->parts};
+    *found = (engram_found){.parts = found->parts};
     engram_status st = ENGRAM_OK;
     for (size_t end = 0; st == ENGRAM_OK && end < n && found->n_shared == end;) {
         engram_branch broken;
@@ -119,7 +119,7 @@ static engram_status agree_on_end(const engram_trail *trail, const engram_form *
     return st;
 }
 
-static engram_status find(const engram_trail *trail, const engram_form *form, engram_find *found,
+static engram_status find(const engram_trail *trail, const engram_form *form, engram_found *found,
                           engram_error *err)
 {
     engram_branch snapshots[ENGRAM_WHOLE_FILE + 1] = {0};
@@ -143,7 +143,7 @@ static engram_status find(const engram_trail *trail, const engram_form *form, en
 }
 
 engram_status engram_depot_find(engram_depot *depot, const engram_form *form, engram_run tokens,
-                                engram_find *found, engram_error *err)
+                                engram_found *found, engram_error *err)
 {
     engram_trail trail;
     engram_status st = engram_trail_start(&trail, depot->reader, form, tokens, err);
@@ -151,7 +151,7 @@ engram_status engram_depot_find(engram_depot *depot, const engram_form *form, en
     if (st == ENGRAM_OK) st = engram_store_begin(depot->reader, ENGRAM_TO_READ, err);
     if (st == ENGRAM_OK) st = engram_store_end(depot->reader, find(&trail, form, found, err), err);
     pthread_mutex_unlock(&depot->lock);
-    if (st != ENGRAM_OK) *found = (engram_find){.parts = found->parts};
+    if (st != ENGRAM_OK) *found = (engram_found){.parts = found->parts};
     free(trail.parents);
     return st;
 }

@@ -49,7 +49,7 @@ engram_digest engram_fork_key(const engram_fork *fork);
 
 /* Adds the slices that there are of the chunk that ends at `end`, and advances found->n_shared.
  * If the best has lost one that it grew from, it adds none and sets *broken to that one. */
-engram_status engram_trail_cover(const engram_trail *trail, size_t end, engram_find *found,
+engram_status engram_trail_cover(const engram_trail *trail, size_t end, engram_found *found,
                                  engram_branch *broken, engram_error *err);
 
 /* The last snapshot that ends by *end, which is then moved to its own end, or to 0. */

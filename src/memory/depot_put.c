@@ -75,7 +75,7 @@ static engram_status put_part(putting *p, int bank, size_t first, size_t end, en
 
 static engram_status put_chunk(putting *p, size_t end, engram_error *err)
 {
-    engram_find found = {0};
+    engram_found found = {0};
     engram_branch broken, slice = {0};
     engram_status st = engram_trail_cover(&p->trail, end, &found, &broken, err);
     while (st == ENGRAM_OK && broken.end > 0) {

@@ -1,5 +1,6 @@
 #include "memory/discrepancy.h"
 
+#include "sketch/linear.h"
 #include "sketch/vector.h"
 
 #include <float.h>

@@ -34,7 +34,6 @@ typedef struct {
     engram *memory;
     int64_t reader;
     float *vectors; /* for a whole lot */
-    engram_buffer sealed;
 } job;
 
 static engram_status enrol(job *j, engram_error *err)
@@ -43,7 +42,10 @@ static engram_status enrol(job *j, engram_error *err)
     engram_store *store = j->memory->store;
     engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
     if (st != ENGRAM_OK) return st;
-    st = engram_keep_choice(j->memory, ENGRAM_CHOICE_EMBEDDER, engram_buffer_text(&e->name), err);
+    /* One that reads only a conversation is not the store's. */
+    if (j->memory->chosen[ENGRAM_CHOICE_EMBEDDER] && !j->memory->space_to_read)
+        st = engram_keep_choice(j->memory, ENGRAM_CHOICE_EMBEDDER, engram_buffer_text(&e->name),
+                                err);
     if (st == ENGRAM_OK && e->model)
         st = engram_store_find_reader(store, &e->space.name, &j->reader, NULL, err);
     /* An embedder needs no profile, so its name stands in. */
@@ -56,19 +58,11 @@ static engram_status embed_lot(const engram_lot *lot, void *user, engram_error *
 {
     job *j = user;
     const engram_embedding *e = &j->memory->embedding;
-    engram_store *store = j->memory->store;
     const char *texts[ENGRAM_MAX_RUNS];
     for (size_t i = 0; i < lot->n; i++) texts[i] = lot->texts[i].data;
     engram_status st = engram_embed(e->model, texts, lot->n, j->vectors, err);
-    if (st == ENGRAM_OK) st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
     if (st != ENGRAM_OK) return st;
-    for (size_t i = 0; st == ENGRAM_OK && i < lot->n; i++) {
-        st = engram_vector_encode(&e->space, &lot->digests[i], j->vectors + i * e->space.dim,
-                                  &j->sealed, err);
-        if (st == ENGRAM_OK)
-            st = engram_store_put_reading(store, j->reader, &lot->digests[i], 0, &j->sealed, err);
-    }
-    return engram_store_end(store, st, err);
+    return engram_lot_put_vectors(j->memory, j->reader, &e->space, lot, j->vectors, err);
 }
 
 engram_status engram_embed_store(engram *memory, engram_error *err)
@@ -84,7 +78,6 @@ engram_status engram_embed_store(engram *memory, engram_error *err)
     engram_backlog backlog = {j.reader, NULL, "embedding", embed_lot, &j};
     st = j.vectors ? engram_clear_backlog(memory, &backlog, err) : engram_fail_nomem(err);
     free(j.vectors);
-    engram_buffer_free(&j.sealed);
     return st;
 }
 

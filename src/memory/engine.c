@@ -31,10 +31,10 @@ static engram_status load(engram_engine *engine, engram_error *err)
 {
     engram *memory = engine->memory;
     char *path = NULL;
-    engram_status st =
-        engine == &memory->scout
-            ? engram_get_choice(memory, ENGRAM_CHOICE_SEARCH_MODEL, &engine->name, err)
-            : engram_model_name(memory, &engine->name, err);
+    engram_status st = engram_buffer_status(&engine->name, err); /* a guest comes with its name */
+    if (engine == &memory->scout)
+        st = engram_get_choice(memory, ENGRAM_CHOICE_SEARCH_MODEL, &engine->name, err);
+    if (engine == &memory->engine) st = engram_model_name(memory, &engine->name, err);
     if (st == ENGRAM_OK) st = engram_locate_choice(memory, &engine->name, &path, err);
     if (st == ENGRAM_OK)
         st = engram_model_load(path, &memory->settings, &memory->observer, &engine->model, err);
@@ -61,6 +61,13 @@ engram_status engram_need_model(engram_engine *engine, engram_error *err)
     return st;
 }
 
+engram_digest engram_name_reading(const engram_engine *engine, const engram_context *context)
+{
+    engram_digest opening = engram_digest_of(engine->opening.data, engine->opening.size);
+    engram_digest maker = engram_context_maker(context);
+    return engram_digest_chain(&opening, maker.bytes, sizeof maker.bytes);
+}
+
 static void adopt_geometry(engram_engine *engine, const engram_context *context)
 {
     const engram_geometry *geometry = engram_context_geometry(context);
@@ -68,9 +75,7 @@ static void adopt_geometry(engram_engine *engine, const engram_context *context)
     engine->has_geometry = true;
     engine->geometry = *geometry;
     engine->maker = engram_context_maker(context);
-    engram_digest opening = engram_digest_of(engine->opening.data, engine->opening.size);
-    engine->reading =
-        engram_digest_chain(&opening, engine->maker.bytes, sizeof engine->maker.bytes);
+    engine->reading = engram_name_reading(engine, context);
 }
 
 static engram_status create(engram_engine *engine, engram_purpose purpose, size_t n_cells,

@@ -65,4 +65,7 @@ void engram_drop_context(engram_engine *engine, engram_purpose purpose);
 /* Leaves it ready to be loaded again. */
 void engram_engine_free(engram_engine *engine);
 
+/* Of the opening and the context's maker. It is part of the store's format. */
+engram_digest engram_name_reading(const engram_engine *engine, const engram_context *context);
+
 #endif

@@ -5,17 +5,11 @@
 #ifndef ENGRAM_MEMORY_FOREIGN_H
 #define ENGRAM_MEMORY_FOREIGN_H
 
+#include "base/json.h"
 #include "memory/merge.h"
 #include "memory/outgoing.h"
 
 /* ---- In ---- */
-
-/* A string of an object; "" if it has none. */
-static inline const char *engram_fact(const json_t *facts, const char *key)
-{
-    const char *text = json_string_value(json_object_get(facts, key));
-    return text ? text : "";
-}
 
 /* A new object, of those facts about a file that are worth keeping with its document. */
 json_t *engram_foreign_metadata(const json_t *facts);

@@ -1,6 +1,8 @@
 /* The format "bundle", on its way out. It copies what is stored, and loads no model. */
 #include "memory/format_bundle.h"
 
+#include "base/json.h"
+#include "base/utf8.h"
 #include "memory/lookup.h"
 #include "memory/note.h"
 #include "memory/outgoing.h"
@@ -18,12 +20,6 @@ typedef struct {
     engram_buffer scratch;
 } packer;
 
-static int append(const char *bytes, size_t n, void *buffer)
-{
-    engram_buffer_put(buffer, bytes, n);
-    return 0;
-}
-
 static engram_status pack_document(const engram_stored_document *d, void *user, engram_error *err)
 {
     packer *p = user;
@@ -35,12 +31,14 @@ static engram_status pack_document(const engram_stored_document *d, void *user, 
     engram_status st = engram_poll(&p->memory->observer, err);
     if (st == ENGRAM_OK) st = engram_document_text(p->memory->store, d->id, line, NULL, err);
     if (st != ENGRAM_OK) return st;
+    if (!engram_utf8_valid(d->title) || !engram_utf8_valid(engram_buffer_text(line)))
+        return engram_fail(err, ENGRAM_ERR_CORRUPT, "%s is damaged: run `engram check`", d->name);
 
     json_t *row = json_pack("{ss ss* ss ss}", "_id", d->name, "space", apart ? d->space : NULL,
                             "title", d->title, "text", engram_buffer_text(line));
     engram_buffer_truncate(line, 0);
     engram_buffer_puts(line, "{");
-    line->failed |= json_dump_callback(row, append, line, JSON_COMPACT | JSON_EMBED) != 0;
+    engram_json_dump(line, row, JSON_COMPACT | JSON_EMBED);
     engram_buffer_printf(line, ",\"metadata\":%s}\n", d->metadata);
     json_decref(row);
     p->memory->tally.n_exported++;
@@ -180,7 +178,7 @@ static engram_status pack_part(packer *p, engram_bundle_part part, engram_error 
         (part == ENGRAM_BUNDLE_KEYS || part == ENGRAM_BUNDLE_KV))
         engram_warn(
             &p->memory->observer, "%llu of %zu passages have no %s here, and go as text alone",
-            (unsigned long long)n_lacking, n, part == ENGRAM_BUNDLE_KV ? "KV" : "search keys");
+            (unsigned long long)n_lacking, n, part == ENGRAM_BUNDLE_KV ? "warm KV" : "search keys");
     return st;
 }
 

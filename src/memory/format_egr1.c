@@ -4,6 +4,7 @@
 #include "memory/foreign.h"
 #include "memory/note.h"
 #include "sketch/fourier.h"
+#include "sketch/linear.h"
 
 #include <math.h>
 #include <stdlib.h>

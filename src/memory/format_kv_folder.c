@@ -18,8 +18,8 @@ typedef struct {
 /* The sidecar has up to 500 characters, and the file itself 256 bytes. */
 static const char *longer(const json_t *entry, const char *own, const char *in_sidecar)
 {
-    const char *a = engram_fact(entry, own);
-    const char *b = engram_fact(json_object_get(entry, "sidecar"), in_sidecar);
+    const char *a = engram_json_text(entry, own);
+    const char *b = engram_json_text(json_object_get(entry, "sidecar"), in_sidecar);
     return strlen(b) > strlen(a) ? b : a;
 }
 
@@ -42,7 +42,7 @@ static engram_status carry(account *a, const json_t *entry, const char *id, cons
     if (!a->merge) return ENGRAM_OK;
     engram_foreign document = {id, text, "", metadata_of(entry, cut)};
     engram_status st = engram_foreign_put(a->merge, &document, err);
-    if (st != ENGRAM_OK) engram_error_prefix(err, "%s", engram_fact(entry, "path"));
+    if (st != ENGRAM_OK) engram_error_prefix(err, "%s", engram_json_text(entry, "path"));
     json_decref(document.metadata);
     return st;
 }
@@ -50,12 +50,12 @@ static engram_status carry(account *a, const json_t *entry, const char *id, cons
 static engram_status take(account *a, const json_t *entry, engram_error *err)
 {
     struct stat info;
-    const char *source = engram_fact(json_object_get(entry, "sidecar"), "source_path");
+    const char *source = engram_json_text(json_object_get(entry, "sidecar"), "source_path");
     const char *id = longer(entry, "id", "cache_id");
     const char *text = longer(entry, "description", "task_description");
     bool is_cache = json_object_get(entry, "compression"), taken = json_object_get(a->ids, id);
     /* Indexing a source again leaves its old chunks, whose names end in an earlier date. */
-    bool stale = *source && strcmp(engram_fact(a->ids, id), source) == 0;
+    bool stale = *source && strcmp(engram_json_text(a->ids, id), source) == 0;
     bool empty = text[strspn(text, " \t\r\n")] == '\0';
     a->n_vectors += !is_cache;
     if (stale || empty) {
@@ -63,7 +63,7 @@ static engram_status take(account *a, const json_t *entry, engram_error *err)
         return ENGRAM_OK;
     }
     ++*(is_cache ? &a->n_caches : *source ? &a->n_chunks : &a->n_summaries);
-    if (taken || *id == '\0') id = engram_fact(entry, "path");
+    if (taken || *id == '\0') id = engram_json_text(entry, "path");
     if (json_object_set_new(a->ids, id, json_string(source)) != 0 ||
         (*source &&
          json_object_set_new(a->sources, source, json_boolean(stat(source, &info) == 0))))

@@ -41,8 +41,8 @@ static engram_status import(engram *memory, const engram_parcel *parcel,
     engram_status st = describe(parcel, &facts, err);
     if (st != ENGRAM_OK || !facts) return st == ENGRAM_OK ? engram_fail_nomem(err) : st;
     engram_foreign document = {
-        .id = engram_fact(facts, "id"),
-        .text = engram_fact(facts, "description"),
+        .id = engram_json_text(facts, "id"),
+        .text = engram_json_text(facts, "description"),
         .title = "",
         .metadata = engram_foreign_metadata(facts),
     };

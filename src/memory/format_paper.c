@@ -7,8 +7,8 @@
 
 static const char *model_of(const engram_paper *paper)
 {
-    const char *model = engram_fact(paper->metadata, "model");
-    return *model ? model : engram_fact(paper->metadata, "model_name");
+    const char *model = engram_json_text(paper->metadata, "model");
+    return *model ? model : engram_json_text(paper->metadata, "model_name");
 }
 
 static engram_status describe(const engram_parcel *parcel, json_t **facts, engram_error *err)
@@ -28,9 +28,9 @@ static engram_status import(engram *memory, const engram_parcel *parcel,
 {
     engram_paper p;
     engram_status st = engram_paper_parse(parcel->bytes, parcel->size, &p, err);
-    engram_foreign document = {.id = engram_fact(p.metadata, "id"),
+    engram_foreign document = {.id = engram_json_text(p.metadata, "id"),
                                .text = "",
-                               .title = engram_fact(p.metadata, "title"),
+                               .title = engram_json_text(p.metadata, "title"),
                                .metadata = p.metadata,
                                .kind = "paper",
                                .model = model_of(&p),

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "exchange/prints_file.h"
+#include "memory/deleted.h"
 #include "memory/ingest.h"
 #include "memory/printing.h"
 #include "sketch/anchors.h"

@@ -103,10 +103,8 @@ static engram_status put_part(const engram_merge *m, engram_engine *engine, engr
                               engram_error *err)
 {
     engram_store *store = m->memory->store;
-    engram_mapping ours;
-    engram_status found = engram_store_get_kv(store, &part->entry.key, &ours, &(double){0}, NULL);
-    engram_file_unmap(&ours);
-    if (found == ENGRAM_OK) return engram_store_use_kv(store, &part->entry, err);
+    if (engram_store_has_kv(store, &part->entry.key))
+        return engram_store_use_kv(store, &part->entry, err);
     engram_status st = engram_held_put(engine, part, err);
     return st == ENGRAM_OK ? engram_store_trust(store, &part->entry.key, m->origin.path, err) : st;
 }

@@ -101,7 +101,7 @@ engram_status engram_enter(engram *memory, engram_error *err)
 {
     memory->tally = (engram_tally){0};
     memory->load_ms = 0;
-    memory->warned_of_unstored = false;
+    memory->warned_of_unstored = memory->only_files_failed = memory->store_would_not_open = false;
     return engram_poll(&memory->observer, err);
 }
 
@@ -139,6 +139,7 @@ engram_status engram_need_store(engram *memory, bool create, engram_error *err)
 {
     if (memory->store) return engram_store_refresh(memory->store, err);
     engram_status st = engram_connect(memory, create, &memory->observer, &memory->store, err);
+    memory->store_would_not_open = st == ENGRAM_ERR_CORRUPT;
     return st == ENGRAM_ERR_NOT_FOUND && !create ? engram_fail_empty(memory, err) : st;
 }
 

@@ -41,7 +41,7 @@ struct engram {
     /* Of the call in progress. */
     engram_tally tally;
     double load_ms;
-    bool warned_of_unstored;
+    bool warned_of_unstored, only_files_failed, store_would_not_open;
     const char *space_to_read; /* NULL for all */
 };
 

@@ -2,6 +2,7 @@
 #ifndef ENGRAM_MEMORY_HELD_H
 #define ENGRAM_MEMORY_HELD_H
 
+#include "base/clock.h"
 #include "kv/piece.h"
 #include "model/context.h"
 #include "store/cold.h"
@@ -63,5 +64,11 @@ engram_status engram_held_splice(engram_engine *engine, const engram_held_list *
 engram_status engram_held_restore(engram_engine *engine, engram_context *context,
                                   const engram_held_list *first, const engram_held_list *second,
                                   engram_error *err);
+
+/* KV that was only read ahead counts as a day old, so it evicts none that questions are using. */
+static inline int64_t engram_date_read_ahead(void)
+{
+    return engram_epoch_us() - INT64_C(86400) * 1000000;
+}
 
 #endif

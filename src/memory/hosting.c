@@ -48,6 +48,28 @@ static void free_choices(choices *c)
     engram_buffer_free(&c->embedder);
 }
 
+engram_status engram_open_beside(engram *memory, const char *store, engram **out, engram_error *err)
+{
+    engram_options options = {.size = sizeof options,
+                              .store = store ? store : "",
+                              .on_event = memory->observer.on_event,
+                              .user = memory->observer.user};
+    engram_status st = engram_open(&options, out, err);
+    if (st == ENGRAM_OK) (*out)->observer.outer = &memory->observer;
+    return st;
+}
+
+bool engram_only_files_failed(const engram *memory)
+{
+    return memory->only_files_failed;
+}
+
+bool engram_store_is_damaged(const engram *memory)
+{
+    return memory->store ? engram_store_has_met_damage(memory->store)
+                         : memory->store_would_not_open;
+}
+
 engram_status engram_search_needs_model(engram *memory, bool *out, engram_error *err)
 {
     engram_buffer embedder = {0};

@@ -19,6 +19,18 @@ void engram_uncancel(engram *memory);
 /* The store's folder, or its URL without secrets. Borrowed from the handle. */
 const char *engram_store_name(const engram *memory);
 
+/* Opens a handle on another store, whose events and cancellation are this one's. Close it first. */
+engram_status engram_open_beside(engram *memory, const char *store, engram **out,
+                                 engram_error *err);
+
+/* ---- Whose fault the last call's failure was ---- */
+
+/* Of an add: only that of some files, so all the others were added. */
+bool engram_only_files_failed(const engram *memory);
+
+/* Of ENGRAM_ERR_CORRUPT: the catalogue's, and not the input's. */
+bool engram_store_is_damaged(const engram *memory);
+
 /* ---- Models: those that the options or the store choose ---- */
 
 /* Whether a search that leaves the signals to Engram would run one. */

@@ -1,14 +1,12 @@
 #include "memory/ingest.h"
 
 #include "base/clock.h"
+#include "memory/cut.h"
 #include "memory/deleted.h"
-#include "memory/prompt.h"
 #include "store/documents.h"
 #include "store/readings.h"
-#include "text/passage.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 enum { BATCH_MS = 1000 };
 
@@ -62,17 +60,6 @@ static const char *describe(const engram_origin *origin)
     return *origin->path ? origin->path : "text given directly";
 }
 
-static bool is_gone(const engram_origin *origin, bool disk_is_here)
-{
-    return *origin->path && origin->device != ENGRAM_UNWATCHED &&
-           engram_file_was_deleted(origin->path, origin->device, disk_is_here);
-}
-
-bool engram_origin_is_gone(const engram_origin *origin)
-{
-    return is_gone(origin, true);
-}
-
 /* Two files that both number their rows from 1 would otherwise wipe each other out. */
 static engram_status yield_to(const engram_origin *rival, void *user, engram_error *err)
 {
@@ -83,61 +70,6 @@ static engram_status yield_to(const engram_origin *rival, void *user, engram_err
                        "%s: the id \"%s\" belongs to a different document, from %s; forget that "
                        "one, or add this to another space",
                        describe(&s->ingest->origin), s->next->name, describe(rival));
-}
-
-engram_status engram_cut_passages(const engram_source_document *document,
-                                  engram_stored_passage_fn *visit, void *user, engram_error *err)
-{
-    engram_splitter splitter = engram_splitter_start(document->text, document->size);
-    engram_passage cut = {"", 0, 1, 1};
-    engram_buffer shown = {0};
-    engram_status st = ENGRAM_OK;
-    /* A row with no text still gets a passage, so that its title can be found. */
-    for (uint64_t n = 0; st == ENGRAM_OK && (engram_splitter_next(&splitter, &cut) || n == 0);
-         n++) {
-        engram_prompt_passage(document->title, cut.text, cut.size, &shown);
-        engram_stored_passage passage = {
-            .ordinal = n,
-            .first_line = cut.first_line,
-            .last_line = cut.last_line,
-            .digest = engram_digest_of(shown.data, shown.size),
-            .title = document->title,
-            .text = cut.text,
-            .size = cut.size,
-        };
-        st = shown.failed ? engram_fail_nomem(err) : visit(&passage, user, err);
-    }
-    engram_buffer_free(&shown);
-    return st;
-}
-
-typedef struct {
-    engram *memory;
-    int64_t document;
-    uint64_t n_passages;
-} destination;
-
-static engram_status put_passage(const engram_stored_passage *cut, void *user, engram_error *err)
-{
-    destination *to = user;
-    to->n_passages++;
-    engram_stored_passage passage = *cut;
-    passage.document = to->document;
-    engram_status st = engram_poll(&to->memory->observer, err);
-    return st == ENGRAM_OK ? engram_store_put_passage(to->memory->store, &passage, err) : st;
-}
-
-engram_status engram_put_passages(engram *memory, int64_t id,
-                                  const engram_source_document *document, engram_error *err)
-{
-    return engram_cut_passages(document, put_passage, &(destination){memory, id}, err);
-}
-
-engram_digest engram_digest_of_document(const engram_source_document *document)
-{
-    engram_digest digest = engram_digest_of(document->text, document->size);
-    digest = engram_digest_chain(&digest, document->title, strlen(document->title));
-    return engram_digest_chain(&digest, document->metadata, strlen(document->metadata));
 }
 
 static engram_status put(engram_ingest *in, engram_stored_document *stored,
@@ -168,10 +100,7 @@ static engram_status put(engram_ingest *in, engram_stored_document *stored,
         st = engram_store_put_origin(store, stored->id, &in->origin, replaces, err);
     if (st == ENGRAM_OK) st = engram_store_enrol(store, stored->id, &again, err);
     if (st != ENGRAM_OK) return st;
-    destination to = {in->memory, stored->id};
-    st = engram_cut_passages(document, put_passage, &to, err);
-    in->of_input.n_passages_stored += to.n_passages;
-    return st;
+    return engram_put_passages(in->memory, stored->id, document, &in->of_input, err);
 }
 
 engram_status engram_ingest_document(const engram_source_document *document, void *user,
@@ -221,65 +150,13 @@ engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outco
         if (st == ENGRAM_OK) engram_tally_add(&in->of_batch, sizeof(engram_tally), &in->of_input);
         in->in_input = false;
     }
-    if (st == ENGRAM_OK && engram_now_ms() - in->batch_started > BATCH_MS)
-        st = end_batch(in, st, err);
     in->store_failed |= outcome == ENGRAM_OK && st != ENGRAM_OK;
-    return st;
-}
+    if (in->store_failed || engram_now_ms() - in->batch_started <= BATCH_MS) return st;
 
-static bool knows_disk(const engram_ingest *in, uint64_t device)
-{
-    const uint64_t *disks = in->disks.data;
-    for (size_t i = 0; i < in->disks.size / sizeof *disks; i++)
-        if (disks[i] == device) return true;
-    return false;
-}
-
-static engram_status note_disk(const engram_origin *file, void *user, engram_error *err)
-{
-    engram_ingest *in = user;
-    if (!knows_disk(in, file->device) && access(file->path, F_OK) == 0)
-        engram_buffer_put(&in->disks, &file->device, sizeof file->device);
-    return engram_buffer_status(&in->disks, err);
-}
-
-engram_status engram_ingest_find_disks(engram_ingest *ingest, const char *folder, engram_error *err)
-{
-    engram_status st = engram_need_store(ingest->memory, false, err);
-    if (st != ENGRAM_OK) return st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st;
-    return engram_store_each_file(ingest->memory->store, folder, ingest->space, note_disk, ingest,
-                                  err);
-}
-
-typedef struct {
-    const engram_ingest *ingest;
-    engram_buffer *paths;
-} deletions;
-
-static engram_status note_if_deleted(const engram_origin *file, void *user, engram_error *err)
-{
-    const deletions *d = user;
-    if (is_gone(file, knows_disk(d->ingest, file->device)))
-        engram_buffer_put(d->paths, file->path, strlen(file->path) + 1);
-    return engram_buffer_status(d->paths, err);
-}
-
-engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *folder,
-                                         engram_error *err)
-{
-    engram_status st = engram_ingest_find_disks(ingest, folder, err);
-    if (st != ENGRAM_OK || !ingest->memory->store) return st;
-
-    /* Each is then an input that holds nothing. */
-    engram_buffer paths = {0};
-    st = engram_store_each_file(ingest->memory->store, folder, ingest->space, note_if_deleted,
-                                &(deletions){ingest, &paths}, err);
-    for (size_t at = 0; st == ENGRAM_OK && at < paths.size; at += strlen(ingest->origin.path) + 1) {
-        ingest->origin.path = engram_buffer_text(&paths) + at;
-        st = engram_ingest_end_input(ingest, ENGRAM_OK, err);
-    }
-    engram_buffer_free(&paths);
-    return st;
+    /* Also after an input that was skipped, since any number of those may follow. */
+    engram_status committed = end_batch(in, ENGRAM_OK, err);
+    in->store_failed = committed != ENGRAM_OK;
+    return in->store_failed ? committed : st;
 }
 
 engram_status engram_ingest_finish(engram_ingest *ingest, engram_status outcome, engram_error *err)

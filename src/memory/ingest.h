@@ -36,32 +36,8 @@ engram_status engram_ingest_document(const engram_source_document *document, voi
 engram_status engram_ingest_end_input(engram_ingest *ingest, engram_status outcome,
                                       engram_error *err);
 
-/* Notes which of the disks under a folder are mounted. Devices are renumbered now and then, so this
- * must come before adding the folder's files, which records their new numbers. */
-engram_status engram_ingest_find_disks(engram_ingest *ingest, const char *folder,
-                                       engram_error *err);
-
-/* Drops the documents of files that are gone from under a folder. */
-engram_status engram_ingest_drop_deleted(engram_ingest *ingest, const char *folder,
-                                         engram_error *err);
-
 /* Commits the inputs that were ended. If `outcome` is ENGRAM_OK, also removes the readings that no
  * passage has claimed. Returns the first failure. */
 engram_status engram_ingest_finish(engram_ingest *ingest, engram_status outcome, engram_error *err);
-
-/* ---- What importing shares with adding ---- */
-
-/* Whether it is a file that was added, and has since been deleted. */
-bool engram_origin_is_gone(const engram_origin *origin);
-
-engram_digest engram_digest_of_document(const engram_source_document *document);
-
-/* Visits the passages that a document would be stored as. They lack what only the store gives. */
-engram_status engram_cut_passages(const engram_source_document *document,
-                                  engram_stored_passage_fn *visit, void *user, engram_error *err);
-
-/* Stores them, for the document with this id. */
-engram_status engram_put_passages(engram *memory, int64_t id,
-                                  const engram_source_document *document, engram_error *err);
 
 #endif

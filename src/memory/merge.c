@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "memory/cut.h"
 #include "memory/note.h"
 #include "memory/printing.h"
 #include "store/readings.h"
@@ -111,7 +112,6 @@ static engram_status settle(engram_merge *m, engram_stored_document *d, const ch
     if (st != ENGRAM_OK) return st;
     ++*(place.same ? &t->n_unchanged : place.id ? &t->n_updated : &t->n_added);
     d->id = place.id;
-    m->shared = place.shared;
     *fresh = !place.same;
     if (*fresh) st = engram_store_put_document(store, d, err);
     if (st == ENGRAM_OK) st = engram_store_put_origin(store, d->id, &m->origin, false, err);
@@ -151,7 +151,8 @@ engram_status engram_merge_text(engram_merge *m, const engram_source_document *d
         engram_digest digest = engram_digest_of_document(&clean.document);
         st = put(m, &clean.document, &digest, &stored, &fresh, err);
     }
-    if (st == ENGRAM_OK && fresh) st = engram_put_passages(m->memory, stored, &clean.document, err);
+    if (st == ENGRAM_OK && fresh)
+        st = engram_put_passages(m->memory, stored, &clean.document, NULL, err);
     m->memory->tally.n_texts++;
     if (id) *id = stored;
     engram_clean_free(&clean);
@@ -178,8 +179,9 @@ engram_status engram_merge_print(engram_merge *m, const engram_source_document *
     }
     if (st == ENGRAM_OK) st = engram_store_put_printer(store, printer, NULL, err);
     if (st == ENGRAM_OK) st = engram_vector_encode(&space, &digest, fingerprint, &sealed, err);
-    if (st == ENGRAM_OK && fresh)
-        st = engram_store_put_import(store, id, printer->id, &sealed, err);
+    /* The one that is there may be damaged. */
+    if (st == ENGRAM_OK && !fresh) st = engram_store_drop_imports(store, id, err);
+    if (st == ENGRAM_OK) st = engram_store_put_import(store, id, printer->id, &sealed, err);
     engram_buffer_free(&sealed);
     engram_clean_free(&clean);
     return st;

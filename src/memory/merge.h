@@ -15,7 +15,6 @@ typedef struct {
     const char *space;
     bool anywhere; /* no space was asked for, so a copy in any will do */
     bool begun;
-    bool shared; /* the last document has another origin too, and may be the user's own */
     uint64_t n_renamed;
 } engram_merge;
 

@@ -10,7 +10,7 @@ typedef struct {
     engram_buffer origin; /* the absolute path, or the same as `name` for a URL, or upload:NAME */
     uint64_t device;      /* that holds the file; 0 for a URL */
     bool is_folder;
-    int fd;               /* to read what is too large to pass through memory, or open a folder's */
+    int fd;               /* of the file, unless `bytes` stand in for one */
     const uint8_t *bytes; /* the whole file, mapped */
     size_t size;
 } engram_parcel;

@@ -9,8 +9,6 @@
 #include "sketch/values.h"
 #include "store/readings.h"
 
-#define DAY_US (INT64_C(86400) * 1000000)
-
 enum { KEYS, VALUES, PRINT, N_SKETCHES };
 
 /* Buffers are used again from lot to lot. */
@@ -97,7 +95,7 @@ static engram_status read_lot(const engram_lot *lot, void *user, engram_error *e
     for (size_t i = 0; st == ENGRAM_OK && i < lot->n; i++) {
         engram_held *kv = &j->kv.items[i];
         kv->entry = engram_passage_entry(j->engine, &lot->digests[i]);
-        if (j->engine->profile.splices) st = engram_coding_fetch(j->engine, kv, err);
+        if (j->engine->profile.splices) st = engram_held_fetch(j->engine, NULL, kv, err);
         /* The fitted codecs lose as much as the sketches' own coding does, or more. */
         if (st == ENGRAM_OK && kv->piece.n_tokens > 0 && !kv->piece.codec->fitted) {
             st = sketch_stored(j, i, err);
@@ -130,7 +128,7 @@ engram_status engram_peruse(engram_engine *engine, engram_error *err)
     job j = {.engine = engine,
              .keeps_kv = engine->profile.splices && !engine->memory->keeps_no_kv,
              .readers = {engine->reader, engine->lens_reader, engine->prints.reader},
-             .date = engram_epoch_us() - DAY_US};
+             .date = engram_date_read_ahead()};
     engram_status st = prepare_codec(&j, err);
     for (size_t k = 0; st == ENGRAM_OK && k < N_SKETCHES; k++) {
         engram_backlog backlog = {j.readers[k], engine->model,

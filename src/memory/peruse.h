@@ -4,8 +4,8 @@
 
 #include "memory/engine.h"
 
-/* Makes whatever the engine's readers lack. The model runs only for passages whose KV is not in the
- * store. The engine has a reader, whose profile splices. */
+/* Makes whatever the engine's readers lack. The model is spared only for passages whose KV is
+ * stored as f16 or int8. The engine has a reader, whose profile searches. */
 engram_status engram_peruse(engram_engine *engine, engram_error *err);
 
 #endif

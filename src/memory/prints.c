@@ -77,24 +77,6 @@ engram_status engram_prints_encode(engram_engine *engine, const engram_state *st
     return st;
 }
 
-static engram_status put_lot(engram_engine *engine, const engram_lot *lot, engram_grid vectors,
-                             engram_error *err)
-{
-    engram_store *store = engine->memory->store;
-    engram_buffer sealed = {0};
-    engram_status st = engram_store_begin(store, ENGRAM_TO_WRITE, err);
-    if (st != ENGRAM_OK) return st;
-    for (size_t i = 0; st == ENGRAM_OK && i < lot->n; i++) {
-        st = engram_vector_encode(&engine->prints.recipe.space, &lot->digests[i],
-                                  engram_grid_row(vectors, i), &sealed, err);
-        if (st == ENGRAM_OK)
-            st = engram_store_put_reading(store, engine->prints.reader, &lot->digests[i], 0,
-                                          &sealed, err);
-    }
-    engram_buffer_free(&sealed);
-    return engram_store_end(store, st, err);
-}
-
 static engram_status take_lot(const engram_lot *lot, void *user, engram_error *err)
 {
     engram_engine *engine = user;
@@ -102,7 +84,9 @@ static engram_status take_lot(const engram_lot *lot, void *user, engram_error *e
     engram_status st = vectors.numbers ? ENGRAM_OK : engram_fail_nomem(err);
     for (size_t i = 0; st == ENGRAM_OK && i < lot->n; i++)
         st = engram_prints_take(engine, &lot->tokens[i], engram_grid_row(vectors, i), err);
-    if (st == ENGRAM_OK) st = put_lot(engine, lot, vectors, err);
+    if (st == ENGRAM_OK)
+        st = engram_lot_put_vectors(engine->memory, engine->prints.reader,
+                                    &engine->prints.recipe.space, lot, vectors.numbers, err);
     engram_grid_free(&vectors);
     return st;
 }

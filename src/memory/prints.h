@@ -2,6 +2,7 @@
 #ifndef ENGRAM_MEMORY_PRINTS_H
 #define ENGRAM_MEMORY_PRINTS_H
 
+#include "kv/queries.h"
 #include "memory/held.h"
 #include "recall/gallery.h"
 #include "sketch/bridge.h"

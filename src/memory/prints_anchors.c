@@ -97,21 +97,6 @@ engram_status engram_engine_anchors(engram_engine *engine, engram_grid *out, eng
     return st;
 }
 
-static engram_status load_guest(engram_engine *guest, const engram_printer *printer,
-                                engram_error *err)
-{
-    char *path = NULL;
-    engram_buffer_puts(&guest->name, printer->model);
-    engram_status st = engram_locate_choice(guest->memory, &guest->name, &path, err);
-    if (st == ENGRAM_OK)
-        st = engram_model_load(path, &guest->memory->settings, &guest->memory->observer,
-                               &guest->model, err);
-    free(path);
-    if (st != ENGRAM_OK) return st;
-    guest->max_tokens = engram_model_max_tokens(guest->model);
-    return engram_prompt_frame(guest->model, false, "", &guest->opening, NULL, err);
-}
-
 /* The printer's model is none of the handle's, so it gets an engine for the while. */
 static engram_status ask_guest(engram *memory, const engram_printer *printer, engram_grid *out,
                                engram_error *err)
@@ -121,7 +106,8 @@ static engram_status ask_guest(engram *memory, const engram_printer *printer, en
     guest->memory = memory;
     engram_print_kind kind;
     engram_status st = engram_print_kind_parse(printer->kind, &kind, err);
-    if (st == ENGRAM_OK) st = load_guest(guest, printer, err);
+    engram_buffer_puts(&guest->name, printer->model);
+    if (st == ENGRAM_OK) st = engram_need_model(guest, err);
     if (st == ENGRAM_OK) st = engram_prints_plan(guest, &kind, err);
     if (st == ENGRAM_OK && !engram_prints_in(printer, &guest->prints.recipe.space))
         st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "it has changed since; run `engram read`");

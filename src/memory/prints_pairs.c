@@ -42,12 +42,9 @@ static engram_status note_pair(const engram_stored_pair *pair, void *user, engra
                              NULL) == ENGRAM_OK)
         return ENGRAM_OK;
 
-    engram_buffer shown = {0};
-    engram_prompt_passage(pair->title, pair->text, pair->size, &shown);
-    engram_model_tokenise(p->engine->model, engram_buffer_text(&shown), shown.size, SIZE_MAX,
-                          &missing.tokens);
-    missing.tokens.failed |= shown.failed;
-    engram_buffer_free(&shown);
+    /* If this fails, so has the buffer. */
+    engram_prompt_tokens_n(p->engine->model, pair->title, pair->text, pair->size, SIZE_MAX,
+                           &missing.tokens, NULL);
     engram_buffer_put(&p->lacks, &missing, sizeof missing);
     if (p->lacks.failed) engram_buffer_free(&missing.tokens);
     return engram_buffer_status(&p->lacks, err);

@@ -36,9 +36,7 @@ static engram_status examine(engram_engine *engine, engram_caches *caches, engra
         *reading = engine->reading;
         return ENGRAM_OK;
     }
-    engram_digest opening = engram_digest_of(engine->opening.data, engine->opening.size);
-    engram_digest maker = engram_context_maker(context);
-    *reading = engram_digest_chain(&opening, maker.bytes, sizeof maker.bytes);
+    *reading = engram_name_reading(engine, context);
     return engram_context_caches(context, caches, err);
 }
 

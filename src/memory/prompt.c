@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-static const char introduction[] = "Notes:\n\n";
-
 enum { MAX_TITLE = 256 };
 
 engram_status engram_prompt_frame(const engram_model *model, bool think, const char *question,
@@ -13,10 +11,10 @@ engram_status engram_prompt_frame(const engram_model *model, bool think, const c
 {
     engram_buffer end = {0}, text = {0};
     engram_status st = engram_model_frame(model, think, opening, &end, err);
-    engram_model_tokenise(model, introduction, strlen(introduction), SIZE_MAX, opening);
+    engram_model_tokenise(model, ENGRAM_NOTES, strlen(ENGRAM_NOTES), SIZE_MAX, opening);
     if (closing) {
         /* Every word here is evaluated for each question, and an instruction gains little. */
-        engram_buffer_printf(&text, "Question: %s", question);
+        engram_buffer_printf(&text, ENGRAM_QUESTION "%s", question);
         engram_model_tokenise(model, text.data, text.size, engram_model_max_tokens(model), closing);
         engram_buffer_put(closing, end.data, end.size);
     }
@@ -41,11 +39,12 @@ void engram_prompt_passage(const char *title, const char *text, size_t size, eng
     engram_buffer_puts(out, "\n\n");
 }
 
-engram_status engram_prompt_tokens(const engram_model *model, const char *title, const char *text,
-                                   size_t limit, engram_buffer *tokens, engram_error *err)
+engram_status engram_prompt_tokens_n(const engram_model *model, const char *title, const char *text,
+                                     size_t size, size_t limit, engram_buffer *tokens,
+                                     engram_error *err)
 {
     engram_buffer shown = {0};
-    engram_prompt_passage(title, text, strlen(text), &shown);
+    engram_prompt_passage(title, text, size, &shown);
     engram_model_tokenise(model, shown.data, shown.size, limit, tokens);
     tokens->failed |= shown.failed;
     engram_buffer_free(&shown);

@@ -8,6 +8,11 @@
 
 #include "model/model.h"
 
+#include <string.h>
+
+#define ENGRAM_NOTES "Notes:\n\n"
+#define ENGRAM_QUESTION "Question: "
+
 /* Appends the tokens of the opening, and unless it is NULL, of the closing. A change to the opening
  * makes every store's passages unread. */
 engram_status engram_prompt_frame(const engram_model *model, bool think, const char *question,
@@ -19,7 +24,15 @@ engram_status engram_prompt_frame(const engram_model *model, bool think, const c
 void engram_prompt_passage(const char *title, const char *text, size_t size, engram_buffer *out);
 
 /* Appends its tokens, stopping soon after `tokens` holds more than `limit`. */
-engram_status engram_prompt_tokens(const engram_model *model, const char *title, const char *text,
-                                   size_t limit, engram_buffer *tokens, engram_error *err);
+engram_status engram_prompt_tokens_n(const engram_model *model, const char *title, const char *text,
+                                     size_t size, size_t limit, engram_buffer *tokens,
+                                     engram_error *err);
+
+static inline engram_status engram_prompt_tokens(const engram_model *model, const char *title,
+                                                 const char *text, size_t limit,
+                                                 engram_buffer *tokens, engram_error *err)
+{
+    return engram_prompt_tokens_n(model, title, text, strlen(text), limit, tokens, err);
+}
 
 #endif

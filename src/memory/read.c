@@ -77,14 +77,18 @@ static engram_status prepare_to_answer(engram_engine *engine, engram_error *err)
     return st == ENGRAM_ERR_UNSUPPORTED ? ENGRAM_OK : st; /* a question will say so, and reread */
 }
 
-/* Sets *out unless the store has another model, which is to stay. */
+/* Reading one space changes nothing that the store has chosen for all of them. */
 static engram_status may_take_over(engram *memory, bool *out, engram_error *err)
 {
     engram_buffer model = {0};
     *out = !memory->space_to_read;
     if (*out) return ENGRAM_OK;
     engram_status st = engram_get_stored_choice(memory, ENGRAM_CHOICE_MODEL, &model, err);
-    *out = model.size == 0 || strcmp(model.data, engram_buffer_text(&memory->engine.name)) == 0;
+    bool asks_for_more = memory->chosen[ENGRAM_CHOICE_SEARCH_MODEL] ||
+                         memory->chosen[ENGRAM_CHOICE_FINGERPRINT] ||
+                         memory->chosen[ENGRAM_CHOICE_CODEC];
+    *out = model.size == 0 ||
+           (!asks_for_more && strcmp(model.data, engram_buffer_text(&memory->engine.name)) == 0);
     engram_buffer_free(&model);
     return st;
 }

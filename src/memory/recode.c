@@ -91,7 +91,7 @@ static engram_status recode_lot(const engram_lot *lot, void *user, engram_error 
     for (size_t i = 0; st == ENGRAM_OK && i < lot->n; i++) {
         engram_held *held = &j->kv.items[i];
         held->entry = engram_passage_entry(j->engine, &lot->digests[i]);
-        st = engram_coding_fetch(j->engine, held, err);
+        st = engram_held_fetch(j->engine, NULL, held, err);
         if (st != ENGRAM_OK || (held->piece.n_tokens == 0 && !held->damaged)) continue;
         st = need_codec(j, err);
         if (st != ENGRAM_OK || is_recoded(j, held->piece.codec)) continue;

@@ -89,7 +89,8 @@ static engram_status record_message(engram_utterance *u, engram_error *err)
     return st;
 }
 
-/* What has been shown is kept, however often the caller asks to stop. */
+/* What has been shown is kept, however often the caller asks to stop, unless that is to end a wait
+ * for another writer. */
 static engram_status record_reply(engram_utterance *u, const engram_buffer *reply,
                                   engram_error *err)
 {

@@ -122,7 +122,7 @@ static void drop_damaged(engram_store *store, int64_t reader, engram_buffer *dam
     if (engram_store_end(store, st, NULL) == ENGRAM_OK) engram_buffer_free(damaged);
 }
 
-/* An earlier Engram made no value codes, and the reading that adds them may have been cut short. */
+/* A store of version 2 has no value codes until a reading has added them all. */
 static void warn_if_partly_read(engram *memory, const engram_ranking *r)
 {
     const engram_shelf *shelf = &memory->shelf;

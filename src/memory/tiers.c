@@ -4,6 +4,7 @@
 #include "memory/handle.h"
 #include "net/s3_address.h"
 #include "store/cold.h"
+#include "store/conversations.h"
 
 #include <stdlib.h>
 

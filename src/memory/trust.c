@@ -1,6 +1,7 @@
 #include "memory/trust.h"
 
 #include "exchange/fault.h"
+#include "memory/cut.h"
 #include "memory/format_bundle.h"
 #include "memory/note.h"
 #include "memory/prompt.h"
@@ -15,9 +16,10 @@ static int by_passage(const void *a, const void *b)
     return memcmp(a, b, sizeof(engram_digest));
 }
 
-engram_offer *engram_find_offer(const engram_trust *t, const engram_digest *passage)
+engram_offered_passage *engram_find_offer(const engram_trust *t, const engram_digest *passage)
 {
-    return bsearch(passage, t->offers.data, engram_n_offers(t), sizeof(engram_offer), by_passage);
+    return bsearch(passage, t->offers.data, engram_n_offers(t), sizeof(engram_offered_passage),
+                   by_passage);
 }
 
 /* The profile and the lens are this store's own. A bundle's would decide how all else is found. */
@@ -46,11 +48,8 @@ static engram_status enrol(engram_trust *t, engram_error *err)
 engram_status engram_passage_tokens(const engram_model *model, const engram_stored_passage *passage,
                                     engram_buffer *tokens, engram_error *err)
 {
-    char *text = strndup(passage->text, passage->size);
-    if (!text) return engram_fail_nomem(err);
-    engram_status st = engram_prompt_tokens(model, passage->title, text, SIZE_MAX, tokens, err);
-    free(text);
-    return st;
+    return engram_prompt_tokens_n(model, passage->title, passage->text, passage->size, SIZE_MAX,
+                                  tokens, err);
 }
 
 static engram_status note_passage(const engram_stored_passage *passage, void *user,
@@ -59,8 +58,9 @@ static engram_status note_passage(const engram_stored_passage *passage, void *us
     engram_trust *t = user;
     engram_buffer tokens = {0};
     engram_status st = engram_passage_tokens(t->engine->model, passage, &tokens, err);
-    engram_buffer_put(&t->offers, &(engram_offer){passage->digest, engram_n_tokens(&tokens)},
-                      sizeof(engram_offer));
+    engram_buffer_put(&t->offers,
+                      &(engram_offered_passage){passage->digest, engram_n_tokens(&tokens)},
+                      sizeof(engram_offered_passage));
     engram_buffer_free(&tokens);
     if (st == ENGRAM_OK) st = engram_buffer_status(&t->offers, err);
     return st == ENGRAM_OK ? engram_poll(&t->memory->observer, err) : st;
@@ -76,7 +76,7 @@ static engram_status note_document(const engram_source_document *document, const
 static engram_status list_passages(engram_trust *t, engram_error *err)
 {
     engram_status st = engram_bundle_each_row(t->file, UINT64_MAX, note_document, t, err);
-    engram_offer *offers = t->offers.data;
+    engram_offered_passage *offers = t->offers.data;
     if (st != ENGRAM_OK || !offers) return st;
     size_t n = 1;
     qsort(offers, engram_n_offers(t), sizeof *offers, by_passage);
@@ -103,7 +103,7 @@ typedef struct {
 static engram_status file_entry(const engram_bundle_entry *entry, void *user, engram_error *err)
 {
     const sorter *s = user;
-    engram_offer *offer = engram_find_offer(s->trust, &entry->name);
+    engram_offered_passage *offer = engram_find_offer(s->trust, &entry->name);
     if (!offer || s->trust->left[s->part]) return ENGRAM_OK;
     if (offer->entries[s->part].bytes)
         return engram_fail_at(err, ENGRAM_ERR_CORRUPT, entry->offset, "a passage has two entries");

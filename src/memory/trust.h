@@ -16,7 +16,7 @@ typedef struct {
     size_t n_tokens;
     engram_bundle_entry entries[ENGRAM_BUNDLE_KV + 1]; /* by part; without bytes if there is none */
     bool sampled;
-} engram_offer;
+} engram_offered_passage;
 
 /* Start from {memory, file}, and free the offers. */
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 
 static inline size_t engram_n_offers(const engram_trust *t)
 {
-    return t->offers.size / sizeof(engram_offer);
+    return t->offers.size / sizeof(engram_offered_passage);
 }
 
 /* Runs the model, outside any transaction. Whatever disagrees with the text is an error. */
@@ -48,12 +48,12 @@ engram_status engram_passage_tokens(const engram_model *model, const engram_stor
                                     engram_buffer *tokens, engram_error *err);
 
 /* NULL if there is none. */
-engram_offer *engram_find_offer(const engram_trust *t, const engram_digest *passage);
+engram_offered_passage *engram_find_offer(const engram_trust *t, const engram_digest *passage);
 
 /* Checks an entry's form, and leaves it in held->made as it would be stored. For KV, this also sets
  * its entry and its piece. Free held->made, even on failure. */
-engram_status engram_trust_open(engram_trust *t, const engram_offer *offer, engram_bundle_part part,
-                                engram_held *held, engram_error *err);
+engram_status engram_trust_open(engram_trust *t, const engram_offered_passage *offer,
+                                engram_bundle_part part, engram_held *held, engram_error *err);
 
 /* Passes `outcome` on, unless the part was made under another profile; it is then left. */
 engram_status engram_trust_excuse(engram_trust *t, engram_bundle_part part, engram_status outcome);

@@ -12,8 +12,6 @@
 
 #include <stdlib.h>
 
-#define DAY_US (INT64_C(86400) * 1000000)
-
 engram_token_index engram_trust_index(const engram_trust *t, engram_bundle_part part)
 {
     return part == ENGRAM_BUNDLE_KEYS ? engram_keys_index(&t->engine->profile)
@@ -26,7 +24,7 @@ static engram_status fail_length(engram_error *err)
 }
 
 /* They are sealed anew, under the name of this store's profile. */
-static engram_status open_codes(const engram_trust *t, const engram_offer *offer,
+static engram_status open_codes(const engram_trust *t, const engram_offered_passage *offer,
                                 engram_bundle_part part, engram_buffer *out, engram_error *err)
 {
     const engram_bundle_entry *entry = &offer->entries[part];
@@ -43,7 +41,7 @@ static engram_status open_codes(const engram_trust *t, const engram_offer *offer
     return engram_seal_finish(out, err);
 }
 
-static engram_status open_print(const engram_trust *t, const engram_offer *offer,
+static engram_status open_print(const engram_trust *t, const engram_offered_passage *offer,
                                 const engram_buffer *bytes, engram_error *err)
 {
     const engram_vector_space *space = &t->engine->prints.recipe.space;
@@ -55,8 +53,8 @@ static engram_status open_print(const engram_trust *t, const engram_offer *offer
     return st;
 }
 
-static engram_status open_kv(const engram_trust *t, const engram_offer *offer, engram_held *held,
-                             engram_error *err)
+static engram_status open_kv(const engram_trust *t, const engram_offered_passage *offer,
+                             engram_held *held, engram_error *err)
 {
     held->entry = engram_passage_entry(t->engine, &offer->passage);
     engram_status st = engram_coding_open(t->engine, &held->entry.key, held->made.data,
@@ -66,8 +64,8 @@ static engram_status open_kv(const engram_trust *t, const engram_offer *offer, e
     return st != ENGRAM_OK || fits ? st : fail_length(err);
 }
 
-engram_status engram_trust_open(engram_trust *t, const engram_offer *offer, engram_bundle_part part,
-                                engram_held *held, engram_error *err)
+engram_status engram_trust_open(engram_trust *t, const engram_offered_passage *offer,
+                                engram_bundle_part part, engram_held *held, engram_error *err)
 {
     const engram_bundle_entry *entry = &offer->entries[part];
     engram_status st = ENGRAM_OK;
@@ -91,27 +89,20 @@ typedef struct {
     int64_t date; /* as for KV that is read ahead, it evicts none that questions have been using */
 } keeper;
 
-static bool has_kv(engram_store *store, const engram_digest *key)
-{
-    engram_mapping file;
-    bool has = engram_store_get_kv(store, key, &file, &(double){0}, NULL) == ENGRAM_OK;
-    engram_file_unmap(&file);
-    return has;
-}
-
 static engram_status keep_kv(keeper *k, engram_held *held, bool *kept, engram_error *err)
 {
     engram *memory = k->trust->memory;
-    if (has_kv(memory->store, &held->entry.key)) return ENGRAM_OK;
+    if (engram_store_has_kv(memory->store, &held->entry.key)) return ENGRAM_OK;
     held->entry.time = k->date--;
     held->entry.cost_ms = k->trust->ms_per_token * (double)held->piece.n_tokens;
     engram_status st = engram_held_put(k->trust->engine, held, err);
-    *kept = has_kv(memory->store, &held->entry.key); /* the budget may have refused it */
+    *kept =
+        engram_store_has_kv(memory->store, &held->entry.key); /* the budget may have refused it */
     memory->tally.n_with_kv += *kept;
     return st;
 }
 
-static engram_status keep_reading(const keeper *k, const engram_offer *offer,
+static engram_status keep_reading(const keeper *k, const engram_offered_passage *offer,
                                   const engram_buffer *bytes, bool *kept, engram_error *err)
 {
     engram *memory = k->trust->memory;
@@ -133,7 +124,7 @@ static engram_status keep(const engram_bundle_entry *entry, void *user, engram_e
 {
     keeper *k = user;
     engram *memory = k->trust->memory;
-    const engram_offer *offer = engram_find_offer(k->trust, &entry->name);
+    const engram_offered_passage *offer = engram_find_offer(k->trust, &entry->name);
     bool theirs = false, kept = false;
     engram_status st = engram_poll(&memory->observer, err);
     if (st == ENGRAM_OK && offer)
@@ -154,7 +145,7 @@ static engram_status keep(const engram_bundle_entry *entry, void *user, engram_e
 engram_status engram_trust_store(engram_trust *t, const char *origin, engram_error *err)
 {
     engram_status st = ENGRAM_OK;
-    keeper k = {t, origin, ENGRAM_BUNDLE_KEYS, engram_epoch_us() - DAY_US};
+    keeper k = {t, origin, ENGRAM_BUNDLE_KEYS, engram_date_read_ahead()};
     for (; st == ENGRAM_OK && k.part <= ENGRAM_BUNDLE_KV; k.part++)
         if (!t->left[k.part]) st = engram_bundle_each(t->file, k.part, keep, &k, err);
     return st;

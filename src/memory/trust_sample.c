@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "exchange/fault.h"
 #include "memory/batch.h"
+#include "memory/cut.h"
 #include "memory/discrepancy.h"
 #include "memory/format_bundle.h"
 #include "sketch/keys.h"
@@ -23,11 +24,11 @@ enum { SAMPLE = 16, MAX_SAMPLE = SAMPLE * ENGRAM_BUNDLE_KV }; /* for each part, 
 typedef struct {
     engram_trust *trust;
     size_t n;
-    const engram_offer *offers[MAX_SAMPLE];
+    const engram_offered_passage *offers[MAX_SAMPLE];
     engram_buffer tokens[MAX_SAMPLE];
 } sample;
 
-static bool has(const engram_trust *t, const engram_offer *offer, engram_bundle_part part)
+static bool has(const engram_trust *t, const engram_offered_passage *offer, engram_bundle_part part)
 {
     return offer->entries[part].bytes && !t->left[part];
 }
@@ -36,7 +37,7 @@ static bool has(const engram_trust *t, const engram_offer *offer, engram_bundle_
  * will be. Those drawn for one part are checked in all, so a later part seldom needs more. */
 static void draw(sample *s, engram_bundle_part part, uint64_t *seed)
 {
-    engram_offer *offers = s->trust->offers.data;
+    engram_offered_passage *offers = s->trust->offers.data;
     size_t n = engram_n_offers(s->trust), n_wanted = SAMPLE, n_left = 0;
     for (size_t i = 0; i < n; i++) {
         if (!has(s->trust, &offers[i], part)) continue;
@@ -135,8 +136,8 @@ static engram_status judge_sketch(const engram_trust *t, const engram_digest *pa
     return st;
 }
 
-static engram_status judge(engram_trust *t, const engram_offer *offer, engram_bundle_part part,
-                           const engram_state *truth, engram_error *err)
+static engram_status judge(engram_trust *t, const engram_offered_passage *offer,
+                           engram_bundle_part part, const engram_state *truth, engram_error *err)
 {
     engram_held theirs = {0};
     bool agrees = false;

@@ -1,6 +1,7 @@
 #include "memory/turns.h"
 
 #include "base/utf8.h"
+#include "memory/cut.h"
 #include "memory/ingest.h"
 #include "memory/lookup.h"
 #include "text/decode.h"
@@ -130,7 +131,7 @@ static engram_status put_message(engram *memory, const char *space, const labels
     if (st == ENGRAM_OK) st = engram_store_put_document(store, &document, err);
     if (st == ENGRAM_OK)
         st = engram_store_put_origin(store, document.id, &(engram_origin){""}, false, err);
-    if (st == ENGRAM_OK) st = engram_put_passages(memory, document.id, &source, err);
+    if (st == ENGRAM_OK) st = engram_put_passages(memory, document.id, &source, NULL, err);
     *id = document.id;
     return st;
 }

@@ -1,6 +1,7 @@
 #include "memory/upstream.h"
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/utf8.h"
 #include "net/events.h"
 #include "net/url.h"
@@ -61,17 +62,11 @@ void engram_upstream_free(engram_upstream *upstream)
     engram_buffer_free(&upstream->headers);
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 /* OpenAI's is {"error": {"message"}}, and Ollama's {"error"}. */
 static const char *complaint_in(const json_t *reply)
 {
     const json_t *error = json_object_get(reply, "error");
-    return json_is_string(error) ? json_string_value(error) : text_at(error, "message");
+    return json_is_string(error) ? json_string_value(error) : engram_json_text(error, "message");
 }
 
 /* A reply that is not a stream. *out is NULL unless it is a success. */
@@ -107,7 +102,7 @@ static engram_status take_only_model(engram_upstream *upstream, const json_t *mo
                                      engram_error *err)
 {
     size_t n = json_array_size(models);
-    const char *first = text_at(json_array_get(models, 0), "id");
+    const char *first = engram_json_text(json_array_get(models, 0), "id");
     if (*first == '\0')
         return engram_fail(err, ENGRAM_ERR_NETWORK,
                            "it lists no model; name one with --upstream-model");
@@ -158,9 +153,9 @@ static engram_status take_chunk(completion *c, const json_t *chunk, const char *
         return engram_fail(err, ENGRAM_ERR_NETWORK, "%.500s", complaint_in(chunk));
     const json_t *choice = json_array_get(json_object_get(chunk, "choices"), 0);
     const json_t *usage = json_object_get(chunk, "usage");
-    take_text(c, text_at(json_object_get(choice, part), "content"));
-    c->is_finished |= *text_at(choice, "finish_reason") != '\0';
-    c->reply->truncated |= strcmp(text_at(choice, "finish_reason"), "length") == 0;
+    take_text(c, engram_json_text(json_object_get(choice, part), "content"));
+    c->is_finished |= *engram_json_text(choice, "finish_reason") != '\0';
+    c->reply->truncated |= strcmp(engram_json_text(choice, "finish_reason"), "length") == 0;
     if (json_is_object(usage)) {
         c->n_prompt = (uint32_t)json_integer_value(json_object_get(usage, "prompt_tokens"));
         c->reply->n_tokens =

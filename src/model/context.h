@@ -2,6 +2,7 @@
 #ifndef ENGRAM_MODEL_CONTEXT_H
 #define ENGRAM_MODEL_CONTEXT_H
 
+#include "kv/queries.h"
 #include "kv/state.h"
 #include "model/model.h"
 

@@ -75,8 +75,12 @@ static engram_status get_whole(engram_context *context, llama_seq_id sequence, e
     size_t size = llama_state_seq_get_size(context->llama, sequence);
     uint8_t *bytes = malloc(size + 1);
     if (!bytes) return engram_fail_nomem(err);
+    engram_backend_clear_error();
     size = llama_state_seq_get_data(context->llama, bytes, size, sequence);
-    return engram_image_adopt(out, bytes, size, err);
+    if (size > 0) return engram_image_adopt(out, bytes, size, err);
+    free(bytes);
+    return engram_fail(err, ENGRAM_ERR_MODEL, "llama.cpp could not give its KV: %s",
+                       engram_backend_error());
 }
 
 engram_status engram_sequence_get(engram_context *context, llama_seq_id sequence, size_t first,

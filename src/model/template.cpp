@@ -3,6 +3,7 @@
 #include "model/template.h"
 
 #include <cstring>
+#include <new>
 
 namespace
 {
@@ -64,6 +65,9 @@ engram_status engram_template_render(const engram_chat *chat, engram_buffer *out
     try {
         engram_buffer_puts(out, render(*chat).c_str());
         return engram_buffer_status(out, err);
+    } catch (const std::bad_alloc &) {
+        out->failed = true; /* for callers that take any other failure to be the template's way */
+        return engram_fail_nomem(err);
     } catch (const std::exception &failure) {
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED, "the model's chat template failed: %s",
                            failure.what());

@@ -65,7 +65,7 @@ static size_t slice_length(const char *text, size_t n)
 {
     if (n <= MAX_SLICE) return n;
     for (size_t end = MAX_SLICE; end > MAX_SLICE / 2; end--)
-        if (text[end] == ' ' && text[end - 1] > ' ') return end;
+        if (text[end] == ' ' && (unsigned char)text[end - 1] > ' ') return end;
     return engram_utf8_whole(text, MAX_SLICE);
 }
 

@@ -19,8 +19,7 @@ static engram_status store(uint64_t offset, const void *bytes, size_t n, void *u
 {
     const destination *to = user;
     const engram_download *d = to->download;
-    if (lseek(to->fd, (off_t)offset, SEEK_SET) < 0) return engram_fail_errno(err, d->path);
-    engram_status st = engram_fd_write(to->fd, d->path, bytes, n, err);
+    engram_status st = engram_fd_write_at(to->fd, d->path, bytes, n, offset, err);
     if (st == ENGRAM_OK && offset + n < d->size)
         engram_progress(d->observer, d->activity, "bytes", offset + n, d->size);
     return st;
@@ -30,8 +29,8 @@ static engram_status store(uint64_t offset, const void *bytes, size_t n, void *u
 static engram_status check_room(const destination *to, uint64_t needed, engram_error *err)
 {
     struct statvfs disk;
-    if (fstatvfs(to->fd, &disk) != 0 || disk.f_blocks == 0) return ENGRAM_OK; /* it cannot tell */
-    uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
+    if (fstatvfs(to->fd, &disk) != 0) return ENGRAM_OK; /* it cannot tell */
+    uint64_t room = engram_disk_room(&disk);
     if (needed <= room) return ENGRAM_OK;
     return engram_fail(err, ENGRAM_ERR_FULL,
                        "%s: the disk has %.0f MB free, and %.0f MB are needed", to->download->path,
@@ -66,23 +65,14 @@ engram_status engram_download_run(engram_http *http, const engram_download *down
     return st;
 }
 
-static engram_status fail_too_large(const engram_download *d, engram_error *err)
-{
-    engram_buffer url = {0};
-    engram_url_put_public(&url, d->url);
-    engram_error_set(err, ENGRAM_ERR_LIMIT, "%s: larger than the limit of %llu bytes",
-                     engram_buffer_text(&url), (unsigned long long)d->size);
-    engram_buffer_free(&url);
-    return ENGRAM_ERR_LIMIT;
-}
-
 static engram_status store_unsized(uint64_t offset, const void *bytes, size_t n, void *user,
                                    engram_error *err)
 {
     const destination *to = user;
     const engram_download *d = to->download;
     uint64_t length = engram_http_length(to->http);
-    if (length > d->size || offset + n > d->size) return fail_too_large(d, err);
+    if (length > d->size || offset + n > d->size)
+        return engram_url_fail_too_large(d->url, d->size, err);
     if (offset == 0 && ftruncate(to->fd, 0) != 0) return engram_fail_errno(err, d->path);
     engram_status st = offset == 0 ? check_room(to, length, err) : ENGRAM_OK;
     if (st == ENGRAM_OK) st = engram_fd_write_at(to->fd, d->path, bytes, n, offset, err);

@@ -224,9 +224,7 @@ static engram_status collect(uint64_t offset, const void *bytes, size_t n, void 
                              engram_error *err)
 {
     const collector *c = user;
-    if (offset + n > c->limit)
-        return engram_fail(err, ENGRAM_ERR_LIMIT, "%s: larger than the limit of %zu bytes", c->url,
-                           c->limit);
+    if (offset + n > c->limit) return engram_url_fail_too_large(c->url, c->limit, err);
     engram_buffer_truncate(c->body, (size_t)offset);
     engram_buffer_put(c->body, bytes, n);
     return engram_buffer_status(c->body, err);
@@ -254,14 +252,6 @@ long engram_http_code(const engram_http *http)
 const char *engram_http_next_page(const engram_http *http)
 {
     return engram_buffer_text(&http->next_page);
-}
-
-void engram_url_put_path(engram_buffer *url, const char *path)
-{
-    static const char safe[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/";
-    for (; *path != '\0'; path++)
-        engram_buffer_printf(url, strchr(safe, *path) ? "%c" : "%%%02X", (unsigned char)*path);
 }
 
 /* ---- The client ----------------------------------------------------------------------------- */

@@ -49,7 +49,4 @@ long engram_http_code(const engram_http *http);
 /* Where the latest response says that its next page is, or "". Borrowed until the next request. */
 const char *engram_http_next_page(const engram_http *http);
 
-/* Appends a URL's path, with all but slashes and unreserved characters percent-encoded. */
-void engram_url_put_path(engram_buffer *url, const char *path);
-
 #endif

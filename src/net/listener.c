@@ -44,5 +44,7 @@ engram_status engram_listen(const char *host, uint16_t *port, int *fd, engram_er
 
 void engram_put_address(engram_buffer *url, const char *host, const char *port)
 {
+    if (strcmp(host, "0.0.0.0") == 0) host = "127.0.0.1";
+    if (strcmp(host, "::") == 0) host = "::1";
     engram_buffer_printf(url, strchr(host, ':') ? "http://[%s]:%s" : "http://%s:%s", host, port);
 }

@@ -26,10 +26,33 @@ void engram_url_put_public(engram_buffer *out, const char *url)
     const char *scheme_end = strstr(url, "://");
     const char *host = scheme_end ? scheme_end + 3 : url;
     engram_buffer_put(out, url, (size_t)(host - url));
-    /* A password may well hold an unescaped '@', '?' or '#'. */
-    for (const char *at = host; *at != '\0' && *at != '/'; at++)
+    const char *start = host;
+    for (const char *at = start; *at != '\0' && *at != '/'; at++)
         if (*at == '@') host = at + 1;
+    /* Either a password holds a '?' or '#', or a query holds an '@'. So no part is safe to show. */
+    if (start + strcspn(start, "?#") < host) {
+        put_query(out, start, strlen(start));
+        return;
+    }
     size_t n = strcspn(host, "?#");
     engram_buffer_put(out, host, n);
     if (host[n] == '?') put_query(out, host + n + 1, strcspn(host + n + 1, "#"));
+}
+
+engram_status engram_url_fail_too_large(const char *url, uint64_t limit, engram_error *err)
+{
+    engram_buffer shown = {0};
+    engram_url_put_public(&shown, url);
+    engram_error_set(err, ENGRAM_ERR_LIMIT, "%s: larger than the limit of %llu bytes",
+                     engram_buffer_text(&shown), (unsigned long long)limit);
+    engram_buffer_free(&shown);
+    return ENGRAM_ERR_LIMIT;
+}
+
+void engram_url_put_path(engram_buffer *url, const char *path)
+{
+    static const char safe[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/";
+    for (; *path != '\0'; path++)
+        engram_buffer_printf(url, strchr(safe, *path) ? "%c" : "%%%02X", (unsigned char)*path);
 }

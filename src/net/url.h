@@ -12,4 +12,10 @@ bool engram_is_url(const char *name);
  * more. */
 void engram_url_put_public(engram_buffer *out, const char *url);
 
+/* Fails with ENGRAM_ERR_LIMIT, and names the URL in that form. */
+engram_status engram_url_fail_too_large(const char *url, uint64_t limit, engram_error *err);
+
+/* Appends a URL's path, with all but slashes and unreserved characters percent-encoded. */
+void engram_url_put_path(engram_buffer *url, const char *path);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "recall/gallery.h"
+#include "sketch/linear.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "recall/gallery.h"
 
 #include "base/number.h"
+#include "sketch/linear.h"
 #include "store/vectors.h"
 
 #include <stdlib.h>

@@ -118,11 +118,14 @@ size_t engram_history_count(const engram_history *history, bool is_right)
     return n;
 }
 
-bool engram_history_is_sure(const engram_history *history)
+bool engram_history_is_sure(const engram_history *history, int64_t passage)
 {
     const engram_precedent *all = history->precedents.data;
-    for (size_t i = 0; i < n_precedents(history); i++)
-        if (all[i].is_right && !all[i].inferred) return true;
+    for (size_t i = 0; i < n_precedents(history); i++) {
+        const int64_t *ids = all[i].passages.data;
+        for (size_t j = 0; all[i].is_right && j < n_passages(&all[i]); j++)
+            if (ids[j] == passage) return !all[i].inferred;
+    }
     return false;
 }
 

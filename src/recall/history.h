@@ -26,8 +26,8 @@ void engram_history_free(engram_history *history);
 /* The documents that were marked right, or wrong. */
 size_t engram_history_count(const engram_history *history, bool is_right);
 
-/* Whether any was marked right for a question that had all of this one's words. */
-bool engram_history_is_sure(const engram_history *history);
+/* Whether a passage's document was marked right for a question with all of this one's words. */
+bool engram_history_is_sure(const engram_history *history, int64_t passage);
 
 /* Appends the ids of the passages of those that were marked right. */
 void engram_history_nominate(const engram_history *history, engram_buffer *ids);

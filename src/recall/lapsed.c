@@ -2,13 +2,10 @@
  * the cost does not grow with the store. */
 #include "recall/rank.h"
 
-#include "base/number.h"
 #include "store/lapses.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum { N_RIVALS = 8 }; /* that the confidence may depend on, however few hits are wanted */
 
 /* Looks up the leaders from the n_sound-th on, and counts those that stay. */
 static engram_status sift(engram_ranking *r, size_t *n_sound, engram_error *err)
@@ -29,9 +26,9 @@ static engram_status sift(engram_ranking *r, size_t *n_sound, engram_error *err)
     return st;
 }
 
-engram_status engram_exclude_lapsed(engram_ranking *ranking, engram_error *err)
+engram_status engram_exclude_lapsed(engram_ranking *ranking, size_t n_wanted, engram_error *err)
 {
-    size_t n_wanted = engram_max(ranking->options->k, N_RIVALS), n_sound = 0;
+    size_t n_sound = 0;
     engram_status st = ENGRAM_OK;
     for (size_t n = n_wanted; st == ENGRAM_OK && n_sound < n_wanted; n *= 2) {
         st = engram_field_best(&ranking->field, ranking->field.scores, n, &ranking->best, err);

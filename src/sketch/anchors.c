@@ -1,5 +1,7 @@
 #include "sketch/anchors.h"
 
+#include "sketch/linear.h"
+
 static const engram_kind anchors_kind = {{'E', 'A', 'N', 'C'}, 1, "the fingerprints' anchors"};
 
 /* A Fourier fingerprint is not linear, so its anchors have to be more like passages. */

@@ -2,6 +2,7 @@
 #ifndef ENGRAM_SKETCH_ATTENTION_H
 #define ENGRAM_SKETCH_ATTENTION_H
 
+#include "kv/queries.h"
 #include "sketch/profile.h"
 #include "vec/scan.h"
 

@@ -1,6 +1,7 @@
 #include "sketch/bridge.h"
 
 #include "base/number.h"
+#include "sketch/linear.h"
 #include "sketch/vector.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "kv/tile.h"
+#include "sketch/linear.h"
 #include "sketch/vector.h"
 
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #define ENGRAM_SKETCH_CENSUS_H
 
 #include "kv/heads.h"
+#include "kv/queries.h"
 #include "kv/rope.h"
 #include "kv/state.h"
 #include "sketch/linear.h"

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/parallel.h"
+#include "sketch/linear.h"
 #include "sketch/vector.h"
 
 #include <math.h>
@@ -72,7 +73,7 @@ static void standardise(const engram_census *census, const engram_head *head, fl
 
 engram_codebook *engram_design_hadamard(const engram_census *census)
 {
-    engram_codebook *book = start(ENGRAM_BY_HADAMARD, census);
+    engram_codebook *book = start(ENGRAM_CODEC_HADAMARD, census);
     for (size_t h = 0; book && h < book->heads.n; h++)
         standardise(census, &book->heads.all[h], book->gains + book->heads.all[h].channel);
     return book;
@@ -194,7 +195,7 @@ static float find_step(const engram_codebook *book)
 
 engram_codebook *engram_design_cold(const engram_census *census, uint32_t n_threads)
 {
-    studio s = {census, start(ENGRAM_BY_COLD, census)};
+    studio s = {census, start(ENGRAM_CODEC_COLD, census)};
     if (!s.book || !engram_parallel(n_threads, census->heads.n, design_head, &s)) {
         engram_codebook_free(s.book);
         return NULL;

@@ -1,5 +1,7 @@
 #include "sketch/fourier.h"
 
+#include "sketch/linear.h"
+
 #include <math.h>
 
 enum { MAX_DIM = 65536 };

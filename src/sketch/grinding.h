@@ -3,6 +3,7 @@
 #ifndef ENGRAM_SKETCH_GRINDING_H
 #define ENGRAM_SKETCH_GRINDING_H
 
+#include "kv/queries.h"
 #include "sketch/lens.h"
 
 typedef struct engram_grinding engram_grinding;

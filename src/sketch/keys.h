@@ -2,6 +2,7 @@
 #ifndef ENGRAM_SKETCH_KEYS_H
 #define ENGRAM_SKETCH_KEYS_H
 
+#include "kv/queries.h"
 #include "sketch/index.h"
 
 /* Replaces the contents of `out` with the search keys of a passage's state. `passage` is the digest

@@ -1,6 +1,7 @@
 #include "sketch/lens.h"
 
 #include "base/number.h"
+#include "sketch/linear.h"
 #include "sketch/vector.h"
 
 static const engram_kind lens_kind = {{'E', 'L', 'N', 'S'}, 1, "model's lens"};

@@ -4,6 +4,7 @@
 #define ENGRAM_SKETCH_LENS_H
 
 #include "base/seal.h"
+#include "kv/queries.h"
 #include "kv/state.h"
 #include "vec/quantiser.h"
 

@@ -1,13 +1,36 @@
 #include "sketch/linear.h"
 
 #include "base/number.h"
-#include "sketch/vector.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { BLOCK = 16 /* rows that stay in cache */, MAX_SWEEPS = 30 };
+
+enum { LANES = 8 }; /* partial sums, so that a dot product vectorises */
+
+void engram_vector_add(float *restrict sum, float factor, const float *restrict vector, size_t dim)
+{
+    for (size_t i = 0; i < dim; i++) sum[i] += factor * vector[i];
+}
+
+void engram_vector_normalise(float *vector, size_t dim)
+{
+    float length = sqrtf(engram_vector_dot(vector, vector, dim));
+    for (size_t i = 0; i < dim; i++) vector[i] = isnormal(length) ? vector[i] / length : 0;
+}
+
+float engram_vector_dot(const float *a, const float *b, size_t dim)
+{
+    float sums[LANES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + LANES <= dim; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++) sums[lane] += a[i + lane] * b[i + lane];
+    for (; i < dim; i++) sum += a[i] * b[i];
+    for (size_t lane = 0; lane < LANES; lane++) sum += sums[lane];
+    return sum;
+}
 
 engram_grid engram_grid_new(size_t n_rows, size_t width)
 {

@@ -8,6 +8,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Adds a multiple of one vector to another. */
+void engram_vector_add(float *restrict sum, float factor, const float *restrict vector, size_t dim);
+
+/* Scales to length 1, unless the vector is zero. */
+void engram_vector_normalise(float *vector, size_t dim);
+
+float engram_vector_dot(const float *a, const float *b, size_t dim);
+
 typedef struct {
     float *numbers; /* row by row */
     size_t n_rows, width;

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "kv/kernels.h"
+#include "kv/rope.h"
 
 #include <math.h>
 
@@ -27,9 +28,9 @@ void engram_key_head_init(engram_key_head *head, const engram_geometry *geometry
             head->dims[n++] = (uint16_t)dim;
     for (size_t pair = rope->n_pairs; pair-- > 0 && n < ENGRAM_VEC_MAX_DIM;) {
         if (rope->inv_freq[pair] * SLOW_SPAN >= M_PI && n >= MIN_DIMS) break;
-        head->dims[n++] = (uint16_t)(rope->offset + (rope->split ? pair : 2 * pair));
-        head->dims[n++] =
-            (uint16_t)(rope->offset + (rope->split ? pair + rope->n_pairs : 2 * pair + 1));
+        engram_pair dims = engram_rope_pair(rope, pair);
+        head->dims[n++] = (uint16_t)(rope->offset + dims.first);
+        head->dims[n++] = (uint16_t)(rope->offset + dims.second);
     }
     engram_quantiser_init(&head->quantiser, n, ROTATION_SEED);
 }

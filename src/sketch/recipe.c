@@ -2,6 +2,7 @@
 
 #include "sketch/anchors.h"
 #include "sketch/fourier.h"
+#include "sketch/linear.h"
 #include "sketch/survey.h"
 #include "sketch/whiten.h"
 

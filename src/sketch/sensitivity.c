@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "kv/sinks.h"
+#include "sketch/linear.h"
 #include "sketch/vector.h"
 
 #include <math.h>
@@ -110,10 +111,9 @@ static bool attend_head(void *user, size_t index)
     if (!keys->of_keys) return true;
 
     const engram_head *values = shape->value_dim > 0 ? keys + shape->n_kv_heads : keys;
-    size_t latent = geometry->ropes[shape->rope].offset;
     stage s = {widen_head(a->prompt, keys),
                widen_head(a->prompt, values),
-               values == keys && latent > 0 ? latent : values->dim,
+               engram_content_dim(shape),
                a->census->weights + keys->channel,
                a->census->weights + values->channel,
                calloc(a->prompt->n_tokens, sizeof(float)),

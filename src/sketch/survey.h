@@ -6,6 +6,7 @@
 #ifndef ENGRAM_SKETCH_SURVEY_H
 #define ENGRAM_SKETCH_SURVEY_H
 
+#include "kv/queries.h"
 #include "sketch/profile.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "sketch/values.h"
 
+#include "sketch/linear.h"
 #include "sketch/vector.h"
 
 #include <stdlib.h>

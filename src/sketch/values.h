@@ -3,6 +3,7 @@
 #ifndef ENGRAM_SKETCH_VALUES_H
 #define ENGRAM_SKETCH_VALUES_H
 
+#include "kv/queries.h"
 #include "sketch/index.h"
 #include "sketch/lens.h"
 

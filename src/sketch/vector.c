@@ -8,8 +8,6 @@ static const engram_kind vector_kind = {{'E', 'R', 'O', 'W'}, 1, "a passage's ve
 
 #define LARGEST 0x1p40F /* so that no sum of squares overflows */
 
-enum { LANES = 8 }; /* partial sums, so that a dot product vectorises */
-
 static engram_digest key_of(const engram_vector_space *space, const engram_digest *passage)
 {
     return engram_digest_chain(&space->name, passage->bytes, sizeof passage->bytes);
@@ -80,26 +78,4 @@ void engram_vector_unseal(const void *bytes, size_t size, engram_buffer *out)
     float *vector = engram_buffer_extend(out, dim * sizeof *vector);
     if (vector) engram_vector_read(&r, vector, dim);
     if (!engram_reader_done(&r)) engram_buffer_truncate(out, before);
-}
-
-void engram_vector_add(float *restrict sum, float factor, const float *restrict vector, size_t dim)
-{
-    for (size_t i = 0; i < dim; i++) sum[i] += factor * vector[i];
-}
-
-void engram_vector_normalise(float *vector, size_t dim)
-{
-    float length = sqrtf(engram_vector_dot(vector, vector, dim));
-    for (size_t i = 0; i < dim; i++) vector[i] = isnormal(length) ? vector[i] / length : 0;
-}
-
-float engram_vector_dot(const float *a, const float *b, size_t dim)
-{
-    float sums[LANES] = {0}, sum = 0;
-    size_t i = 0;
-    for (; i + LANES <= dim; i += LANES)
-        for (size_t lane = 0; lane < LANES; lane++) sums[lane] += a[i + lane] * b[i + lane];
-    for (; i < dim; i++) sum += a[i] * b[i];
-    for (size_t lane = 0; lane < LANES; lane++) sum += sums[lane];
-    return sum;
 }

@@ -30,12 +30,4 @@ void engram_vector_read(engram_reader *r, float *vector, size_t dim);
 /* Leaves what putting and reading would. */
 void engram_vector_round(float *vector, size_t dim);
 
-/* Adds a multiple of one vector to another. */
-void engram_vector_add(float *restrict sum, float factor, const float *restrict vector, size_t dim);
-
-/* Scales to length 1, unless the vector is zero. */
-void engram_vector_normalise(float *vector, size_t dim);
-
-float engram_vector_dot(const float *a, const float *b, size_t dim);
-
 #endif

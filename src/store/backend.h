@@ -123,6 +123,7 @@ struct engram_store {
     bool patient;      /* whether to wait long for another writer */
     bool outdated;     /* whether it awaits an upgrade, for want of room or of rights */
     bool is_before_v7; /* or PostgreSQL's v2: it has no `attachments` or `recalls` */
+    bool is_damaged;   /* a statement has found the catalogue to be so */
     bool searchable_changed;
 };
 

@@ -114,6 +114,6 @@ engram_status engram_blob_free_space(const char *store, uint64_t *out, engram_er
 {
     struct statvfs disk;
     if (statvfs(store, &disk) != 0) return engram_fail_errno(err, store);
-    *out = (uint64_t)disk.f_bavail * disk.f_frsize;
+    *out = engram_disk_room(&disk);
     return ENGRAM_OK;
 }

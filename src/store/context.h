@@ -38,10 +38,4 @@ engram_status engram_store_are_rivals(engram_store *store, int64_t a, int64_t b,
 engram_status engram_store_labels_of(engram_store *store, const int64_t *passages, size_t n,
                                      engram_buffer *out, engram_error *err);
 
-static inline engram_status engram_store_labels(engram_store *store, int64_t passage,
-                                                engram_buffer *out, engram_error *err)
-{
-    return engram_store_labels_of(store, &passage, 1, out, err);
-}
-
 #endif

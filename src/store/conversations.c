@@ -91,13 +91,6 @@ engram_status engram_store_list_turns(engram_store *store, int64_t conversation,
     return engram_sql_end(&rows, engram_buffer_status(out, err), err);
 }
 
-static engram_status collect_ids(sql_rows rows, engram_buffer *ids, engram_error *err)
-{
-    while (engram_sql_next(&rows))
-        engram_buffer_put(ids, &(int64_t){sql_column_int(&rows, 0)}, sizeof(int64_t));
-    return engram_sql_end(&rows, engram_buffer_status(ids, err), err);
-}
-
 engram_status engram_store_release_turns(engram_store *store, int64_t conversation, uint64_t first,
                                          uint64_t *n_freed, engram_error *err)
 {
@@ -109,7 +102,7 @@ engram_status engram_store_release_turns(engram_store *store, int64_t conversati
                          " WHERE m.document = s.document AND conversation = ?1"
                          " AND turn < ?2",
                          SQL_ARGS(sql_int(conversation), sql_size(first)));
-    engram_status st = collect_ids(rows, &ids, err);
+    engram_status st = engram_sql_collect_ids(rows, &ids, err);
     for (size_t i = 0; st == ENGRAM_OK && i < ids.size / sizeof(int64_t); i++)
         st = engram_store_unlink_prefixes(store, ((int64_t *)ids.data)[i], NULL, n_freed, err);
     engram_buffer_free(&ids);
@@ -142,8 +135,8 @@ engram_status engram_store_withdraw_recalls(engram_store *store, int64_t documen
     static const char any[] = "SELECT id FROM conversations WHERE ?1 > 0";
     const sql_value *args = SQL_ARGS(sql_int(document));
     engram_buffer ids = {0};
-    engram_status st =
-        collect_ids(engram_sql_query(store, store->is_before_v7 ? any : seen, args), &ids, err);
+    engram_status st = engram_sql_collect_ids(
+        engram_sql_query(store, store->is_before_v7 ? any : seen, args), &ids, err);
     for (size_t i = 0; st == ENGRAM_OK && i < ids.size / sizeof(int64_t); i++)
         st = engram_store_release_turns(store, ((int64_t *)ids.data)[i], INT64_MAX, n_freed, err);
     if (st == ENGRAM_OK && ids.size > 0 && !store->is_before_v7)
@@ -159,12 +152,21 @@ engram_status engram_store_remove_conversation(engram_store *store, int64_t conv
     engram_buffer ids = {0};
     sql_rows rows = engram_sql_query(
         store, "DELETE FROM messages WHERE conversation = ?1 RETURNING document", args);
-    engram_status st = collect_ids(rows, &ids, err);
+    engram_status st = engram_sql_collect_ids(rows, &ids, err);
     if (st == ENGRAM_OK) st = engram_store_remove_documents(store, &ids, tally, err);
     if (st == ENGRAM_OK && !store->is_before_v7)
         st = engram_sql_run(store, "DELETE FROM recalls WHERE conversation = ?1", args, err);
     if (st == ENGRAM_OK)
         st = engram_sql_run(store, "DELETE FROM conversations WHERE id = ?1", args, err);
     engram_buffer_free(&ids);
+    return st;
+}
+
+engram_status engram_store_converses(engram_store *store, bool *out, engram_error *err)
+{
+    int64_t one = 0;
+    engram_status st =
+        engram_sql_scalar(store, "SELECT 1 FROM conversations LIMIT 1", NULL, &one, err);
+    *out = one == 1;
     return st;
 }

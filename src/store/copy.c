@@ -51,16 +51,9 @@ static engram_status put_passage(copier *c, const sql_value *row, engram_error *
     return insert(c, row, err);
 }
 
-static engram_digest digest_of(sql_value value)
-{
-    engram_digest digest = {0};
-    if (value.size == sizeof digest) memcpy(&digest, value.bytes, sizeof digest);
-    return digest;
-}
-
 static engram_status put_reading(copier *c, const sql_value *row, engram_error *err)
 {
-    engram_digest passage = digest_of(row[1]);
+    engram_digest passage = sql_value_digest(row[1]);
     return engram_store_put_reading(c->to, row[0].integer, &passage, (size_t)row[2].integer,
                                     &(engram_buffer){(void *)row[3].bytes, row[3].size}, err);
 }
@@ -68,7 +61,7 @@ static engram_status put_reading(copier *c, const sql_value *row, engram_error *
 /* The budget has no say: if it is smaller here, `gc` will see to that. */
 static engram_status put_kv(copier *c, const sql_value *row, engram_error *err)
 {
-    engram_digest key = digest_of(row[0]);
+    engram_digest key = sql_value_digest(row[0]);
     if (!c->with_kv) return ENGRAM_OK;
     engram_mapping kv;
     engram_error fault = {0};
@@ -193,6 +186,8 @@ static engram_status copy_all(copier *c, engram_error *err)
     if (st == ENGRAM_OK && total > 0)
         engram_progress(c->from->observer, "copying", "bytes", c->total, c->total);
     if (st == ENGRAM_OK) st = engram_words_fill(c->to, err);
+    /* Only now, before the copy is committed, can it be told that the view held still. */
+    if (st == ENGRAM_OK && c->from->backend->confirm) st = c->from->backend->confirm(c->from, err);
     c->to->searchable_changed = true;
     return st == ENGRAM_OK && c->to->backend->settle ? c->to->backend->settle(c->to, err) : st;
 }

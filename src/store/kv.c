@@ -118,3 +118,11 @@ engram_status engram_store_weed(engram_store *store, uint64_t *n_freed, engram_e
 {
     return store->backend->blobs->weed(store, n_freed, err);
 }
+
+bool engram_store_has_kv(engram_store *store, const engram_digest *key)
+{
+    engram_mapping file;
+    bool has = engram_store_get_kv(store, key, &file, &(double){0}, NULL) == ENGRAM_OK;
+    engram_file_unmap(&file);
+    return has;
+}

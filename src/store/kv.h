@@ -1,8 +1,8 @@
 /* Stored KV, under a budget.
  *
- * A file is written before its row and removed before its row is, both inside the transaction. So a
- * crash leaves at worst a row without a file, which is a miss, or a file without a row, which
- * engram_store_weed() removes. */
+ * A file is written or removed before the change to its row is committed. So a crash leaves at
+ * worst a row without a file, which is a miss, or a file without a row, which engram_store_weed()
+ * removes. */
 #ifndef ENGRAM_STORE_KV_H
 #define ENGRAM_STORE_KV_H
 
@@ -54,5 +54,8 @@ engram_status engram_store_budget(engram_store *store, uint64_t *out, engram_err
 
 /* Evicts until the budget is met. */
 engram_status engram_store_trim(engram_store *store, uint64_t *n_freed, engram_error *err);
+
+/* Whether engram_store_get_kv() would succeed. */
+bool engram_store_has_kv(engram_store *store, const engram_digest *key);
 
 #endif

@@ -1,5 +1,6 @@
 #include "store/origins.h"
 
+#include "store/cold_internal.h"
 #include "store/documents.h"
 #include "store/kv_internal.h"
 #include "store/schema.h"
@@ -112,9 +113,7 @@ static engram_status drop(engram_store *store, const sql_value *args, engram_tal
                          "SELECT document" ABSENTEES " AND NOT EXISTS (SELECT 1 FROM origins"
                          " WHERE document = o.document AND path != ?2)",
                          args);
-    while (engram_sql_next(&rows))
-        engram_buffer_put(&ids, &(int64_t){sql_column_int(&rows, 0)}, sizeof(int64_t));
-    engram_status st = engram_sql_end(&rows, engram_buffer_status(&ids, err), err);
+    engram_status st = engram_sql_collect_ids(rows, &ids, err);
     if (st == ENGRAM_OK) st = engram_sql_run(store, "DELETE" ABSENTEES, args, err);
     if (st == ENGRAM_OK) st = engram_store_remove_documents(store, &ids, tally, err);
     engram_buffer_free(&ids);
@@ -148,7 +147,7 @@ static engram_status distrust(engram_store *store, const char *path, uint64_t *n
 {
     static const char *const steps[] = {
         "DELETE FROM readings WHERE passage IN" DISOWNED,
-        "UPDATE cold SET state = 2 WHERE passage IN" DISOWNED,
+        "UPDATE cold SET state = " CONDEMNED " WHERE passage IN" DISOWNED,
         "DELETE FROM trusted WHERE passage IN" DISOWNED,
     };
     const sql_value *args = SQL_ARGS(sql_text(path));

@@ -70,6 +70,12 @@ engram_status engram_store_put_import(engram_store *store, int64_t document, int
         SQL_ARGS(sql_int(document), sql_int(printer), sql_blob(vector->data, vector->size)), err);
 }
 
+engram_status engram_store_drop_imports(engram_store *store, int64_t document, engram_error *err)
+{
+    return engram_sql_run(store, "DELETE FROM imports WHERE document = ?1",
+                          SQL_ARGS(sql_int(document)), err);
+}
+
 /* ?1 is the space, and ?2 the document or 0. A range lets the index find the one document. */
 #define IN_SCOPE                                                                                   \
     " document BETWEEN ?2 AND coalesce(nullif(?2, 0), 9223372036854775807) AND"                    \

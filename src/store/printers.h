@@ -34,6 +34,7 @@ engram_status engram_store_get_anchors(engram_store *store, int64_t printer, eng
 /* Gives an imported document one more fingerprint, sealed under the document's digest. */
 engram_status engram_store_put_import(engram_store *store, int64_t document, int64_t printer,
                                       const engram_buffer *vector, engram_error *err);
+engram_status engram_store_drop_imports(engram_store *store, int64_t document, engram_error *err);
 
 typedef struct {
     int64_t document;

@@ -1,5 +1,6 @@
 #include "store/readings.h"
 
+#include "store/cold_internal.h"
 #include "store/kv_internal.h"
 
 engram_status engram_store_find_reader(engram_store *store, const engram_digest *maker,
@@ -101,7 +102,7 @@ engram_status engram_store_sweep(engram_store *store, uint64_t *n_freed, engram_
     static const char *const steps[] = {
         ("DELETE FROM readings WHERE passage IN" ORPHANS),
         ("DELETE FROM trusted WHERE passage IN" ORPHANS),
-        ("UPDATE cold SET state = 2 WHERE passage IN" ORPHANS),
+        ("UPDATE cold SET state = " CONDEMNED " WHERE passage IN" ORPHANS),
         "DELETE FROM orphans",
         ("DELETE FROM printers WHERE reader = 0 AND NOT EXISTS"
          " (SELECT 1 FROM imports WHERE printer = printers.id)"),

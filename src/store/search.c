@@ -166,10 +166,8 @@ engram_status engram_store_passages_of(engram_store *store, const engram_scope *
         store,
         SQL_SCOPED(store, "SELECT id FROM passages p WHERE document = ?3 AND", " ORDER BY ordinal"),
         SQL_ARGS(sql_text(scope->space), sql_text(where.data), sql_int(document)));
-    while (!where.failed && engram_sql_next(&rows))
-        engram_buffer_put(out, &(int64_t){sql_column_int(&rows, 0)}, sizeof(int64_t));
-    out->failed |= where.failed;
-    engram_status st = engram_sql_end(&rows, engram_buffer_status(out, err), err);
+    engram_status st = where.failed ? engram_sql_end(&rows, engram_fail_nomem(err), err)
+                                    : engram_sql_collect_ids(rows, out, err);
     engram_buffer_free(&where);
     return st;
 }

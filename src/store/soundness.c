@@ -30,10 +30,11 @@ static engram_status count_fields(const sql_rows *row, void *user, engram_error 
 {
     field_count *c = user;
     engram_buffer list = {0};
-    /* Metadata that no longer parses is a fault of the text's, which has a check of its own. */
-    if (engram_sqlite_list_fields(c->scratch, sql_column_text(row, 1), &list, NULL) != ENGRAM_OK) {
+    engram_status st = engram_sqlite_list_fields(c->scratch, sql_column_text(row, 1), &list, NULL);
+    if (st != ENGRAM_OK) {
         engram_buffer_free(&list);
-        return ENGRAM_OK;
+        /* Metadata that no longer parses is a fault of the text's, which has its own check. */
+        return st == ENGRAM_ERR_NOMEM ? engram_fail_nomem(err) : ENGRAM_OK;
     }
     const char *sql =
         sql_either(row->store, COUNT_FIELDS("json_each(?2) wanted"),
@@ -44,7 +45,7 @@ static engram_status count_fields(const sql_rows *row, void *user, engram_error 
         c->n_wanted += sql_column_int(&rows, 0);
         c->n_found += sql_column_int(&rows, 1);
     }
-    engram_status st = engram_sql_end(&rows, engram_poll(row->store->observer, err), err);
+    st = engram_sql_end(&rows, engram_poll(row->store->observer, err), err);
     engram_buffer_free(&list);
     return st;
 }

@@ -74,3 +74,10 @@ engram_status engram_sql_scan(engram_store *store, const char *sql, sql_row_fn *
 {
     return store->backend->statements->scan(store, sql, visit, user, err);
 }
+
+engram_status engram_sql_collect_ids(sql_rows rows, engram_buffer *ids, engram_error *err)
+{
+    while (engram_sql_next(&rows))
+        engram_buffer_put(ids, &(int64_t){sql_column_int(&rows, 0)}, sizeof(int64_t));
+    return engram_sql_end(&rows, engram_buffer_status(ids, err), err);
+}

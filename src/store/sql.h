@@ -57,6 +57,9 @@ engram_status engram_sql_run_all(engram_store *store, const char *const *sql, si
 engram_status engram_sql_scalar(engram_store *store, const char *sql, const sql_value *args,
                                 int64_t *out, engram_error *err);
 
+/* Ends a query, and appends its first column to `ids`, as int64_t. */
+engram_status engram_sql_collect_ids(sql_rows rows, engram_buffer *ids, engram_error *err);
+
 /* These two do without RETURNING, with which SQLite would flush the word index at every row. The
  * first says whether any row changed, and the second gives the `id` of the one row inserted. */
 engram_status engram_sql_change(engram_store *store, const char *sql, const sql_value *args,
@@ -92,12 +95,16 @@ static inline sql_value sql_column_blob(const sql_rows *rows, int column)
     return rows->store->backend->statements->blob(rows, column);
 }
 
-static inline engram_digest sql_column_digest(const sql_rows *rows, int column)
+static inline engram_digest sql_value_digest(sql_value value)
 {
     engram_digest digest = {0};
-    sql_value value = sql_column_blob(rows, column);
     if (value.size == sizeof digest) memcpy(&digest, value.bytes, sizeof digest);
     return digest;
+}
+
+static inline engram_digest sql_column_digest(const sql_rows *rows, int column)
+{
+    return sql_value_digest(sql_column_blob(rows, column));
 }
 
 #endif

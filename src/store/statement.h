@@ -31,11 +31,6 @@ static inline sql_value sql_size(uint64_t value)
     return sql_int((int64_t)value);
 }
 
-static inline sql_value sql_null(void)
-{
-    return (sql_value){.type = SQL_NATIVE};
-}
-
 static inline sql_value sql_chars(const char *text, size_t size)
 {
     return (sql_value){.type = SQL_TEXT, .bytes = text, .size = size};

@@ -132,6 +132,11 @@ engram_status engram_store_end(engram_store *store, engram_status outcome, engra
     return outcome;
 }
 
+bool engram_store_has_met_damage(const engram_store *store)
+{
+    return store->is_damaged;
+}
+
 engram_status engram_store_get_setting(engram_store *store, const char *name, engram_buffer *value,
                                        engram_error *err)
 {

@@ -56,7 +56,10 @@ engram_status engram_store_begin(engram_store *store, engram_access access, engr
  * Call it only if engram_store_begin() succeeded. */
 engram_status engram_store_end(engram_store *store, engram_status outcome, engram_error *err);
 
-/* The store remembers which models it uses. Getting appends nothing if the setting is not there. */
+/* Whether any statement has found the catalogue damaged. */
+bool engram_store_has_met_damage(const engram_store *store);
+
+/* Such as its models, tiers and budget. Getting appends nothing if the setting is not there. */
 engram_status engram_store_get_setting(engram_store *store, const char *name, engram_buffer *value,
                                        engram_error *err);
 engram_status engram_store_set_setting(engram_store *store, const char *name, const char *value,

@@ -30,7 +30,7 @@ typedef struct {
     bool sniffed, has_converter, after_cr;
     const engram_encoding *encoding; /* NULL while all has been ASCII */
     iconv_t converter;
-    engram_evidence evidence;
+    engram_sniffing evidence;
     uint64_t n_lines;      /* finished so far */
     uint64_t suspect_line; /* the first that is not UTF-8 */
 } engram_decoder;

@@ -1,5 +1,6 @@
 #include "text/gist.h"
 
+#include "text/space.h"
 #include "text/terms.h"
 
 #include <string.h>
@@ -41,14 +42,6 @@ static const char *find_opening(const char *words, engram_wants *wants)
     return "";
 }
 
-static bool is_among(const char *words, const char *term)
-{
-    size_t n = strlen(term);
-    for (const char *at = strstr(words, term); at; at = strstr(at + 1, term))
-        if ((at == words || at[-1] == ' ') && at[n] == ' ') return true;
-    return false;
-}
-
 engram_status engram_gist_of(const char *question, engram_buffer *terms, engram_wants *wants,
                              engram_error *err)
 {
@@ -60,7 +53,7 @@ engram_status engram_gist_of(const char *question, engram_buffer *terms, engram_
     if (st == ENGRAM_OK) {
         const char *opening = find_opening(engram_buffer_text(&words), wants), *term = all.data;
         for (size_t i = 0; i < n; i++, term += strlen(term) + 1)
-            if (!is_among(framing, term) && !is_among(opening, term))
+            if (!engram_is_among(term, framing) && !engram_is_among(term, opening))
                 engram_buffer_put(terms, term, strlen(term) + 1);
         if (terms->size == start) engram_buffer_put(terms, all.data, all.size);
         st = engram_buffer_status(terms, err);

@@ -7,24 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int append(const char *bytes, size_t n, void *out)
-{
-    engram_buffer_put(out, bytes, n);
-    return 0;
-}
-
-static void put_scalar(engram_buffer *out, const json_t *value, size_t flags)
-{
-    if (json_dump_callback(value, append, out, flags | JSON_ENCODE_ANY) != 0) out->failed = true;
-}
-
 /* Jansson's default of 17 digits would turn 0.1 into 0.10000000000000001. */
 static void put_real(engram_buffer *out, const json_t *value)
 {
     size_t start = out->size;
     for (size_t digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         engram_buffer_truncate(out, start);
-        put_scalar(out, value, JSON_REAL_PRECISION(digits));
+        engram_json_dump(out, value, JSON_REAL_PRECISION(digits));
         json_t *again = engram_json_load_string(engram_buffer_text(out) + start, JSON_DECODE_ANY);
         bool exact = json_equal(value, again);
         json_decref(again);
@@ -46,7 +35,7 @@ static json_t *normal_string(const char *text)
 static void put_string(engram_buffer *out, const char *text)
 {
     json_t *string = normal_string(text);
-    put_scalar(out, string, 0);
+    engram_json_dump(out, string, 0);
     json_decref(string);
 }
 
@@ -118,7 +107,7 @@ void engram_json_put(engram_buffer *out, json_t *value)
     case JSON_ARRAY: put_array(out, value); break;
     case JSON_STRING: put_string(out, json_string_value(value)); break;
     case JSON_REAL: put_real(out, value); break;
-    default: put_scalar(out, value, 0); break;
+    default: engram_json_dump(out, value, 0); break;
     }
 }
 

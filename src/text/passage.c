@@ -4,6 +4,7 @@
  * anchors are too far apart, the best break between them is a cut too. */
 #include "text/passage.h"
 
+#include "base/number.h"
 #include "text/space.h"
 
 enum {
@@ -17,11 +18,6 @@ enum {
 _Static_assert(2 * REACH < MAX, "a stretch that is too long must have room for a cut");
 _Static_assert(HORIZON + REACH <= ENGRAM_SPLITTER_WINDOW,
                "the ring must hold all that is compared");
-
-static size_t min(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static engram_rank rank_at(const engram_splitter *splitter, size_t at)
 {
@@ -45,10 +41,10 @@ static size_t best_between(const engram_splitter *splitter, size_t first, size_t
  * horizon, the end of the text. */
 static size_t find_anchor(const engram_splitter *splitter, size_t at, engram_break worst)
 {
-    size_t last = min(splitter->start + HORIZON, splitter->size - REACH);
+    size_t last = engram_min(splitter->start + HORIZON, splitter->size - REACH);
     /* No offset but the best of a stretch this long can be an anchor. */
     for (; at <= last; at += REACH) {
-        size_t best = best_between(splitter, at, min(at + REACH - 1, last));
+        size_t best = best_between(splitter, at, engram_min(at + REACH - 1, last));
         if (rank_at(splitter, best) >= engram_lowest_rank(worst) &&
             best_between(splitter, best - (REACH - 1), best + (REACH - 1)) == best)
             return best;
@@ -60,9 +56,9 @@ static size_t find_anchor(const engram_splitter *splitter, size_t at, engram_bre
 static size_t cut_between(const engram_splitter *splitter, size_t first, size_t anchor)
 {
     size_t farthest = splitter->start + MAX;
-    size_t last = min(min(farthest, anchor - REACH), splitter->last_cut);
+    size_t last = engram_min(engram_min(farthest, anchor - REACH), splitter->last_cut);
     /* Only long runs of white space leave no choice. */
-    if (last < first) first = last = min(farthest, splitter->last_cut);
+    if (last < first) first = last = engram_min(farthest, splitter->last_cut);
     size_t cut = best_between(splitter, first, last);
     while (cut > splitter->start + 1 && rank_at(splitter, cut) == 0) cut--;
     return cut;
@@ -72,11 +68,11 @@ static size_t choose_cut(engram_splitter *splitter)
 {
     size_t start = splitter->start, left = splitter->size - start;
     if (left / 2 < REACH) return splitter->size;
-    engram_breaks_rank(&splitter->breaks, start + min(left, HORIZON + REACH), splitter->ranks,
-                       ENGRAM_SPLITTER_WINDOW);
+    engram_breaks_rank(&splitter->breaks, start + engram_min(left, HORIZON + REACH),
+                       splitter->ranks, ENGRAM_SPLITTER_WINDOW);
     if (splitter->last_cut <= start) splitter->last_cut = splitter->size;
 
-    size_t n_blank = engram_space_span(splitter->text + start, min(left, MAX));
+    size_t n_blank = engram_space_span(splitter->text + start, engram_min(left, MAX));
     size_t first = start + (n_blank < REACH ? REACH : n_blank + 1);
     /* The rest of a section, or of the text, stays whole if it fits. */
     size_t anchor = find_anchor(splitter, first, ENGRAM_BREAK_HEADING);

@@ -122,7 +122,7 @@ static bool starts_with_utf8(const uint8_t *bytes, size_t n)
     return (size_t)length < n && is_ascii_letter(bytes[length]) && !apostrophe;
 }
 
-void engram_evidence_add(engram_evidence *evidence, const uint8_t *bytes, size_t n)
+void engram_evidence_add(engram_sniffing *evidence, const uint8_t *bytes, size_t n)
 {
     size_t run = 0;
     for (size_t i = 0; i < n; i++) {
@@ -140,7 +140,7 @@ void engram_evidence_add(engram_evidence *evidence, const uint8_t *bytes, size_t
     }
 }
 
-bool engram_evidence_is_western(const engram_evidence *evidence)
+bool engram_evidence_is_western(const engram_sniffing *evidence)
 {
     return !evidence->has_utf8 && evidence->n_strange <= 1 + evidence->n_high / 8;
 }

@@ -31,10 +31,10 @@ typedef struct {
     uint64_t n_high;    /* bytes beyond ASCII */
     uint64_t n_strange; /* those of them that Western text would not have there */
     bool has_utf8;      /* a UTF-8 character that is no accident */
-} engram_evidence;
+} engram_sniffing;
 
-void engram_evidence_add(engram_evidence *evidence, const uint8_t *bytes, size_t n);
+void engram_evidence_add(engram_sniffing *evidence, const uint8_t *bytes, size_t n);
 
-bool engram_evidence_is_western(const engram_evidence *evidence);
+bool engram_evidence_is_western(const engram_sniffing *evidence);
 
 #endif

@@ -84,7 +84,7 @@ static engram_status read_plain(input *in, engram_error *err)
 typedef engram_status format_fn(engram_reading *reading, engram_buffer *text, engram_error *err);
 
 /* The first block spares reading all of a large file that nests too deeply from its start. */
-static engram_status foresee_depth(const input *in, engram_kind kind, engram_error *err)
+static engram_status foresee_depth(const input *in, engram_file_kind kind, engram_error *err)
 {
     const char *text = engram_buffer_text(&in->text);
     if (in->decoder.finished || kind == ENGRAM_KIND_TABLE) return ENGRAM_OK;
@@ -92,7 +92,8 @@ static engram_status foresee_depth(const input *in, engram_kind kind, engram_err
     return engram_html_parse(text, in->text.size, &(engram_xml_handler){0}, NULL, NULL, err);
 }
 
-static engram_status read_format(input *in, engram_kind kind, format_fn *reader, engram_error *err)
+static engram_status read_format(input *in, engram_file_kind kind, format_fn *reader,
+                                 engram_error *err)
 {
     engram_status st = foresee_size(in, err);
     if (st == ENGRAM_OK) st = blame(in, foresee_depth(in, kind, err), err);
@@ -175,7 +176,7 @@ static engram_status opens_with_row(const input *in, size_t at, bool *is_row, en
 }
 
 /* A stream's name says less than a file's, so rows that have a text and an id speak for it. */
-static engram_status look_for_rows(input *in, engram_kind *kind, engram_error *err)
+static engram_status look_for_rows(input *in, engram_file_kind *kind, engram_error *err)
 {
     size_t at = 0, length = 0;
     engram_status st = ENGRAM_OK;
@@ -201,7 +202,7 @@ static engram_status look_for_rows(input *in, engram_kind *kind, engram_error *e
         in->name);
 }
 
-static void choose_encoding(input *in, engram_kind kind)
+static void choose_encoding(input *in, engram_file_kind kind)
 {
     engram_decoder *decoder = &in->decoder;
     decoder->expects_text = kind == ENGRAM_KIND_TABLE;
@@ -213,7 +214,7 @@ static void choose_encoding(input *in, engram_kind kind)
         decoder->given = &in->declared;
 }
 
-static engram_status read_text(input *in, engram_kind kind, engram_error *err)
+static engram_status read_text(input *in, engram_file_kind kind, engram_error *err)
 {
     const engram_buffer *head = &in->decoder.block;
     if (kind == ENGRAM_KIND_UNKNOWN && engram_html_detect(engram_buffer_text(head), head->size))
@@ -240,7 +241,7 @@ static engram_status read_text(input *in, engram_kind kind, engram_error *err)
     }
 }
 
-static engram_status read_binary(input *in, engram_kind kind, engram_error *err)
+static engram_status read_binary(input *in, engram_file_kind kind, engram_error *err)
 {
     if (kind == ENGRAM_KIND_LOCKED)
         return engram_fail(
@@ -264,7 +265,7 @@ static engram_status read_input(input *in, engram_error *err)
     if (st != ENGRAM_OK) return st;
 
     const engram_buffer *head = &in->decoder.block;
-    engram_kind kind = engram_kind_of_input(name, engram_buffer_text(head), head->size);
+    engram_file_kind kind = engram_kind_of_input(name, engram_buffer_text(head), head->size);
     if (kind == ENGRAM_KIND_PDF || kind == ENGRAM_KIND_ZIP || kind == ENGRAM_KIND_LOCKED)
         return blame(in, read_binary(in, kind, err), err);
     return read_text(in, kind, err);
@@ -301,6 +302,13 @@ engram_status engram_metadata_normalise(const char *json, engram_buffer *out, en
 
 bool engram_is_table_name(const char *name)
 {
-    engram_kind kind = engram_kind_of_name(name);
+    engram_file_kind kind = engram_kind_of_name(name);
     return kind == ENGRAM_KIND_TABLE || kind == ENGRAM_KIND_JSON;
+}
+
+engram_digest engram_digest_of_document(const engram_source_document *document)
+{
+    engram_digest digest = engram_digest_of(document->text, document->size);
+    digest = engram_digest_chain(&digest, document->title, strlen(document->title));
+    return engram_digest_chain(&digest, document->metadata, strlen(document->metadata));
 }

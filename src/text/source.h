@@ -3,6 +3,7 @@
 #define ENGRAM_TEXT_SOURCE_H
 
 #include "base/buffer.h"
+#include "base/digest.h"
 #include "base/observer.h"
 #include "text/sniff.h"
 
@@ -18,6 +19,9 @@ typedef struct {
     size_t size;
     uint64_t line; /* of a row, from 1 */
 } engram_source_document;
+
+/* Of its text, title and metadata. It is part of the store's format. */
+engram_digest engram_digest_of_document(const engram_source_document *document);
 
 /* Borrows the document. A status other than ENGRAM_OK stops the reading, and is returned. */
 typedef engram_status engram_source_fn(const engram_source_document *document, void *user,

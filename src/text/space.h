@@ -33,6 +33,15 @@ static inline size_t engram_line_length(const char *text, size_t n)
     return feed ? (size_t)(feed - text) : n;
 }
 
+/* Whether a word is in a list of words, each of which has a space after it. */
+static inline bool engram_is_among(const char *word, const char *list)
+{
+    size_t n = strlen(word);
+    for (const char *at = list; n > 0 && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && at[n] == ' ') return true;
+    return false;
+}
+
 static inline uint64_t engram_count_bytes(const char *text, size_t n, char byte)
 {
     uint64_t count = 0;

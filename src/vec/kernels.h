@@ -31,7 +31,7 @@ typedef struct {
     const float *scales;
     size_t n_blocks, n_words; /* words per unpacked row */
     uint32_t first_row;
-} engram_tile;
+} engram_scan_tile;
 
 /* ---- Long codes ----------------------------------------------------------------------------- */
 
@@ -81,7 +81,7 @@ typedef struct {
 
     /* Writes the rows that score above `floor`, in order, and returns their number. Scores leave
      * out query->scale, which changes no ranking. */
-    size_t (*score)(const engram_tile *tile, const engram_vec_query *query, float floor,
+    size_t (*score)(const engram_scan_tile *tile, const engram_vec_query *query, float floor,
                     engram_match *out);
 
     /* Likewise, the rows of blocks [first, end) whose bounds are above `floor`. `out` has

@@ -15,7 +15,7 @@ static void unpack(const uint8_t *codes, size_t n_lines, const uint8_t table[16]
     }
 }
 
-static size_t score(const engram_tile *tile, const engram_vec_query *query, float floor,
+static size_t score(const engram_scan_tile *tile, const engram_vec_query *query, float floor,
                     engram_match *out)
 {
     size_t n = 0;

@@ -85,9 +85,9 @@ static void start_unpacking(unpacker *u)
     u->kernels = engram_vec_kernels_at(0);
 }
 
-static engram_tile unpack(unpacker *u, const engram_codes *codes, size_t row)
+static engram_scan_tile unpack(unpacker *u, const engram_codes *codes, size_t row)
 {
-    engram_tile tile = {
+    engram_scan_tile tile = {
         .levels = u->levels,
         .scales = (const float *)codes->scales.data + row,
         .n_blocks = engram_groups(engram_min(TILE_ROWS, codes->n_rows - row), ENGRAM_VEC_BLOCK),
@@ -118,7 +118,7 @@ static void fill_lists(const scan *s, const engram_vec_query *queries, shortlist
     unpacker u;
     start_unpacking(&u);
     for (size_t row = 0; row < s->codes->n_rows; row += TILE_ROWS) {
-        engram_tile tile = unpack(&u, s->codes, row);
+        engram_scan_tile tile = unpack(&u, s->codes, row);
         for (size_t i = 0; i < n; i++) {
             shortlist *list = &lists[i];
             list->n += u.kernels->score(&tile, &queries[i], list->floor, list->matches + list->n);
@@ -161,7 +161,7 @@ static bool find_best_of_groups(const scan *s, size_t first, size_t n)
     unpacker u;
     start_unpacking(&u);
     for (size_t row = 0; row < s->codes->n_rows; row += TILE_ROWS) {
-        engram_tile tile = unpack(&u, s->codes, row);
+        engram_scan_tile tile = unpack(&u, s->codes, row);
         for (size_t i = first; i < first + n; i++) {
             const engram_vec_query *query = &s->queries[i];
             engram_match above[TILE_ROWS];

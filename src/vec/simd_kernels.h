@@ -68,7 +68,7 @@ INLINE void score_word(ints sums[PARTS], const uint8_t *block, const int8_t *wei
         sums[part], load(block + (word * PARTS + part) * WIDTH), (bytes)((ints){0} + four));
 }
 
-static size_t score(const engram_tile *tile, const engram_vec_query *query, float floor,
+static size_t score(const engram_scan_tile *tile, const engram_vec_query *query, float floor,
                     engram_match *out)
 {
     engram_match *next = out;

@@ -42,7 +42,7 @@ def assert_no_orphans(store: Path) -> None:
 
 def find_damage(check: Outcome) -> bool:
     """Whether `check` has found any, which may only be to KV."""
-    damaged = {part for part, n in check.record.items() if part != "repaired" and n["damaged"]}
+    damaged = {part for part, n in check.record.items() if n["damaged"]}
     assert damaged <= set(CACHES), check.err
     return bool(damaged)
 

@@ -370,3 +370,16 @@ def test_the_store_remembers_its_model(engram: Engram) -> None:
     elsewhere = replace(engram, model=None, folder=engram.folder.parent)
     assert elsewhere.add("work/b.txt") == {"added": 1, "passages_read": 1}
     assert elsewhere.stats()["model"] == str(engram.model)
+
+
+@pytest.mark.folder
+def test_a_failure_of_the_store_is_not_taken_for_a_files(engram: Engram) -> None:
+    engram.keep("-", "--id", "first", stdin="First.")
+    engram.sql(
+        "CREATE TRIGGER fault BEFORE INSERT ON documents WHEN new.name LIKE '%c.md'"
+        " BEGIN SELECT RAISE(ABORT, 'out of order'); END"
+    )
+    paths = [engram.write(f"{name}.md", f"{name} text") for name in "bcd"]
+    outcome = engram.run("add", "--no-read", "absent.md", *paths, status=1)
+    assert "out of order" in outcome.error and "the rest were" not in outcome.err
+    assert engram.ids() == ["b.md", "first"]

@@ -22,7 +22,6 @@ def flipped(data: bytes, bit: int) -> bytes:
 
 def damaged(engram: Engram, *options: str, status: int = 1) -> dict[str, int]:
     record = engram.run("--json", "check", *options, status=status).record
-    del record["repaired"]
     return {part: found["damaged"] for part, found in record.items() if found["damaged"]}
 
 

@@ -1,7 +1,9 @@
 """The command line's `search` and `ask`, while `serve` runs on their store."""
 
+import secrets
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -54,3 +56,14 @@ def test_a_server_that_refuses_or_is_gone_is_done_without(notes: Engram) -> None
         server.process.kill()
         server.process.wait()
         assert notes.json("search", "gamma")["ms"]["load"] > 0
+
+
+def test_the_token_does_not_outlive_the_server(notes: Engram) -> None:
+    def holders() -> list[Path]:
+        cache = Path(notes.environment().get("XDG_CACHE_HOME", Path.home() / ".cache"))
+        return [path for path in cache.glob("engram/*/*.json") if token in path.read_text()]
+
+    token = secrets.token_hex()
+    with Served(notes, "--token", token):
+        assert len(holders()) == 1
+    assert holders() == []

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cli import Engram, counts, documents
+from talk import say
 
 TEXTS = {
     "ferry": "The ferry leaves the quay at nine.",
@@ -32,6 +33,19 @@ def test_the_store_remembers_its_embedder_from_any_folder(notes: Engram) -> None
     assert elsewhere.stats()["embedder"] == str(notes.folder / "bert.gguf")
     assert elsewhere.json("search", "plumber")["by"] == ALL_SIGNALS
     assert [nearest(elsewhere, text) for text in TEXTS.values()] == list(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "option", [("--embedder", "none"), ("--codec", "f16"), ("--fingerprint", "fourier")]
+)
+def test_a_chat_leaves_the_stores_choices_alone(notes: Engram, option: tuple[str, str]) -> None:
+    def choices() -> list[object]:
+        names = "'embedder', 'codec', 'fingerprint'"
+        return sorted(notes.sql(f"SELECT name, value FROM settings WHERE name IN ({names})"))
+
+    before = choices()
+    say(notes, "Hello there.", options=option)
+    assert choices() == before != []
 
 
 def test_searching_by_embedding_needs_no_other_model(notes: Engram) -> None:

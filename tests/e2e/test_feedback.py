@@ -42,11 +42,16 @@ def mark(engram: Engram, document: str, verdict: str, question: str = QUESTION) 
 
 def test_what_is_printed(notes: Engram) -> None:
     record = notes.json("feedback", QUESTION, "old", "--wrong")
-    assert record == {"question": QUESTION, "id": "old", "verdict": "wrong"}
+    assert record == {"question": QUESTION, "id": "old", "space": "default", "verdict": "wrong"}
     assert notes.json("feedback", QUESTION, "old", "--clear")["verdict"] is None
     out = notes.run("feedback", QUESTION, "new", "--right").out
     assert out == "Marked new right for that question.\n"
     assert "Feedback     1 verdict\n" in notes.run("stats").out
+
+
+def test_a_file_is_printed_by_its_id(notes: Engram) -> None:
+    notes.keep(path := notes.write("a.md", "Alpha."))
+    assert notes.json("feedback", QUESTION, "./a.md", "--right")["id"] == str(path)
 
 
 def test_wrong_is_left_out_for_the_question_and_its_paraphrases(notes: Engram) -> None:
@@ -64,6 +69,13 @@ def test_right_comes_first_though_it_shares_no_word(notes: Engram) -> None:
         assert result["stages"] == ["history", "search"]
         # A new word may be a synonym, or may make it another question.
         assert result["confidence"] == ("medium" if "depart" in question else "high")
+
+
+def test_only_the_first_hits_own_verdict_makes_it_sure(notes: Engram) -> None:
+    mark(notes, "boiler", "right", PARAPHRASES[-1])
+    mark(notes, "old", "right")
+    result = notes.json("search", PARAPHRASES[-1])
+    assert (notes.names(result["hits"])[:2], result["probability"]) == (["old", "boiler"], 0.5)
 
 
 @pytest.mark.parametrize("by", ["auto", "words", "attention", "fingerprint"])

@@ -56,6 +56,13 @@ def test_sessions(agent: Agent, engram: Engram) -> None:
     assert found == {"session_id": "z", "terminal_state": long, "fp_source": "engram"}
 
 
+def test_files_that_fail_are_named(agent: Agent, engram: Engram) -> None:
+    folder = engram.write("docs/sea.md", "The sea.").parent
+    engram.write("docs/rows.jsonl", '{"text": "One."}\n{"text": \n')
+    result = agent("index_knowledge", source_path=str(folder))
+    assert result["files_indexed"] == 1 and "rows.jsonl" in result["warnings"][0]
+
+
 def test_knowledge(agent: Agent, engram: Engram) -> None:
     path = engram.write("docs/sea.md", sections("tide", "moon"))
     for i in range(30):

@@ -18,6 +18,7 @@ SCALARS = {
     ctypes.c_void_p: "void *",
     ctypes.c_float: "float",
     ctypes.c_double: "double",
+    ctypes.c_int: "int",
     ctypes.c_uint: "unsigned",  # with which an enum is compatible
     ctypes.c_long: "long",
     ctypes.c_ulong: "unsigned long",

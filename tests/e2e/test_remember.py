@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from cli import Argument, Engram, json_lines
+from cli import Argument, Engram, documents, json_lines, section
 
 OLD, NEW = "Zoë lives in Paris.", "Zoë lives in Rome."
 
@@ -86,3 +86,13 @@ def test_a_dash_is_standard_input(engram: Engram) -> None:
     assert piped["id"] == remember(engram, OLD)
     assert "limit of 9 bytes" in engram.fails("remember", "-", "--max-document", 9, stdin=OLD)
     assert "empty" in engram.fails("remember", "-")
+
+
+def test_what_has_lapsed_is_no_rival_however_few_hits_are_wanted(engram: Engram) -> None:
+    tides = "".join(section(f"part{i}") + "tide tide tide\n\n" for i in range(12))
+    gone = {"_id": "gone", "text": section("gone") + "tide", "metadata": {"_expires": 1}}
+    others = {f"other{i}": section(f"other{i}") for i in range(30)}
+    engram.keep("-", stdin=documents({"tides": tides} | others) + json_lines(gone))
+    few, many = (engram.explain("tide", "--by", "words", "-k", k) for k in (2, 30))
+    assert engram.names(many["hits"]) == ["tides"] * len(many["hits"]) and len(many["hits"]) > 8
+    assert few["margin"] == many["margin"]

@@ -117,6 +117,27 @@ def test_a_client_that_leaves_stops_its_reply(server: Served) -> None:
     assert 0 < server.metrics()['engram_answer_tokens_total{kind="generated"}'] < 1000
 
 
+def test_a_field_that_has_no_effect_is_named(server: Served) -> None:
+    server.remember(FERRY, id="ferry")
+    question = {"question": "When?", "in": "ferry", "max_tokens": 1}
+    assert "warnings" not in server.call("POST", "/v1/ask", question | {"explain": False})
+    result = server.call("POST", "/v1/ask", question | {"where": {"n": 7}})
+    assert result["warnings"] == ['"where" has no effect together with "in"']
+
+
+@pytest.mark.folder
+def test_a_damaged_store_is_not_blamed_on_an_upload(engram: Engram) -> None:
+    engram.keep("-", "--id", "ferry", stdin=FERRY)
+    ((page, size),) = engram.sql(
+        "SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'documents'"
+    )
+    with (engram.store / "engram.db").open("r+b") as catalogue:
+        catalogue.seek((page - 1) * size)
+        catalogue.write(b"\xff" * size)
+    with Served(engram, "--no-read") as server:
+        assert "engram.db" in server.fails(500, "POST", "/v1/files?name=a.md", b"Sound text.")
+
+
 def test_export_and_import(server: Served, engram: Engram) -> None:
     server.remember(FERRY, id="ferry", metadata={"n": 7})
     bundle = server.send("GET", "/v1/export").body

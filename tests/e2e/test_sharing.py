@@ -253,6 +253,15 @@ def test_what_does_not_fit_a_certificate(
     )
 
 
+@pytest.mark.folder
+def test_importing_a_certificate_again_mends_it(engram: Engram) -> None:
+    engram.json("import", GOLDEN / "certificate-f16-v1.bin")
+    engram.sql("UPDATE imports SET vector = x'00'")
+    assert engram.run("--json", "check", status=1).record["text"]["damaged"] == 1
+    engram.json("import", GOLDEN / "certificate-f16-v1.bin")
+    assert engram.json("check")["text"] == {"checked": 1, "damaged": 0, "mended": 0}
+
+
 def test_a_certificate_of_another_model_needs_that_models_anchors(engram: Engram) -> None:
     sender = person(engram, "sender").with_another_model()
     sender.add("-", stdin=documents({"theirs": FERRY, "more": "Knead it."}))

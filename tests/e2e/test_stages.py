@@ -35,6 +35,13 @@ def test_a_document_marked_wrong_lends_nothing(engram: Engram) -> None:
     assert not parts(engram.explain("zeppelin"), "neighbours")
 
 
+def test_a_superseded_document_lends_nothing(engram: Engram) -> None:
+    engram.add("-", stdin=turns(TURNS, chat=1) + documents(CHORES))
+    before = parts(engram.explain("zeppelin"), "neighbours")["answered"]
+    engram.json("remember", "Something else.", "--supersedes", "asked")
+    assert parts(engram.explain("zeppelin"), "neighbours").get("answered", 0) < before / 4
+
+
 def test_documents_with_nothing_in_common_are_not_neighbours(engram: Engram) -> None:
     engram.add("-", stdin=documents(TURNS | CHORES))
     assert not parts(engram.explain("zeppelin"), "neighbours")

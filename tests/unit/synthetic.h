@@ -44,4 +44,16 @@ static inline engram_status synthetic_state(engram_state *state, size_t n_tokens
     return st;
 }
 
+/* Takes over the bytes, even on failure. */
+static inline engram_status synthetic_parse(engram_state *state, const engram_geometry *geometry,
+                                            uint8_t *bytes, size_t size, engram_error *err)
+{
+    engram_image image;
+    *state = (engram_state){0};
+    engram_status st = engram_image_adopt(&image, bytes, size, err);
+    if (st == ENGRAM_OK) st = engram_state_adopt(state, geometry, &image, err);
+    engram_image_free(&image);
+    return st;
+}
+
 #endif

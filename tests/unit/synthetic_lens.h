@@ -4,6 +4,7 @@
 
 #include "synthetic.h"
 
+#include "kv/queries.h"
 #include "sketch/lens.h"
 
 /* One head with fewer values than there are axes, and one that looks at only some of its own. */

@@ -146,7 +146,7 @@ static void hadamard_errs_as_its_levels_should(void **unused)
     (void)unused;
     for (size_t bits = ENGRAM_MIN_BITS; bits <= ENGRAM_MAX_BITS; bits++) {
         engram_state state = gaussian_state(awkward_geometry(), 24 + 4 * bits, 3, bits);
-        engram_codebook *book = synthetic_book(ENGRAM_BY_HADAMARD, state.geometry, bits, &key);
+        engram_codebook *book = synthetic_book(ENGRAM_CODEC_HADAMARD, state.geometry, bits, &key);
         require(book);
         size_t size = 0;
         errors found = round_trip(&book->codec, &state, &size);
@@ -162,7 +162,7 @@ static void hadamard_errs_as_its_levels_should(void **unused)
 static void cold_takes_an_eighth_whatever_the_text(void **unused)
 {
     (void)unused;
-    engram_codebook *book = synthetic_book(ENGRAM_BY_COLD, awkward_geometry(), 0, &key);
+    engram_codebook *book = synthetic_book(ENGRAM_CODEC_COLD, awkward_geometry(), 0, &key);
     require(book);
     const float spreads[] = {0.6F, 2};
     for (size_t i = 0; i < ENGRAM_COUNT(spreads); i++) {
@@ -190,7 +190,7 @@ static void sinks_stay_exact_in_the_layers_where_they_are_sinks(void **unused)
     (void)unused;
     enum { SINK = 40 };
     const engram_head heads[] = {{0, true, 1, 96}, {0, false, 1, 32}, {4, true, 1, 80}};
-    for (engram_method method = ENGRAM_BY_HADAMARD; method <= ENGRAM_BY_COLD; method++) {
+    for (engram_method method = ENGRAM_CODEC_HADAMARD; method <= ENGRAM_CODEC_COLD; method++) {
         engram_codebook *book = synthetic_book(method, awkward_geometry(), 2, &key);
         engram_state state = gaussian_state(awkward_geometry(), 50, 1, method), back;
         engram_buffer bytes = {0};
@@ -217,7 +217,7 @@ static void sinks_stay_exact_in_the_layers_where_they_are_sinks(void **unused)
 static void numbers_that_are_not_finite_or_all_zero_do_no_harm(void **unused)
 {
     (void)unused;
-    for (engram_method method = ENGRAM_BY_HADAMARD; method <= ENGRAM_BY_COLD; method++) {
+    for (engram_method method = ENGRAM_CODEC_HADAMARD; method <= ENGRAM_CODEC_COLD; method++) {
         engram_codebook *book = synthetic_book(method, synthetic_geometry(), 0, &key);
         engram_state state = gaussian_state(synthetic_geometry(), 200, 0, 0), back;
         engram_buffer bytes = {0};
@@ -246,10 +246,11 @@ static void golden_pieces_and_codebooks_still_decode(void **unused)
         const char *book, *piece, *decoded;
         double error;
     } cases[] = {
-        {ENGRAM_BY_F16, "codebook-f16-v1.bin", "kv-f16-v1.bin", NULL, 1e-6},
-        {ENGRAM_BY_HADAMARD, "codebook-hadamard-v1.bin", "kv-hadamard-v1.bin",
+        {ENGRAM_CODEC_F16, "codebook-f16-v1.bin", "kv-f16-v1.bin", NULL, 1e-6},
+        {ENGRAM_CODEC_HADAMARD, "codebook-hadamard-v1.bin", "kv-hadamard-v1.bin",
          "kv-hadamard-v1-decoded.bin", 0.02},
-        {ENGRAM_BY_COLD, "codebook-cold-v1.bin", "kv-cold-v1.bin", "kv-cold-v1-decoded.bin", 0.3},
+        {ENGRAM_CODEC_COLD, "codebook-cold-v1.bin", "kv-cold-v1.bin", "kv-cold-v1-decoded.bin",
+         0.3},
     };
     const engram_geometry *geometry = synthetic_geometry();
     for (size_t i = 0; i < ENGRAM_COUNT(cases); i++) {
@@ -294,7 +295,7 @@ static void a_piece_opens_only_whole_and_with_its_own_codebook(void **unused)
 {
     (void)unused;
     const engram_geometry *geometry = synthetic_geometry();
-    for (engram_method method = ENGRAM_BY_HADAMARD; method <= ENGRAM_BY_COLD; method++) {
+    for (engram_method method = ENGRAM_CODEC_HADAMARD; method <= ENGRAM_CODEC_COLD; method++) {
         engram_codebook *book = synthetic_book(method, geometry, 4, &key);
         engram_codebook *other = synthetic_book(method, geometry, 4, &(engram_digest){0});
         engram_state state = gaussian_state(geometry, 9, 1, 1);
@@ -327,8 +328,8 @@ static void a_codebook_that_makes_no_sense_is_refused(void **unused)
     const engram_geometry *geometry = synthetic_geometry();
     for (int fault = 0; fault < 7; fault++) {
         engram_codebook *opened = NULL;
-        engram_codebook *book =
-            synthetic_book(fault < 3 ? ENGRAM_BY_COLD : ENGRAM_BY_HADAMARD, geometry, 0, &key);
+        engram_codebook *book = synthetic_book(
+            fault < 3 ? ENGRAM_CODEC_COLD : ENGRAM_CODEC_HADAMARD, geometry, 0, &key);
         require(book);
         if (fault == 0) book->basis[5][5] = 2;
         if (fault == 1) book->deviations[0] = INFINITY;
@@ -353,7 +354,7 @@ static void names_have_one_spelling(void **unused)
     assert_ok(engram_codec_parse("hadamard:6,2,plain", &wish, &test_error));
     assert_true(wish.key_bits == 6 && wish.value_bits == 2 && wish.plain);
     assert_ok(engram_codec_parse("auto", &wish, &test_error));
-    assert_true(wish.method == ENGRAM_BY_HADAMARD && wish.key_bits == 0 && !wish.plain);
+    assert_true(wish.method == ENGRAM_CODEC_HADAMARD && wish.key_bits == 0 && !wish.plain);
     const char *wrong[] = {"",           "Auto",          "hadamard",     "hadamard:",
                            "hadamard:4", "hadamard:4,",   "hadamard:1,4", "hadamard:4,9",
                            "int8 ",      "hadamard:4,4,", "hadamard:4,44"};

@@ -204,7 +204,7 @@ static engram_status parse_with_positions(const uint32_t positions[3], engram_st
     for (size_t i = 0; i < 3; i++)
         memcpy(made.bytes + FIRST_CELL + i * CELL_SIZE, &positions[i], sizeof *positions);
     free(made.cells);
-    return engram_state_parse(out, made.geometry, made.bytes, made.size, &test_error);
+    return synthetic_parse(out, made.geometry, made.bytes, made.size, &test_error);
 }
 
 static void cells_are_ordered_by_position(void **state)

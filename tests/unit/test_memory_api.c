@@ -1,7 +1,10 @@
 /* What the C API promises beyond what the command line shows. */
 #include "with_model.h"
 
+#include "memory/hosting.h"
+
 #include <math.h>
+#include <poll.h>
 
 static void add(engram *memory, const char *id, const char *text)
 {
@@ -180,6 +183,57 @@ static void a_cancelled_handle_carries_on(void **folder)
     engram_close(memory);
 }
 
+typedef struct {
+    engram *other;
+    int n_skipped;
+    uint64_t n_seen;
+} skipping;
+
+static void dawdle(const engram_event *event, void *user)
+{
+    skipping *s = user;
+    if (event->kind != ENGRAM_EVENT_SKIPPED) return;
+    if (s->n_skipped++ == 0) poll(NULL, 0, 1100); /* longer than a batch lasts */
+    engram_stats stats = {.size = sizeof stats};
+    assert_ok(engram_get_stats(s->other, &stats, &test_error));
+    s->n_seen = stats.n_documents;
+}
+
+/* Or other writers would wait for as long as it takes to pass over a folder of photographs. */
+static void skipped_files_do_not_hold_a_batch_open(void **folder)
+{
+    char *paths[] = {strdup(test_path(*folder, "a.txt")), strdup(test_path(*folder, "b.bin")),
+                     strdup(test_path(*folder, "c.bin"))};
+    test_write(*folder, "a.txt", "Text.", 5);
+    test_write(*folder, "b.bin", "\0\1\2\3\0\0\0\7\1", 9);
+    test_write(*folder, "c.bin", "\0\1\2\3\0\0\0\7\1", 9);
+    skipping s = {0};
+    engram *memory = NULL;
+    engram_options options = {.size = sizeof options, .store = test_path(*folder, "store")};
+    assert_ok(engram_open(&options, &s.other, &test_error));
+    options.on_event = dawdle;
+    options.user = &s;
+    assert_ok(engram_open(&options, &memory, &test_error));
+    assert_ok(engram_add_paths(memory, (const char **)paths, 3, NULL, NULL, &test_error));
+    assert_true(s.n_skipped == 2 && s.n_seen == 1);
+    engram_close(memory);
+    engram_close(s.other);
+    for (size_t i = 0; i < ENGRAM_COUNT(paths); i++) free(paths[i]);
+}
+
+static void a_handle_beside_another_is_cancelled_with_it(void **folder)
+{
+    engram *memory = NULL, *beside = NULL;
+    engram_options options = {.size = sizeof options, .store = *folder};
+    assert_ok(engram_open(&options, &memory, &test_error));
+    assert_ok(engram_open_beside(memory, test_path(*folder, "beside"), &beside, &test_error));
+    add(beside, "a", "one");
+    engram_cancel(memory);
+    assert_int_equal(engram_add_text(beside, "b", "two", NULL, NULL, NULL), ENGRAM_ERR_CANCELLED);
+    engram_close(beside);
+    engram_close(memory);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +244,8 @@ int main(void)
         test_in_folder(a_handle_heeds_the_verdicts_of_others),
         test_in_folder(signals_stages_and_verdicts_of_later_versions_are_refused),
         test_in_folder(a_cancelled_handle_carries_on),
+        test_in_folder(skipped_files_do_not_hold_a_batch_open),
+        test_in_folder(a_handle_beside_another_is_cancelled_with_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -92,7 +92,7 @@ static uint64_t put(const rig *r, const prompt *p, size_t n, engram_role role)
 /* How many tokens come back, and they do so byte for byte. */
 static size_t restore(const rig *r, const prompt *p, size_t n)
 {
-    engram_find found = {0};
+    engram_found found = {0};
     engram_buffer got = {0};
     int fd = -1;
     assert_ok(engram_file_nameless(r->folder, &fd, &test_error));

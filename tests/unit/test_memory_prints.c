@@ -4,6 +4,7 @@
 
 #include "memory/prefix.h"
 #include "model/pool.h"
+#include "sketch/linear.h"
 
 #include <math.h>
 #include <stdlib.h>

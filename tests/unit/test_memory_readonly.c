@@ -69,6 +69,18 @@ static void version_3_heeds_its_verdicts_and_keeps_them(void **state)
     engram_close(memory);
 }
 
+/* A copy is the way out of such a store, and reads every table of the newest version. */
+static void version_4_is_copied(void **state)
+{
+    engram *memory = open_as_a_guest(*state, "store-v4/engram.db");
+    engram_stats stats = {.size = sizeof stats};
+    engram_tally tally = {.size = sizeof tally};
+    assert_ok(engram_get_stats(memory, &stats, &test_error));
+    assert_ok(engram_copy(memory, test_path(*state, "copy"), &tally, &test_error));
+    assert_true(tally.n_added > 0 && tally.n_added == stats.n_documents);
+    engram_close(memory);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -76,6 +88,7 @@ int main(void)
                                         test_folder_setup, leave),
         cmocka_unit_test_setup_teardown(version_3_heeds_its_verdicts_and_keeps_them,
                                         test_folder_setup, leave),
+        cmocka_unit_test_setup_teardown(version_4_is_copied, test_folder_setup, leave),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

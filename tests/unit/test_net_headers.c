@@ -2,6 +2,7 @@
 
 #include "net/headers.h"
 #include "net/http.h"
+#include "net/url.h"
 
 #include <string.h>
 

@@ -9,7 +9,9 @@ static void secrets_are_left_out(void **state)
         {"https://host/a.eng", "https://host/a.eng"},
         {"https://host/@ann/a.eng#part", "https://host/@ann/a.eng"},
         {"http://ann:secret@host:8/a", "http://host:8/a"},
-        {"http://ann:s@c?e#t@host/a", "http://host/a"},
+        {"http://ann:s@cret@host/a", "http://host/a"},
+        {"http://ann:s@c?e#t@host/a", "http://?~bd3714f3"},
+        {"https://host?user=a@b.com&token=secret", "https://?~bf14c655"},
         {"HTTP://secret@host", "HTTP://host"},
         {"http://host/a?abc#secret", "http://host/a?~ba7816bf"},
     };

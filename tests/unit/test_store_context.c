@@ -122,7 +122,7 @@ static void labels_are_the_metadatas_values(void **state)
     engram_buffer labels = {0};
     put("a", "s", "{\"who\": \"Bob\"}");
     put("b", "s", "{\"at\": {\"year\": 2024}, \"sum\": \"x=1\", \"tags\": [\"sea\", \"é\"]}");
-    assert_ok(engram_store_labels(store, 2, &labels, &test_error));
+    assert_ok(engram_store_labels_of(store, &(int64_t){2}, 1, &labels, &test_error));
     assert_string_equal(engram_buffer_text(&labels), "2024\nx=1\nsea\né\n");
     engram_buffer_free(&labels);
 }

@@ -67,8 +67,8 @@ static inline bool score_agrees(comparison *c, size_t dim)
         query.weights[i] = (int8_t)(weights[i] - 63);
         query.bias += query.weights[i] * ENGRAM_VEC_LEVEL_OFFSET;
     }
-    engram_tile tile = {draw_bytes(c, MAX_ROWS * dim, 255, 255), draw_scales(c, MAX_ROWS, true), 0,
-                        dim / ENGRAM_VEC_WORD, 1000};
+    engram_scan_tile tile = {draw_bytes(c, MAX_ROWS * dim, 255, 255),
+                             draw_scales(c, MAX_ROWS, true), 0, dim / ENGRAM_VEC_WORD, 1000};
     const float floors[] = {-INFINITY, 0, 5000, INFINITY};
     bool same = true;
     for (; tile.n_blocks <= MAX_BLOCKS; tile.n_blocks++) {

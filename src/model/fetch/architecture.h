@@ -16,7 +16,7 @@ typedef struct {
     void (*describe)(const engram_config *config, struct gguf_context *gguf);
     engram_status (*describe_tokenizer)(const engram_tokenizer_source *source,
                                         struct gguf_context *gguf, engram_error *err);
-    engram_layout layout;
+    engram_tensor_layout layout;
 } engram_architecture;
 
 extern const engram_architecture engram_architecture_llama, engram_architecture_bert;

@@ -55,7 +55,7 @@ static void describe(const engram_config *config, struct gguf_context *gguf)
 static engram_status plan(engram_planner *p, const engram_config *c, engram_error *err)
 {
     uint32_t n = c->n_embd;
-    const engram_role embeddings[] = {
+    const engram_tensor_role embeddings[] = {
         {"embeddings.word_embeddings", "token_embd", c->n_vocab, n},
         {"embeddings.token_type_embeddings", "token_types", c->n_token_types, n, .exact = true},
         /* llama.cpp wants a row for each position of the context, and no more. */
@@ -63,7 +63,7 @@ static engram_status plan(engram_planner *p, const engram_config *c, engram_erro
          .n_kept = c->n_context, .exact = true},
         {"embeddings.LayerNorm", "token_embd_norm", ENGRAM_VECTOR, n, .biased = true},
     };
-    const engram_role layer[] = {
+    const engram_tensor_role layer[] = {
         {"attention.self.query", "attn_q", n, n, .biased = true},
         {"attention.self.key", "attn_k", n, n, .biased = true},
         {"attention.self.value", "attn_v", n, n, .biased = true},

@@ -38,6 +38,7 @@ static engram_status read_json(checkpoint *c, const char *path, json_t **out, en
     json_error_t syntax;
     *out = engram_json_load(engram_buffer_text(&c->bytes), c->bytes.size, flags, &syntax);
     if (*out) return ENGRAM_OK;
+    if (errno == ENOMEM) return engram_fail_nomem(err);
     return engram_fail(err, ENGRAM_ERR_INVALID, "%s:%d: %s", path, syntax.line, syntax.text);
 }
 

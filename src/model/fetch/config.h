@@ -2,14 +2,10 @@
 #ifndef ENGRAM_MODEL_FETCH_CONFIG_H
 #define ENGRAM_MODEL_FETCH_CONFIG_H
 
+#include "kv/geometry.h"
 #include "model/fetch/fields.h"
 
-enum {
-    ENGRAM_MAX_HEADS = 1024,
-    ENGRAM_MAX_HEAD_DIM = 1024,
-    ENGRAM_MAX_WIDTH = 1 << 20,
-    ENGRAM_MAX_CONTEXT = 1 << 30
-};
+enum { ENGRAM_MAX_HEADS = 1024, ENGRAM_MAX_WIDTH = 1 << 20, ENGRAM_MAX_CONTEXT = 1 << 30 };
 
 /* Each count that applies is positive, and small enough that no tensor's size can overflow. */
 typedef struct {

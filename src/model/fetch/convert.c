@@ -129,7 +129,7 @@ engram_status engram_converter_set_modules(engram_converter *converter,
 }
 
 static engram_status make_plan(const engram_converter *c, const engram_shard *shards,
-                               size_t n_shards, engram_plan *out, engram_error *err)
+                               size_t n_shards, engram_tensor_plan *out, engram_error *err)
 {
     return engram_plan_make(&c->architecture->layout, &c->config, c->format.type, shards, n_shards,
                             out, err);
@@ -138,7 +138,7 @@ static engram_status make_plan(const engram_converter *c, const engram_shard *sh
 engram_status engram_converter_check(const engram_converter *converter, const engram_shard *shards,
                                      size_t n_shards, engram_error *err)
 {
-    engram_plan plan;
+    engram_tensor_plan plan;
     engram_status st = make_plan(converter, shards, n_shards, &plan, err);
     free(plan.tensors);
     return st;
@@ -148,7 +148,7 @@ engram_status engram_converter_check(const engram_converter *converter, const en
 
 typedef struct {
     const engram_converter *converter;
-    engram_plan plan;
+    engram_tensor_plan plan;
     const engram_observer *observer;
     const char *path;
     int fd;

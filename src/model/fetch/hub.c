@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/utf8.h"
 #include "net/download.h"
+#include "net/url.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -90,6 +91,16 @@ static engram_status get_page(engram_hub *hub, engram_buffer *body, engram_error
     return advise(hub, NULL, st, err);
 }
 
+static engram_status fail_as_no_hub(const engram_hub *hub, engram_error *err)
+{
+    engram_buffer shown = {0};
+    engram_url_put_public(&shown, hub->endpoint);
+    engram_error_set(err, ENGRAM_ERR_NETWORK, "%s does not answer as a model hub does",
+                     engram_buffer_text(&shown));
+    engram_buffer_free(&shown);
+    return ENGRAM_ERR_NETWORK;
+}
+
 static engram_status pin_commit(engram_hub *hub, engram_buffer *body, engram_error *err)
 {
     engram_buffer_printf(&hub->url, "%s/api/models/%s", hub->endpoint, hub->repo);
@@ -97,12 +108,12 @@ static engram_status pin_commit(engram_hub *hub, engram_buffer *body, engram_err
     if (st != ENGRAM_OK) return st;
 
     json_t *info = engram_json_load(engram_buffer_text(body), body->size, JSON_ALLOW_NUL, NULL);
+    if (!info && errno == ENOMEM) return engram_fail_nomem(err);
     const char *sha = json_string_value(json_object_get(info, "sha"));
     if (sha && engram_is_hex(sha, ENGRAM_SHA1_DIGITS))
         memcpy(hub->commit, sha, sizeof hub->commit);
     else
-        st = engram_fail(err, ENGRAM_ERR_NETWORK, "%s does not answer as a model hub does",
-                         hub->endpoint);
+        st = fail_as_no_hub(hub, err);
     json_decref(info);
     return st;
 }

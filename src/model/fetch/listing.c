@@ -57,6 +57,7 @@ engram_status engram_listing_add(engram_listing *listing, const char *json, size
                                  engram_error *err)
 {
     json_t *page = engram_json_load(json, n, 0, NULL);
+    if (!page && errno == ENOMEM) return engram_fail_nomem(err);
     engram_status st = json_is_array(page) ? ENGRAM_OK : malformed(err);
     for (size_t i = 0; st == ENGRAM_OK && i < json_array_size(page); i++)
         st = add_entry(listing, json_array_get(page, i), err);

@@ -103,7 +103,7 @@ static engram_status plan_layer(engram_planner *p, const engram_config *c, uint3
                                 engram_error *err)
 {
     uint32_t n_q = c->n_heads * c->head_dim, n_kv = c->n_kv_heads * c->head_dim;
-    const engram_role roles[] = {
+    const engram_tensor_role roles[] = {
         {"input_layernorm", "attn_norm", ENGRAM_VECTOR, c->n_embd},
         {"self_attn.q_proj", "attn_q", n_q, c->n_embd, .rotary = true},
         {"self_attn.k_proj", "attn_k", n_kv, c->n_embd, .rotary = true},
@@ -119,8 +119,9 @@ static engram_status plan_layer(engram_planner *p, const engram_config *c, uint3
 
 static engram_status plan(engram_planner *p, const engram_config *c, engram_error *err)
 {
-    const engram_role embeddings = {"model.embed_tokens", "token_embd", c->n_vocab, c->n_embd};
-    const engram_role ending[] = {
+    const engram_tensor_role embeddings = {"model.embed_tokens", "token_embd", c->n_vocab,
+                                           c->n_embd};
+    const engram_tensor_role ending[] = {
         {"model.norm", "output_norm", ENGRAM_VECTOR, c->n_embd},
         /* llama.cpp uses the embeddings when there is no output layer. */
         {"lm_head", "output", c->n_vocab, c->n_embd, .optional = c->tied},

@@ -7,11 +7,11 @@
 enum { MAX_SOURCE_NAME = 96 };
 
 struct engram_planner {
-    const engram_layout *layout;
+    const engram_tensor_layout *layout;
     const engram_shard *shards;
     size_t n_shards;
     enum ggml_type type;
-    engram_plan *plan;
+    engram_tensor_plan *plan;
 };
 
 static bool find_source(const engram_planner *p, const char *name, engram_planned_tensor *t)
@@ -24,7 +24,7 @@ static bool find_source(const engram_planner *p, const char *name, engram_planne
     return false;
 }
 
-static engram_status check_shape(const engram_safetensor *source, const engram_role *r,
+static engram_status check_shape(const engram_safetensor *source, const engram_tensor_role *r,
                                  engram_error *err)
 {
     const uint64_t *shape = source->shape;
@@ -59,8 +59,8 @@ static engram_status choose_types(engram_planned_tensor *t, enum ggml_type type,
 }
 
 /* `part` is "weight" or "bias". */
-static engram_status add(engram_planner *p, const engram_role *r, int layer, const char *part,
-                         engram_error *err)
+static engram_status add(engram_planner *p, const engram_tensor_role *r, int layer,
+                         const char *part, engram_error *err)
 {
     engram_planned_tensor t = {.n_columns = r->n_columns, .rotary = r->rotary};
     t.n_rows = r->n_rows == ENGRAM_VECTOR ? 1 : r->n_kept > 0 ? r->n_kept : r->n_rows;
@@ -83,13 +83,13 @@ static engram_status add(engram_planner *p, const engram_role *r, int layer, con
     return st;
 }
 
-engram_status engram_planner_add(engram_planner *planner, const engram_role *roles, size_t n,
+engram_status engram_planner_add(engram_planner *planner, const engram_tensor_role *roles, size_t n,
                                  int layer, engram_error *err)
 {
     engram_status st = ENGRAM_OK;
-    for (const engram_role *r = roles; st == ENGRAM_OK && r < roles + n; r++) {
+    for (const engram_tensor_role *r = roles; st == ENGRAM_OK && r < roles + n; r++) {
         uint32_t n_outputs = r->n_rows == ENGRAM_VECTOR ? r->n_columns : r->n_rows;
-        engram_role bias = {r->source, r->target, ENGRAM_VECTOR, n_outputs};
+        engram_tensor_role bias = {r->source, r->target, ENGRAM_VECTOR, n_outputs};
         st = add(planner, r, layer, "weight", err);
         if (st == ENGRAM_OK && r->biased) st = add(planner, &bias, layer, "bias", err);
     }
@@ -116,13 +116,13 @@ static engram_status check_leftovers(const engram_planner *p, engram_error *err)
     return ENGRAM_OK;
 }
 
-engram_status engram_plan_make(const engram_layout *layout, const engram_config *config,
+engram_status engram_plan_make(const engram_tensor_layout *layout, const engram_config *config,
                                enum ggml_type type, const engram_shard *shards, size_t n_shards,
-                               engram_plan *out, engram_error *err)
+                               engram_tensor_plan *out, engram_error *err)
 {
     size_t n_most = 1; /* no two tensors share a source, and calloc() may refuse 0 */
     for (size_t i = 0; i < n_shards; i++) n_most += shards[i].header.n_tensors;
-    *out = (engram_plan){.tensors = calloc(n_most, sizeof *out->tensors)};
+    *out = (engram_tensor_plan){.tensors = calloc(n_most, sizeof *out->tensors)};
     if (!out->tensors) return engram_fail_nomem(err);
 
     engram_planner p = {layout, shards, n_shards, type, out};
@@ -130,7 +130,7 @@ engram_status engram_plan_make(const engram_layout *layout, const engram_config 
     if (st == ENGRAM_OK) st = check_leftovers(&p, err);
     if (st != ENGRAM_OK) {
         free(out->tensors);
-        *out = (engram_plan){0};
+        *out = (engram_tensor_plan){0};
     }
     return st;
 }

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     engram_planned_tensor *tensors; /* they borrow the shards; release the array with free() */
     size_t n_tensors;
-} engram_plan;
+} engram_tensor_plan;
 
 enum {
     ENGRAM_VECTOR = 0,   /* in place of a number of rows */
@@ -41,11 +41,11 @@ typedef struct {
     bool biased;     /* a ".bias" goes with it */
     bool exact;      /* never quantised */
     bool optional, rotary;
-} engram_role;
+} engram_tensor_role;
 
 typedef struct engram_planner engram_planner;
 
-engram_status engram_planner_add(engram_planner *planner, const engram_role *roles, size_t n,
+engram_status engram_planner_add(engram_planner *planner, const engram_tensor_role *roles, size_t n,
                                  int layer, engram_error *err);
 
 /* The tensors of an architecture. */
@@ -53,12 +53,12 @@ typedef struct {
     const char *layers; /* what comes before a layer's number, in Transformers */
     engram_status (*plan)(engram_planner *planner, const engram_config *config, engram_error *err);
     bool (*is_needless)(const char *name);
-} engram_layout;
+} engram_tensor_layout;
 
 /* Plans to store matrices as `type`. Fails, leaving *out empty, unless the shards hold each tensor
  * that the configuration implies, once and in the right shape, and no others. */
-engram_status engram_plan_make(const engram_layout *layout, const engram_config *config,
+engram_status engram_plan_make(const engram_tensor_layout *layout, const engram_config *config,
                                enum ggml_type type, const engram_shard *shards, size_t n_shards,
-                               engram_plan *out, engram_error *err);
+                               engram_tensor_plan *out, engram_error *err);
 
 #endif

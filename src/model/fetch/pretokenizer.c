@@ -1,6 +1,7 @@
 #include "model/fetch/pretokenizer.h"
 
 #include "base/buffer.h"
+#include "base/json.h"
 
 #include <string.h>
 
@@ -18,17 +19,11 @@ static const struct {
     {"smaug-bpe", "Split+Isolated/" LLAMA3_WORDS "/ ByteLevel"},
 };
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 /* Writes a step's type and all that decides where it cuts. */
 static void summarise_step(const json_t *step, engram_buffer *out)
 {
     static const char *const switches[] = {"individual_digits", "add_prefix_space", "invert"};
-    const char *type = text_of(step, "type");
+    const char *type = engram_json_text(step, "type");
     engram_buffer_printf(out, "%s%s", out->size > 0 ? " " : "", *type ? type : "none");
     for (size_t i = 0; i < ENGRAM_COUNT(switches); i++)
         if (json_is_true(json_object_get(step, switches[i])))
@@ -36,8 +31,8 @@ static void summarise_step(const json_t *step, engram_buffer *out)
     if (strcmp(type, "ByteLevel") == 0 && !json_is_false(json_object_get(step, "use_regex")))
         engram_buffer_puts(out, "+use_regex");
     if (strcmp(type, "Split") == 0)
-        engram_buffer_printf(out, "+%s/%s/", text_of(step, "behavior"),
-                             text_of(json_object_get(step, "pattern"), "Regex"));
+        engram_buffer_printf(out, "+%s/%s/", engram_json_text(step, "behavior"),
+                             engram_json_text(json_object_get(step, "pattern"), "Regex"));
 }
 
 static void summarise(const json_t *tokenizer, engram_buffer *out)
@@ -57,10 +52,11 @@ static const char *find_obstacle(const json_t *tokenizer)
 {
     const json_t *model = json_object_get(tokenizer, "model");
     const json_t *normalizer = json_object_get(tokenizer, "normalizer");
-    if (strcmp(text_of(model, "type"), "BPE") != 0) return "is not BPE";
+    if (strcmp(engram_json_text(model, "type"), "BPE") != 0) return "is not BPE";
     if (json_is_true(json_object_get(model, "byte_fallback"))) return "is SentencePiece";
     if (normalizer && !json_is_null(normalizer)) return "has a normalizer";
-    if (*text_of(model, "continuing_subword_prefix") || *text_of(model, "end_of_word_suffix"))
+    if (*engram_json_text(model, "continuing_subword_prefix") ||
+        *engram_json_text(model, "end_of_word_suffix"))
         return "marks the pieces of words";
     return NULL;
 }

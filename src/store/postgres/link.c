@@ -61,6 +61,7 @@ static engram_status fail(engram_store *store, const PGresult *result, engram_er
     if (!state || engram_pq.status(link) != CONNECTION_OK)
         return fail_link(store, "lost the connection to", message, err);
     engram_status st = status_of(state);
+    store->is_damaged |= st == ENGRAM_ERR_CORRUPT;
     return engram_fail(err, st, "%s: PostgreSQL: %s", store->path, message);
 }
 

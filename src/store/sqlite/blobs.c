@@ -25,6 +25,7 @@ static engram_status get(engram_store *store, const engram_digest *key, engram_m
     engram_error cause;
     st = engram_blob_map(store->folder, key, out, &cause);
     if (st == ENGRAM_OK) return st;
+    if (st == ENGRAM_ERR_NOMEM) return engram_fail_nomem(err);
     return engram_fail(err, ENGRAM_ERR_CORRUPT, "stored KV: %s",
                        st == ENGRAM_ERR_NOT_FOUND ? "its file is missing" : cause.message);
 }

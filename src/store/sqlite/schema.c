@@ -29,6 +29,11 @@
 #define TRUSTED_TABLE                                                                              \
     "trusted(passage BLOB, origin TEXT, PRIMARY KEY(passage, origin)) WITHOUT ROWID"
 
+/* The KV of servers' prompts, by their tokens. */
+#define BRANCHES_TABLE                                                                             \
+    "branches(key BLOB NOT NULL UNIQUE, parent BLOB NOT NULL, bank INTEGER NOT NULL,"              \
+    "  tokens BLOB NOT NULL, first INTEGER NOT NULL, role INTEGER NOT NULL, stem BLOB NOT NULL)"
+
 /* A conversation's id is never used twice, since a writer may still be holding it. */
 #define CONVERSATIONS_TABLE                                                                        \
     "conversations(id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"               \
@@ -115,9 +120,7 @@ static const char *const steps[] = {
     "CREATE INDEX documents_by_digest ON documents(digest);"
     "PRAGMA user_version = 4;",
 
-    /* The KV of servers' prompts, by their tokens. */
-    "CREATE TABLE branches(key BLOB NOT NULL UNIQUE, parent BLOB NOT NULL, bank INTEGER NOT NULL,"
-    "  tokens BLOB NOT NULL, first INTEGER NOT NULL, role INTEGER NOT NULL, stem BLOB NOT NULL);"
+    "CREATE TABLE " BRANCHES_TABLE ";"
     "CREATE INDEX branches_by_tokens ON branches(parent, bank, tokens);"
     "CREATE INDEX branches_by_stem ON branches(stem);"
     "CREATE TRIGGER branch_removed AFTER DELETE ON kv BEGIN"
@@ -215,6 +218,8 @@ static engram_status make_do(engram_store *store, size_t version, engram_error *
         st = engram_sql_script(
             store, "CREATE TEMP TABLE " TRANSCRIPTS_TABLE "; CREATE TEMP TABLE " TRUSTED_TABLE,
             err);
+    if (st == ENGRAM_OK && version < 5)
+        st = engram_sql_script(store, "CREATE TEMP TABLE " BRANCHES_TABLE, err);
     if (st == ENGRAM_OK && version < 6)
         st = engram_sql_script(store,
                                "CREATE TEMP TABLE " CONVERSATIONS_TABLE

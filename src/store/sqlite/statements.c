@@ -42,7 +42,7 @@ static int bind(sqlite3_stmt *statement, int index, const sql_value *value)
 {
     const sqlite_pointer *native = value->bytes;
     if (value->type == SQL_INTEGER) return sqlite3_bind_int64(statement, index, value->integer);
-    if (value->type == SQL_NATIVE && native)
+    if (value->type == SQL_NATIVE)
         return sqlite3_bind_pointer(statement, index, native->pointer, native->tag, NULL);
     if (value->type == SQL_BLOB)
         return sqlite3_bind_blob64(statement, index, value->bytes, value->size, SQLITE_STATIC);
@@ -161,7 +161,9 @@ engram_status engram_sqlite_fail(engram_store *store, int code, engram_error *er
     switch (code & 0xFF) {
     case SQLITE_FULL: return engram_fail(err, ENGRAM_ERR_FULL, "%s: the disk is full", path);
     case SQLITE_CORRUPT:
-    case SQLITE_NOTADB: return engram_fail(err, ENGRAM_ERR_CORRUPT, "%s: %s", path, detail);
+    case SQLITE_NOTADB:
+        store->is_damaged = true;
+        return engram_fail(err, ENGRAM_ERR_CORRUPT, "%s: %s", path, detail);
     case SQLITE_BUSY: return engram_store_fail_busy(store, err);
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:

@@ -29,6 +29,8 @@ static engram_status empty_log(engram_store *store, engram_error *err)
     }
     store->patient = true;
     sqlite3_db_release_memory(db); /* the cached pages have not been scrubbed */
+    if (code == SQLITE_BUSY && engram_cancelled(store->observer))
+        return engram_poll(store->observer, err);
     if (code == SQLITE_BUSY)
         return engram_fail(err, ENGRAM_ERR_CONFLICT, "%s: another process is still using it",
                            store->path);
@@ -46,7 +48,12 @@ engram_status engram_sqlite_compact(engram_store *store, uint64_t *n_freed, engr
     if (st == ENGRAM_OK) st = engram_sql_scalar(store, size, NULL, &after, err);
     *n_freed = st == ENGRAM_OK && after < before ? (uint64_t)(before - after) : 0;
     if (st == ENGRAM_OK) st = empty_log(store, err);
-    return st == ENGRAM_ERR_CONFLICT ? ENGRAM_OK : st; /* the last to leave will empty it */
+    if (st != ENGRAM_ERR_CONFLICT) return st;
+    engram_warn(store->observer,
+                "%s: another process is still using it, so what was removed may stay in its log "
+                "until that ends",
+                store->path);
+    return ENGRAM_OK;
 }
 
 /* FTS5 only notes that terms are gone, until their segments are merged. A process that was killed

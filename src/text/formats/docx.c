@@ -1,6 +1,7 @@
 /* A Word document's text, with its tracked changes accepted. */
 #include "text/formats/archive.h"
 #include "text/formats/prose.h"
+#include "text/space.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -132,7 +133,7 @@ static void start_in_equation(document *d, const engram_element *element)
 {
     engram_buffer *text = &d->prose.text;
     const char *sign = sign_of(element->name), *value = engram_element_get(element, "val");
-    if (sign || engram_name_is_among(element->name, " oMath d ")) d->prose.height = 0;
+    if (sign || engram_is_among(element->name, " oMath d ")) d->prose.height = 0;
     if (is(element, "f")) engram_prose_keep_apart(&d->prose);
     if (sign) {
         d->operands[d->n_operands++] = engram_prose_start_operand(&d->prose, sign);
@@ -168,7 +169,7 @@ static void end_in_equation(document *d, const char *name)
 static bool start(const engram_element *element, void *user)
 {
     document *d = user;
-    if (engram_name_is_among(element->name, UNSEEN)) return false;
+    if (engram_is_among(element->name, UNSEEN)) return false;
     d->in_text = is(element, "t");
     d->has_chunk |= is(element, "altChunk");
     start_in_run(d, element);

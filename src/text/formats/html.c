@@ -52,11 +52,11 @@ static bool is_cell(const char *name)
 
 static engram_gap gap_around(const page *p, const char *name)
 {
-    if (engram_name_is_among(name, LISTS))
+    if (engram_is_among(name, LISTS))
         return p->n_lists > 0 ? ENGRAM_GAP_LINE : ENGRAM_GAP_PARAGRAPH;
-    if (engram_name_is_among(name, PARAGRAPHS)) return ENGRAM_GAP_PARAGRAPH;
-    if (engram_name_is_among(name, LINES)) return ENGRAM_GAP_LINE;
-    return engram_name_is_among(name, SPACED) ? ENGRAM_GAP_SPACE : ENGRAM_GAP_NONE;
+    if (engram_is_among(name, PARAGRAPHS)) return ENGRAM_GAP_PARAGRAPH;
+    if (engram_is_among(name, LINES)) return ENGRAM_GAP_LINE;
+    return engram_is_among(name, SPACED) ? ENGRAM_GAP_SPACE : ENGRAM_GAP_NONE;
 }
 
 static void start_list(page *p, const engram_element *list)
@@ -112,7 +112,7 @@ static bool start(const engram_element *element, void *user)
 {
     page *p = user;
     const char *name = element->name;
-    if (engram_name_is_among(name, UNSEEN)) return false;
+    if (engram_is_among(name, UNSEEN)) return false;
     if (strcmp(name, "title") == 0) { /* a later one, or one in the body, is a drawing's */
         p->in_title = p->title && p->title->text.size == 0 && p->body->text.size == 0;
         return p->in_title;
@@ -122,7 +122,7 @@ static bool start(const engram_element *element, void *user)
     engram_prose_gap(p->body, gap_around(p, name));
     if (heading_level(name) > 0) {
         engram_prose_heading(p->body, heading_level(name));
-    } else if (engram_name_is_among(name, LISTS)) {
+    } else if (engram_is_among(name, LISTS)) {
         start_list(p, element);
     } else if (strcmp(name, "li") == 0) {
         unsigned *number = &p->next_item[p->n_lists];
@@ -156,7 +156,7 @@ static void end(const char *name, void *user)
     else
         end_in_formula(p);
     p->body->height -= rise_of(name);
-    if (p->n_lists > 0 && engram_name_is_among(name, LISTS)) p->n_lists--;
+    if (p->n_lists > 0 && engram_is_among(name, LISTS)) p->n_lists--;
     if (p->n_pre > 0 && strcmp(name, "pre") == 0 && --p->n_pre == 0 && p->in_fence) close_fence(p);
 
     if (heading_level(name) > 0)
@@ -284,6 +284,6 @@ bool engram_html_charset(const char *head, char out[ENGRAM_CHARSET_SIZE])
     snprintf(out, ENGRAM_CHARSET_SIZE, "%.*s", (int)strcspn(name, " \"';/>\r\n"), name);
     for (char *c = out; *c; c++)
         if (*c >= 'A' && *c <= 'Z') *c += 'a' - 'A';
-    if (engram_name_is_among(out, TURKISH)) snprintf(out, ENGRAM_CHARSET_SIZE, "cp1254");
-    return strncmp(out, "utf", 3) != 0 && !engram_name_is_among(out, WESTERN);
+    if (engram_is_among(out, TURKISH)) snprintf(out, ENGRAM_CHARSET_SIZE, "cp1254");
+    return strncmp(out, "utf", 3) != 0 && !engram_is_among(out, WESTERN);
 }

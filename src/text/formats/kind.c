@@ -7,11 +7,11 @@
 
 enum { PDF_LEEWAY = 1024 }; /* viewers allow this much before a PDF's signature */
 
-engram_kind engram_kind_of_name(const char *name)
+engram_file_kind engram_kind_of_name(const char *name)
 {
     static const struct {
         const char *extension;
-        engram_kind kind;
+        engram_file_kind kind;
     } known[] = {{".jsonl", ENGRAM_KIND_JSON_LINES}, {".ndjson", ENGRAM_KIND_JSON_LINES},
                  {".json", ENGRAM_KIND_JSON},        {".csv", ENGRAM_KIND_TABLE},
                  {".tsv", ENGRAM_KIND_TABLE},        {".html", ENGRAM_KIND_HTML},
@@ -25,9 +25,9 @@ engram_kind engram_kind_of_name(const char *name)
     return ENGRAM_KIND_PLAIN;
 }
 
-engram_kind engram_kind_of_input(const char *name, const char *head, size_t n)
+engram_file_kind engram_kind_of_input(const char *name, const char *head, size_t n)
 {
-    engram_kind named = engram_kind_of_name(name);
+    engram_file_kind named = engram_kind_of_name(name);
     size_t reach = strlen("%PDF-") + (named == ENGRAM_KIND_PDF ? PDF_LEEWAY : 0);
     if (memmem(head, n < reach ? n : reach, "%PDF-", 5)) return ENGRAM_KIND_PDF;
     if (n >= 4 && memcmp(head, "PK\3\4", 4) == 0) return ENGRAM_KIND_ZIP;

@@ -14,12 +14,12 @@ typedef enum {
     ENGRAM_KIND_PDF,
     ENGRAM_KIND_ZIP,   /* DOCX or EPUB */
     ENGRAM_KIND_LOCKED /* named like DOCX, but in the container that Word encrypts into */
-} engram_kind;
+} engram_file_kind;
 
 /* By the extension, in any case. The name may be NULL. */
-engram_kind engram_kind_of_name(const char *name);
+engram_file_kind engram_kind_of_name(const char *name);
 
 /* A signature outranks the name. An input without one is never ENGRAM_KIND_PDF or _ZIP. */
-engram_kind engram_kind_of_input(const char *name, const char *head, size_t n);
+engram_file_kind engram_kind_of_input(const char *name, const char *head, size_t n);
 
 #endif

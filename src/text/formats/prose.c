@@ -39,7 +39,7 @@ static bool is_ordinal_ending(const char *text, size_t n)
     while (n > 0 && strchr(".,;:)", text[n - 1])) n--;
     if (n >= sizeof word) return false;
     snprintf(word, sizeof word, "%.*s", (int)n, text);
-    return engram_name_is_among(word, " st nd rd th ST ND RD TH e er re ère ème o a ");
+    return engram_is_among(word, " st nd rd th ST ND RD TH e er re ère ème o a ");
 }
 
 /* Whether a superscript would be misread on the line, as 10^6 would, and 1st or Acme® would not. */

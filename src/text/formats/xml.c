@@ -1,6 +1,7 @@
 #include "text/formats/xml.h"
 
 #include "text/formats/libxml.h"
+#include "text/space.h"
 
 #include <limits.h>
 #include <string.h>
@@ -47,14 +48,6 @@ const char *engram_element_get(const engram_element *element, const char *name)
     return "";
 }
 
-bool engram_name_is_among(const char *name, const char *list)
-{
-    size_t n = strlen(name);
-    for (const char *at = list; n > 0 && (at = strstr(at + 1, name));)
-        if (at[-1] == ' ' && at[n] == ' ') return true;
-    return false;
-}
-
 static void stop(parser *p, engram_status status)
 {
     p->status = status;
@@ -72,7 +65,7 @@ static element_kind kind_of(const char *name)
                                         [ROW] = " tr ",
                                         [TABLE] = " table template "};
     for (size_t kind = PARAGRAPH; kind < ENGRAM_COUNT(names); kind++)
-        if (engram_name_is_among(name, names[kind])) return (element_kind)kind;
+        if (engram_is_among(name, names[kind])) return (element_kind)kind;
     return PLAIN;
 }
 
@@ -109,7 +102,7 @@ static size_t enter(parser *p, const char *name)
     size_t ended = find_ended(p, kind);
     if (ended > 0) close_from(p, ended);
     size_t depth = p->open[p->n_open].depth;
-    if (!p->is_html || !engram_name_is_among(name, " wbr source track embed ")) depth++;
+    if (!p->is_html || !engram_is_among(name, " wbr source track embed ")) depth++;
     p->open[++p->n_open] = (open_element){name, (uint16_t)depth, (uint8_t)kind};
     return depth;
 }

@@ -28,7 +28,4 @@ engram_status engram_html_parse(const char *text, size_t n, const engram_xml_han
 /* An attribute's value, by its name without a prefix; "" if there is none. */
 const char *engram_element_get(const engram_element *element, const char *name);
 
-/* Whether a name is in a list of names, each of which has a space on both sides. */
-bool engram_name_is_among(const char *name, const char *list);
-
 #endif

@@ -8,7 +8,7 @@
 
 enum { GROWTH = 4, MAX_DEPTH = ENGRAM_MAX_BREADTH };
 
-static engram_status rescore(const engram_seeker *s, const engram_request *r, engram_coded row,
+static engram_status rescore(const engram_seeker *s, const engram_search_job *r, engram_coded row,
                              void *original, float *score, engram_error *err)
 {
     engram_status st = engram_original_read(r->originals, row.place, row.id, original, err);
@@ -20,7 +20,7 @@ static engram_status rescore(const engram_seeker *s, const engram_request *r, en
 }
 
 /* Leaves the rows in the order that their codes put them in. */
-static engram_status rerank(const engram_seeker *s, const engram_request *r, engram_hunt *hunt,
+static engram_status rerank(const engram_seeker *s, const engram_search_job *r, engram_hunt *hunt,
                             engram_error *err)
 {
     void *original = malloc(r->originals->size);
@@ -45,7 +45,7 @@ static bool is_shallow(const engram_top *reranked, size_t k)
     return n_better < engram_max(k, ENGRAM_MIN_DEPTH);
 }
 
-static bool search_again(engram_seeker *s, const engram_request *r, engram_hunt *hunt)
+static bool search_again(engram_seeker *s, const engram_search_job *r, engram_hunt *hunt)
 {
     const engram_view *view = hunt->view;
     engram_hunt_free(hunt);
@@ -56,7 +56,7 @@ static bool search_again(engram_seeker *s, const engram_request *r, engram_hunt 
 
 /* Each widens a request, and tells whether it did. */
 
-static bool widen(engram_request *r, const engram_seeker *s, engram_hunt *hunt)
+static bool widen(engram_search_job *r, const engram_seeker *s, engram_hunt *hunt)
 {
     if (engram_seeker_wants_lists(s, r, hunt))
         r->n_probes = engram_min(r->n_probes * GROWTH, r->guide->lists.centroids.n_rows);
@@ -67,7 +67,7 @@ static bool widen(engram_request *r, const engram_seeker *s, engram_hunt *hunt)
     return true;
 }
 
-static bool deepen(engram_request *r, const engram_hunt *hunt)
+static bool deepen(engram_search_job *r, const engram_hunt *hunt)
 {
     size_t most = engram_min(r->view.n_visible, MAX_DEPTH);
     if (!r->may_deepen || r->depth >= most || !is_shallow(&hunt->best, r->k)) return false;
@@ -84,10 +84,10 @@ static float report(engram_vec_metric metric, engram_terms terms, float score)
     return (float)(metric == ENGRAM_VEC_COSINE ? fmax(-1, fmin(value, 1)) : value);
 }
 
-engram_status engram_answer(engram_seeker *s, const engram_request *request, engram_hunt *hunt,
+engram_status engram_answer(engram_seeker *s, const engram_search_job *request, engram_hunt *hunt,
                             uint64_t *ids, float *scores, engram_error *err)
 {
-    engram_request r = *request;
+    engram_search_job r = *request;
     engram_vec_rerank kind = r.originals->kind;
     for (;;) {
         if (!widen(&r, s, hunt)) {

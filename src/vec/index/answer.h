@@ -6,7 +6,7 @@
 #include "vec/index/seeker.h"
 
 /* Writes request->k rows from a finished hunt. `scores` may be NULL. */
-engram_status engram_answer(engram_seeker *seeker, const engram_request *request, engram_hunt *hunt,
-                            uint64_t *ids, float *scores, engram_error *err);
+engram_status engram_answer(engram_seeker *seeker, const engram_search_job *request,
+                            engram_hunt *hunt, uint64_t *ids, float *scores, engram_error *err);
 
 #endif

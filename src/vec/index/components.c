@@ -10,7 +10,7 @@ enum { N_ROUNDS = 3, RUN = ENGRAM_VEC_PADDING };
 
 /* Each round takes the basis to the sample's rows, and back. */
 typedef struct {
-    engram_sample sample;
+    engram_row_sample sample;
     const engram_crew *crew;
     size_t n, dim;
     float *basis;    /* n by dim */
@@ -120,7 +120,7 @@ static bool iterate(iteration *it)
     return true;
 }
 
-float *engram_components_find(engram_sample sample, size_t n, const engram_crew *crew)
+float *engram_components_find(engram_row_sample sample, size_t n, const engram_crew *crew)
 {
     size_t dim = sample.rows->base.shape.n_bytes * 8;
     iteration it = {

@@ -7,6 +7,6 @@
 /* Returns n orthonormal vectors, or zeros past the rows' rank, such that any first few roughly span
  * the directions that vary most. n and sample.n are multiples of ENGRAM_VEC_PADDING. To be released
  * with free(); NULL if out of memory. */
-float *engram_components_find(engram_sample sample, size_t n, const engram_crew *crew);
+float *engram_components_find(engram_row_sample sample, size_t n, const engram_crew *crew);
 
 #endif

@@ -75,7 +75,7 @@ static void list_live_rows(merge *m)
         if (!engram_bit(rows->dead.data, row)) m->order[m->n++] = row;
 }
 
-static bool keep_guide(merge *m, engram_sample all)
+static bool keep_guide(merge *m, engram_row_sample all)
 {
     size_t n_new = 0;
     m->n_known = m->from->rows.base.n_rows;
@@ -90,7 +90,7 @@ static bool assign_lists(const merge *m, uint32_t *assigned)
         while (m->order[i] >= m->from->guide.lists.starts[list + 1]) list++;
         assigned[i] = list;
     }
-    engram_sample rest = {&m->from->rows, m->order + i, m->n - i};
+    engram_row_sample rest = {&m->from->rows, m->order + i, m->n - i};
     return engram_lists_assign(&m->guide->lists, rest, m->crew, assigned + i);
 }
 
@@ -141,7 +141,7 @@ static bool make_base(merge *m, const engram_settings *settings)
     bool has_graph = guided && settings->method == ENGRAM_VEC_HNSW;
     list_live_rows(m);
 
-    engram_sample all = {&from->rows, m->order, m->n};
+    engram_row_sample all = {&from->rows, m->order, m->n};
     if (has_graph && !engram_graph_order(&from->rows, m->order, m->n)) return false;
     if (guided && !has_graph &&
         !(refit ? engram_guide_fit(guide, settings, all, m->crew) : keep_guide(m, all)))

@@ -9,12 +9,12 @@
 #include "vec/index/crew.h"
 #include "vec/index/rows.h"
 
-enum { ENGRAM_MAX_LAYERS = 32 };
+enum { ENGRAM_MAX_GRAPH_LAYERS = 32 };
 
 typedef struct {
     size_t n_links;  /* of a row in each layer, and twice as many in the lowest */
     size_t n_layers; /* 0, if there is no graph */
-    uint32_t sizes[ENGRAM_MAX_LAYERS];
+    uint32_t sizes[ENGRAM_MAX_GRAPH_LAYERS];
     engram_pages links; /* by layer and row; a row's end early at ENGRAM_NO_ROW */
 } engram_graph;
 

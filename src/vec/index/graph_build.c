@@ -51,7 +51,7 @@ static bool lay_out(engram_graph *graph, const engram_table *table, size_t n_lin
 {
     *graph = (engram_graph){.n_links = n_links};
     uint64_t limit = UINT64_MAX;
-    for (size_t n = table->n_rows; n > 0 && graph->n_layers < ENGRAM_MAX_LAYERS;) {
+    for (size_t n = table->n_rows; n > 0 && graph->n_layers < ENGRAM_MAX_GRAPH_LAYERS;) {
         graph->sizes[graph->n_layers++] = (uint32_t)n;
         limit /= n_links;
         while (n > 0 && hash(engram_table_get(table, n - 1, NULL), table->shape) > limit) n--;

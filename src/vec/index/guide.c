@@ -52,7 +52,7 @@ typedef struct {
     const engram_crew *crew;
     size_t n_rows;
     engram_shape shape;
-    engram_sample spare; /* in random order, without the trial's queries */
+    engram_row_sample spare; /* in random order, without the trial's queries */
     engram_trial *trial;
     engram_guide *guide;
     double probed_share;
@@ -98,9 +98,9 @@ static bool try_sieve(fitting *f, engram_lead *lead, bool *is_best)
     return true;
 }
 
-static engram_sample first_of(engram_sample sample, size_t n)
+static engram_row_sample first_of(engram_row_sample sample, size_t n)
 {
-    return (engram_sample){sample.rows, sample.chosen, engram_min(sample.n, n)};
+    return (engram_row_sample){sample.rows, sample.chosen, engram_min(sample.n, n)};
 }
 
 static bool try_lists(fitting *f)
@@ -121,7 +121,7 @@ static bool try_leads(fitting *f)
     enum { STEP = ENGRAM_VEC_PADDING };
     size_t dim = f->shape.n_bytes * 8;
     size_t most = engram_min(engram_max(dim / 2 / STEP, 1) * STEP, ENGRAM_MAX_COMPONENTS);
-    engram_sample sample =
+    engram_row_sample sample =
         first_of(f->spare, engram_min(ROWS_FOR_COMPONENTS, MAX_SAMPLE_BYTES / dim));
     sample.n -= sample.n % STEP;
     float *components = engram_components_find(sample, most, f->crew);
@@ -138,7 +138,7 @@ static bool try_leads(fitting *f)
     return ok;
 }
 
-static uint32_t *shuffle(engram_sample all, uint64_t seed)
+static uint32_t *shuffle(engram_row_sample all, uint64_t seed)
 {
     uint32_t *rows = calloc(all.n, sizeof *rows);
     for (size_t i = 0; rows && i < all.n; i++) {
@@ -162,7 +162,7 @@ static uint32_t *choose_typical(const engram_rows *rows, const uint32_t *from, s
     return chosen;
 }
 
-bool engram_guide_fit(engram_guide *guide, const engram_settings *settings, engram_sample all,
+bool engram_guide_fit(engram_guide *guide, const engram_settings *settings, engram_row_sample all,
                       const engram_crew *crew)
 {
     uint32_t *shuffled = shuffle(all, settings->seed);
@@ -190,7 +190,7 @@ bool engram_guide_fit(engram_guide *guide, const engram_settings *settings, engr
     return ok;
 }
 
-bool engram_guide_extend(engram_guide *guide, const engram_guide *old, engram_sample all,
+bool engram_guide_extend(engram_guide *guide, const engram_guide *old, engram_row_sample all,
                          size_t n_new, const engram_crew *crew)
 {
     engram_lead *lead = &guide->lead;

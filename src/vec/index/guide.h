@@ -26,12 +26,12 @@ engram_shape engram_guide_shape(const engram_guide *guide, engram_shape shape, b
 
 /* Fits what the settings' method allows, and keeps whatever promises the least work. Returns false
  * if out of memory. */
-bool engram_guide_fit(engram_guide *guide, const engram_settings *settings, engram_sample all,
+bool engram_guide_fit(engram_guide *guide, const engram_settings *settings, engram_row_sample all,
                       const engram_crew *crew);
 
 /* Copies a lead and lists, but not the lists' starts. The last n_new rows may be of a kind that
  * those were not fitted to, so the margin and the probes grow to what these need. */
-bool engram_guide_extend(engram_guide *guide, const engram_guide *old, engram_sample all,
+bool engram_guide_extend(engram_guide *guide, const engram_guide *old, engram_row_sample all,
                          size_t n_new, const engram_crew *crew);
 
 #endif

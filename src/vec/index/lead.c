@@ -45,8 +45,8 @@ bool engram_lead_encode(const engram_lead *lead, engram_table *table, const uint
 {
     const engram_rows rows = {.base = *table};
     encoding e = {table, chosen};
-    return engram_matrix_sweep(&lead->projection, (engram_sample){&rows, chosen, n}, crew, encode,
-                               &e);
+    return engram_matrix_sweep(&lead->projection, (engram_row_sample){&rows, chosen, n}, crew,
+                               encode, &e);
 }
 
 bool engram_sieve_for_lead(engram_sieve *sieve, const engram_query *query, const engram_lead *lead,

@@ -61,8 +61,8 @@ static void assign(void *shared, size_t row, const float *products)
     a->assigned[row] = nearest;
 }
 
-bool engram_lists_assign(const engram_lists *lists, engram_sample sample, const engram_crew *crew,
-                         uint32_t *assigned)
+bool engram_lists_assign(const engram_lists *lists, engram_row_sample sample,
+                         const engram_crew *crew, uint32_t *assigned)
 {
     assignment a = {.lists = lists};
     a.assigned = assigned;
@@ -85,7 +85,7 @@ bool engram_lists_score(const engram_lists *lists, const engram_query *query,
 /* Lloyd's algorithm. */
 typedef struct {
     engram_lists *lists;
-    engram_sample sample;
+    engram_row_sample sample;
     const engram_vec_kernels *kernels;
     uint32_t *assigned, *counts;
     float *sums;
@@ -130,7 +130,7 @@ static void move_centroids(clustering *c, size_t n)
 
 /* Rows that lie about a sphere, as embeddings do, are best divided by direction alone: by distance,
  * the centroids nearest the centre take most of them. A row's scale is a measure of its length. */
-static double common_radius(engram_sample sample)
+static double common_radius(engram_row_sample sample)
 {
     double sum = 0, squares = 0, n = (double)sample.n;
     for (size_t i = 0; i < sample.n; i++) {
@@ -141,7 +141,7 @@ static double common_radius(engram_sample sample)
     return squares * n < sum * sum * (1 + ALIKE * ALIKE) ? sum / n : 0;
 }
 
-bool engram_lists_fit(engram_lists *lists, engram_sample sample, bool by_distance,
+bool engram_lists_fit(engram_lists *lists, engram_row_sample sample, bool by_distance,
                       const engram_crew *crew)
 {
     size_t n = lists->centroids.n_rows, dim = lists->centroids.dim;

@@ -20,12 +20,12 @@ void engram_lists_free(engram_lists *lists);
 
 /* Finds the centroids, from a sample in random order that has at least a row for each. Unless
  * `by_distance`, offsets are inner products with the centre. */
-bool engram_lists_fit(engram_lists *lists, engram_sample sample, bool by_distance,
+bool engram_lists_fit(engram_lists *lists, engram_row_sample sample, bool by_distance,
                       const engram_crew *crew);
 
 /* Writes the list of each row of a sample. */
-bool engram_lists_assign(const engram_lists *lists, engram_sample sample, const engram_crew *crew,
-                         uint32_t *assigned);
+bool engram_lists_assign(const engram_lists *lists, engram_row_sample sample,
+                         const engram_crew *crew, uint32_t *assigned);
 
 /* Writes a match for every list. */
 bool engram_lists_score(const engram_lists *lists, const engram_query *query,

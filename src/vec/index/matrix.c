@@ -89,8 +89,8 @@ bool engram_matrix_apply(const engram_matrix *matrix, const engram_vec_kernels *
     return true;
 }
 
-engram_coded engram_sample_expand(engram_sample sample, size_t i, const engram_vec_kernels *kernels,
-                                  uint8_t *room, int8_t *levels)
+engram_coded engram_sample_expand(engram_row_sample sample, size_t i,
+                                  const engram_vec_kernels *kernels, uint8_t *room, int8_t *levels)
 {
     engram_shape shape = sample.rows->base.shape;
     engram_coded row = engram_rows_get(sample.rows, sample.chosen[i], room);
@@ -100,7 +100,7 @@ engram_coded engram_sample_expand(engram_sample sample, size_t i, const engram_v
 
 typedef struct {
     const engram_matrix *matrix;
-    engram_sample sample;
+    engram_row_sample sample;
     const engram_vec_kernels *kernels;
     engram_product_fn *visit;
     void *user;
@@ -132,8 +132,8 @@ static bool sweep_task(void *shared, size_t task)
     return ok;
 }
 
-bool engram_matrix_sweep(const engram_matrix *matrix, engram_sample sample, const engram_crew *crew,
-                         engram_product_fn *visit, void *user)
+bool engram_matrix_sweep(const engram_matrix *matrix, engram_row_sample sample,
+                         const engram_crew *crew, engram_product_fn *visit, void *user)
 {
     sweep s = {matrix, sample, crew->kernels, visit, user};
     return engram_pool_run(crew->pool, engram_groups(sample.n, (size_t)RUN * RUNS_PER_TASK),

@@ -36,17 +36,17 @@ typedef struct {
     const engram_rows *rows;
     const uint32_t *chosen;
     size_t n;
-} engram_sample;
+} engram_row_sample;
 
 /* Writes the levels of a sample's ith row to an array with slack, and returns the rest of it. */
-engram_coded engram_sample_expand(engram_sample sample, size_t i, const engram_vec_kernels *kernels,
-                                  uint8_t *room, int8_t *levels);
+engram_coded engram_sample_expand(engram_row_sample sample, size_t i,
+                                  const engram_vec_kernels *kernels, uint8_t *room, int8_t *levels);
 
 /* Is told the matrix's products with the sample's ith row. */
 typedef void engram_product_fn(void *user, size_t i, const float *products);
 
 /* Visits each row of a sample once, from any of the crew's threads; in order, if it has none. */
-bool engram_matrix_sweep(const engram_matrix *matrix, engram_sample sample, const engram_crew *crew,
-                         engram_product_fn *visit, void *user);
+bool engram_matrix_sweep(const engram_matrix *matrix, engram_row_sample sample,
+                         const engram_crew *crew, engram_product_fn *visit, void *user);
 
 #endif

@@ -68,7 +68,7 @@ static void offer_with_copies(const engram_view *view, engram_match match, engra
 
 static bool follow_graph(const engram_pass *p)
 {
-    const engram_request *r = p->request;
+    const engram_search_job *r = p->request;
     engram_tour tour;
     bool ok =
         engram_tour_init(&tour, &r->guide->graph, &r->view.rows->base, r->view.kernels, r->breadth);
@@ -83,7 +83,7 @@ static bool follow_graph(const engram_pass *p)
 
 bool engram_pass_run(const engram_pass *p)
 {
-    const engram_request *r = p->request;
+    const engram_search_job *r = p->request;
     const engram_rows *rows = r->view.rows;
     if (r->exhaustive) {
         size_t n = engram_rows_end(rows), end = boundary(n, p->share + 1, p->n_shares);
@@ -105,7 +105,7 @@ bool engram_pass_run(const engram_pass *p)
     return true;
 }
 
-size_t engram_pass_size(const engram_request *r)
+size_t engram_pass_size(const engram_search_job *r)
 {
     const engram_rows *rows = r->view.rows;
     engram_shape shape = rows->base.shape;

@@ -7,7 +7,7 @@
 
 /* One of n_shares parts of the work, which threads can do at once, each with hunts of its own. */
 typedef struct {
-    const engram_request *request;
+    const engram_search_job *request;
     const engram_seeker *seekers;
     engram_hunt *hunts;
     size_t n;
@@ -18,6 +18,6 @@ typedef struct {
 bool engram_pass_run(const engram_pass *pass);
 
 /* About how many bytes a pass reads for one query, as far as that can be shared out. */
-size_t engram_pass_size(const engram_request *request);
+size_t engram_pass_size(const engram_search_job *request);
 
 #endif

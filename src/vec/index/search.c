@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    engram_request request;
+    engram_search_job request;
     engram_pool *pool;
     const float *queries;
     size_t n_queries, per_group, n_shares;
@@ -47,7 +47,7 @@ static bool share_task(void *shared, size_t share)
 static bool start(const group *g, size_t first)
 {
     const search *s = g->search;
-    const engram_request *r = &s->request;
+    const engram_search_job *r = &s->request;
     for (size_t i = 0; i < g->n; i++)
         if (!engram_seeker_init(&g->seekers[i], r, s->queries + (first + i) * r->coder->dim))
             return false;
@@ -126,7 +126,7 @@ static uint64_t *restrict_view(engram_view *view, const uint64_t *allowed, size_
 }
 
 /* The fewer the bits, the further down the true neighbours may lie. */
-static size_t choose_depth(const engram_request *r, uint32_t n_rerank)
+static size_t choose_depth(const engram_search_job *r, uint32_t n_rerank)
 {
     const size_t per_row[] = {[1] = 32, [2] = 8, [4] = 4};
     if (r->originals->kind == ENGRAM_VEC_RERANK_NONE) return engram_max(r->k, ENGRAM_MIN_DEPTH);
@@ -135,7 +135,7 @@ static size_t choose_depth(const engram_request *r, uint32_t n_rerank)
 }
 
 /* A search must reach further for more rows, and for rows that are mostly hidden. */
-static void choose_reach(engram_request *r, const engram_vec_search_options *o)
+static void choose_reach(engram_search_job *r, const engram_vec_search_options *o)
 {
     const engram_guide *guide = r->guide;
     size_t n_lists = guide->lists.centroids.n_rows;
@@ -167,11 +167,11 @@ static engram_status search_locked(const engram_vec *index, search *s,
         if (st != ENGRAM_OK) return st;
     }
 
-    engram_request *r = &s->request;
-    *r = (engram_request){&index->coder,
-                          &index->contents.guide,
-                          &index->originals,
-                          {rows, rows->dead.data, engram_rows_live(rows), index->crew.kernels}};
+    engram_search_job *r = &s->request;
+    *r = (engram_search_job){&index->coder,
+                             &index->contents.guide,
+                             &index->originals,
+                             {rows, rows->dead.data, engram_rows_live(rows), index->crew.kernels}};
     uint64_t *hidden = o->restricted ? restrict_view(&r->view, o->allowed, o->n_allowed) : NULL;
     if (o->restricted && !hidden) return engram_fail_nomem(err);
 

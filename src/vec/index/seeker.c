@@ -8,7 +8,7 @@
 /* The nearest lists are probed first, so that the rest meet a high floor. */
 enum { MAX_NEAREST = 8 };
 
-bool engram_seeker_choose_lists(engram_seeker *s, const engram_request *r)
+bool engram_seeker_choose_lists(engram_seeker *s, const engram_search_job *r)
 {
     const engram_lists *lists = &r->guide->lists;
     size_t n = lists->centroids.n_rows, n_inner = engram_groups(r->n_probes, 2);
@@ -28,7 +28,7 @@ bool engram_seeker_choose_lists(engram_seeker *s, const engram_request *r)
     return true;
 }
 
-static bool make_sieves(engram_seeker *s, const engram_request *r)
+static bool make_sieves(engram_seeker *s, const engram_search_job *r)
 {
     const engram_rows *rows = r->view.rows;
     engram_shape shape = rows->base.shape;
@@ -41,7 +41,7 @@ static bool make_sieves(engram_seeker *s, const engram_request *r)
             engram_sieve_for_lead(&s->by_lead, &s->query, &r->guide->lead, r->view.kernels));
 }
 
-bool engram_seeker_init(engram_seeker *s, const engram_request *r, const float *vector)
+bool engram_seeker_init(engram_seeker *s, const engram_search_job *r, const float *vector)
 {
     size_t padded = r->coder->padded;
     *s = (engram_seeker){vector, malloc(2 * padded * sizeof *s->rotated)};
@@ -76,7 +76,8 @@ static size_t list_of(const engram_lists *lists, uint32_t row)
     return list;
 }
 
-bool engram_seeker_wants_lists(const engram_seeker *s, const engram_request *r, engram_hunt *hunt)
+bool engram_seeker_wants_lists(const engram_seeker *s, const engram_search_job *r,
+                               engram_hunt *hunt)
 {
     const engram_lists *lists = &r->guide->lists;
     if (!r->may_widen || r->n_probes == lists->centroids.n_rows) return false;

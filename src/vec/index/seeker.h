@@ -19,7 +19,7 @@ typedef struct {
     size_t breadth;  /* not 0 follows the graph */
     bool exhaustive;
     bool may_widen, may_deepen; /* the probes and the depth, for a query that shows a need */
-} engram_request;
+} engram_search_job;
 
 typedef enum {
     ENGRAM_FURTHER = 1, /* probed, but not among the nearest */
@@ -38,14 +38,15 @@ typedef struct {
 } engram_seeker;
 
 /* The vector has passed engram_coder_check(). Returns false if out of memory. */
-bool engram_seeker_init(engram_seeker *seeker, const engram_request *request, const float *vector);
+bool engram_seeker_init(engram_seeker *seeker, const engram_search_job *request,
+                        const float *vector);
 void engram_seeker_free(engram_seeker *seeker);
 
 /* Chooses anew, for a request with other probes. Returns false if out of memory. */
-bool engram_seeker_choose_lists(engram_seeker *seeker, const engram_request *request);
+bool engram_seeker_choose_lists(engram_seeker *seeker, const engram_search_job *request);
 
 /* Whether a finished hunt found its best rows so far out that more probably lie beyond. */
-bool engram_seeker_wants_lists(const engram_seeker *seeker, const engram_request *request,
+bool engram_seeker_wants_lists(const engram_seeker *seeker, const engram_search_job *request,
                                engram_hunt *hunt);
 
 #endif

@@ -117,7 +117,7 @@ static void take_graph(engram_record *record, size_t n_links, engram_graph *grap
 {
     engram_reader *r = &record->body;
     uint64_t n_layers = engram_read_u64(r);
-    if (n_layers > ENGRAM_MAX_LAYERS) r->failed = true;
+    if (n_layers > ENGRAM_MAX_GRAPH_LAYERS) r->failed = true;
     if (r->failed) return;
 
     *graph = (engram_graph){n_layers > 0 ? n_links : 0, n_layers};

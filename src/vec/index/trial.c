@@ -22,7 +22,7 @@ enum {
 enum { LOSS = 700 };
 
 struct engram_trial {
-    engram_sample all;
+    engram_row_sample all;
     const uint32_t *shuffled;
     const engram_crew *crew;
     engram_query queries[N_QUERIES];
@@ -38,7 +38,7 @@ struct engram_trial {
 static bool pose(engram_trial *t, size_t first, engram_matrix *matrix)
 {
     size_t dim = matrix->dim;
-    engram_sample queries = {t->all.rows, t->shuffled + first, GROUP};
+    engram_row_sample queries = {t->all.rows, t->shuffled + first, GROUP};
     uint8_t *room = engram_rows_room(t->all.rows);
     float *values = malloc(dim * sizeof *values);
     bool ok = room && values;
@@ -58,7 +58,7 @@ static bool pose(engram_trial *t, size_t first, engram_matrix *matrix)
 }
 
 typedef struct {
-    engram_sample all;
+    engram_row_sample all;
     const uint32_t *own_rows;
     engram_top tops[GROUP];
     engram_match matches[GROUP][DEPTH];
@@ -99,7 +99,8 @@ static bool find_neighbours_task(void *shared, size_t task)
     return ok;
 }
 
-engram_trial *engram_trial_new(engram_sample all, const uint32_t *shuffled, const engram_crew *crew)
+engram_trial *engram_trial_new(engram_row_sample all, const uint32_t *shuffled,
+                               const engram_crew *crew)
 {
     engram_trial *t = calloc(1, sizeof *t);
     if (!t) return NULL;
@@ -160,7 +161,7 @@ bool engram_trial_lists(engram_trial *t, engram_lists *lists, double *share)
 {
     uint32_t *ranks = malloc(lists->centroids.n_rows * sizeof *ranks);
     uint32_t *assigned = malloc(t->n_chosen * sizeof *assigned);
-    engram_sample chosen = {t->all.rows, t->chosen, t->n_chosen};
+    engram_row_sample chosen = {t->all.rows, t->chosen, t->n_chosen};
     bool ok = ranks && assigned && engram_lists_assign(lists, chosen, t->crew, assigned);
     for (size_t q = 0; ok && q < N_QUERIES; q++) {
         ok = rank_lists(t, lists, q, ranks);

@@ -12,7 +12,7 @@ typedef struct engram_trial engram_trial;
 
 /* `shuffled` is `all` in random order. Its first ENGRAM_TRIAL_QUERIES are the queries, which
  * nothing on trial may have been fitted to. Whatever here fails is out of memory. */
-engram_trial *engram_trial_new(engram_sample all, const uint32_t *shuffled,
+engram_trial *engram_trial_new(engram_row_sample all, const uint32_t *shuffled,
                                const engram_crew *crew);
 void engram_trial_free(engram_trial *trial);
 

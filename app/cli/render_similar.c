@@ -1,4 +1,4 @@
-#include "cli/render_prints.h"
+#include "cli/render_similar.h"
 
 #include "cli/fields.h"
 

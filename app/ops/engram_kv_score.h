@@ -1,6 +1,6 @@
 /* A score from 0 to 1, for engram-kv's clients, which expect one. */
-#ifndef ENGRAM_OPS_SIMILARITY_H
-#define ENGRAM_OPS_SIMILARITY_H
+#ifndef ENGRAM_OPS_ENGRAM_KV_SCORE_H
+#define ENGRAM_OPS_ENGRAM_KV_SCORE_H
 
 #include "ops/call.h"
 
