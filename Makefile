@@ -19,7 +19,7 @@ CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build
 
 .PHONY: all demo install test test-full lint format bench bench-vec bench-paper clean help
-.PHONY: wheel deb test-install stress develop sanitized second races
+.PHONY: wheel deb test-install stress fuzz develop sanitized second races
 .NOTPARALLEL:
 
 all: ## build build/engram, libengram and libengram_vec
@@ -65,6 +65,9 @@ test-full: develop second sanitized test-install ## the slow tests (servers, san
 stress: develop races ## every fault in turn, 1,000 kills, crowds, a full disk and ThreadSanitizer
 	@scripts/test.sh $(BUILD) --stress
 	@scripts/test.sh $(RACES) --races
+
+fuzz: sanitized ## fuzz each parser, or those in ONLY, for ten minutes
+	@scripts/fuzz.sh $(SANITIZED) 600 $(ONLY)
 
 lint: develop ## check format, layers, types and static analysis
 	@scripts/install-packages.sh lint

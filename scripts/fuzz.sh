@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Runs each fuzzer of a sanitized build for a while.
+# Runs each fuzzer of a sanitized build for a while, or those that are named, such as text_html.
 #
-#   fuzz.sh BUILD [SECONDS]
+#   fuzz.sh BUILD [SECONDS [NAME...]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -22,5 +22,10 @@ fuzz() {
 }
 export -f fuzz
 
-printf '%s\0' fuzz/fuzz_*.c |
+names=(fuzz/fuzz_*.c)
+if [ $# -gt 2 ]; then
+    names=("${@:3}")
+    names=("${names[@]/#/fuzz_}")
+fi
+printf '%s\0' "${names[@]}" |
     xargs -0 -n 1 -P "$(getconf _NPROCESSORS_ONLN)" bash -ec 'fuzz "$@"' bash "$1" "${2:-4}"

@@ -72,7 +72,4 @@ const engram_codec *engram_codec_of(engram_method method);
 /* The Hadamard codec's mean squared error, for numbers of unit variance. */
 float engram_hadamard_error(size_t bits);
 
-/* The bytes that it takes for one token of a head. */
-size_t engram_hadamard_row_size(size_t dim, size_t bits);
-
 #endif

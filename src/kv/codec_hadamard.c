@@ -34,7 +34,8 @@ static size_t n_words(size_t dim, size_t bits)
     return engram_groups(dim * bits, WORD_BITS);
 }
 
-size_t engram_hadamard_row_size(size_t dim, size_t bits)
+/* The bytes that it takes for one token of a head. */
+static size_t row_size(size_t dim, size_t bits)
 {
     return n_words(dim, bits) * sizeof(uint32_t) + 1;
 }
@@ -45,7 +46,7 @@ static size_t token_size(const engram_codec *codec, const engram_geometry *geome
     const engram_codebook *book = codec->book;
     size_t size = 0;
     for (size_t i = book->heads.starts[layer]; i < book->heads.starts[layer + 1]; i++)
-        size += engram_hadamard_row_size(book->heads.all[i].dim, book->bits[i]);
+        size += row_size(book->heads.all[i].dim, book->bits[i]);
     return size;
 }
 
@@ -183,7 +184,7 @@ static bool encode(const engram_layer_job *job, uint8_t *out)
             size_t n = engram_min(ENGRAM_STRIP, job->n_tokens - done);
             engram_tile_gather(&tile, head, done, n);
             encode_strip(&r, &tile, n, out);
-            out += n * engram_hadamard_row_size(head->dim, r.bits);
+            out += n * row_size(head->dim, r.bits);
         }
     }
     engram_tile_free(&tile);
@@ -226,7 +227,7 @@ static bool decode(const engram_layer_job *job, const uint8_t *in, size_t size)
             decode_strip(&tile, head->dim, book->bits[h], in, n);
             engram_tile_scatter(&tile, head, factors, book->means + head->channel,
                                 job->first + done, n);
-            in += n * engram_hadamard_row_size(head->dim, book->bits[h]);
+            in += n * row_size(head->dim, book->bits[h]);
         }
     }
     engram_tile_free(&tile);
