@@ -460,7 +460,7 @@ typedef struct {
     uint32_t slot_version, n_streams;
 
     /* What to export. */
-    const char *space;    /* default: all */
+    const char *space;    /* default: all, less conversations' messages */
     const char *document; /* only this one; named as for engram_show() */
 } engram_export_options;
 

@@ -1,1 +1,1 @@
-"""The benchmark of libengram_vec against its peers. See docs/benchmarks.md."""
+"""The benchmark of libengram_vec against its peers. See docs/vector-benchmarks.md."""

@@ -53,7 +53,7 @@ static engram_status pack_documents(packer *p, engram_error *err)
     const engram_export_options *o = p->options;
     engram_status st =
         o->document ? engram_look_up(p->memory, o->document, o->space, false, pack_document, p, err)
-                    : engram_store_each_document(p->memory->store, o->space, pack_document, p, err);
+                    : engram_outgoing_each(p->memory, o->space, pack_document, p, err);
     if (st != ENGRAM_OK || p->memory->tally.n_exported > 0) return st;
     return engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s has nothing to export",
                        o->space ? "that space" : "the store");

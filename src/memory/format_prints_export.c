@@ -71,7 +71,7 @@ static engram_status pack(packer *p, engram_error *err)
         p->vector.numbers ? engram_store_begin(store, ENGRAM_TO_READ, err) : engram_fail_nomem(err);
     if (st == ENGRAM_OK)
         st = engram_store_end(
-            store, engram_store_each_document(store, p->space, pack_document, p, err), err);
+            store, engram_outgoing_each(p->memory, p->space, pack_document, p, err), err);
     if (st == ENGRAM_OK && p->memory->tally.n_exported == 0)
         st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s has nothing to export",
                          p->space ? "that space" : "the store");

@@ -2,6 +2,8 @@
 
 #include "base/utf8.h"
 #include "memory/lookup.h"
+#include "memory/note.h"
+#include "store/conversations.h"
 
 static engram_status copy(const engram_stored_document *stored, void *user, engram_error *err)
 {
@@ -32,6 +34,33 @@ void engram_outgoing_free(engram_outgoing *document)
     engram_buffer_free(&document->title);
     engram_buffer_free(&document->metadata);
     engram_buffer_free(&document->text);
+}
+
+typedef struct {
+    engram_store *store;
+    engram_stored_document_fn *visit;
+    void *user;
+    bool has_met_message;
+} sieve;
+
+static engram_status sift(const engram_stored_document *document, void *user, engram_error *err)
+{
+    sieve *s = user;
+    bool is_message = false;
+    engram_status st = engram_store_is_message(s->store, document->id, &is_message, err);
+    s->has_met_message |= is_message;
+    return st != ENGRAM_OK || is_message ? st : s->visit(document, s->user, err);
+}
+
+engram_status engram_outgoing_each(engram *memory, const char *space,
+                                   engram_stored_document_fn *visit, void *user, engram_error *err)
+{
+    if (space) return engram_store_each_document(memory->store, space, visit, user, err);
+    sieve s = {memory->store, visit, user};
+    engram_status st = engram_store_each_document(memory->store, NULL, sift, &s, err);
+    if (st == ENGRAM_OK && s.has_met_message)
+        engram_note(memory, "Conversations are left out: `engram session export` writes one.");
+    return st;
 }
 
 bool engram_copy_fitting(char *out, size_t size, const char *text)

@@ -1,8 +1,9 @@
-/* What the formats share as they write: the document that is named, and the model's name. */
+/* What the formats share as they write: the documents that go, and the model's name. */
 #ifndef ENGRAM_MEMORY_OUTGOING_H
 #define ENGRAM_MEMORY_OUTGOING_H
 
 #include "memory/handle.h"
+#include "store/documents.h"
 
 typedef struct {
     int64_t id;
@@ -14,6 +15,11 @@ typedef struct {
 engram_status engram_outgoing_get(engram *memory, const engram_export_options *options,
                                   engram_outgoing *out, engram_error *err);
 void engram_outgoing_free(engram_outgoing *document);
+
+/* Visits the documents of a space. If that is NULL, visits all but conversations' messages, which
+ * nobody should pass on unawares, and notes that they stay. Call it inside a transaction. */
+engram_status engram_outgoing_each(engram *memory, const char *space,
+                                   engram_stored_document_fn *visit, void *user, engram_error *err);
 
 /* Copies as much of a text as fits in `size` bytes with its NUL, as well-formed UTF-8. Returns
  * whether that was all. */

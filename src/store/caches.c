@@ -46,7 +46,9 @@ engram_status engram_store_list_digests(engram_store *store, const char *space, 
     sql_rows rows = engram_sql_query(
         store,
         "SELECT DISTINCT p.digest FROM passages p JOIN documents d ON d.id = document"
-        " WHERE CASE WHEN ?2 != 0 THEN document = ?2 ELSE ?1 IS NULL OR space = ?1 END ORDER BY 1",
+        " WHERE CASE WHEN ?2 != 0 THEN document = ?2"
+        " WHEN CAST(?1 AS TEXT) IS NULL THEN document NOT IN (SELECT document FROM messages)"
+        " ELSE space = ?1 END ORDER BY 1",
         SQL_ARGS(sql_text(space), sql_int(document)));
     while (engram_sql_next(&rows)) {
         engram_digest digest = sql_column_digest(&rows, 0);

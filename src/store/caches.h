@@ -19,7 +19,7 @@ engram_status engram_store_get_reading(engram_store *store, int64_t reader,
                                        engram_error *err);
 
 /* Appends the digests of the different passages of one document, or if that is 0 of a space, or if
- * that is NULL of all. */
+ * that is NULL of all but conversations' messages. */
 engram_status engram_store_list_digests(engram_store *store, const char *space, int64_t document,
                                         engram_buffer *digests, engram_error *err);
 

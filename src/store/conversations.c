@@ -170,3 +170,13 @@ engram_status engram_store_converses(engram_store *store, bool *out, engram_erro
     *out = one == 1;
     return st;
 }
+
+engram_status engram_store_is_message(engram_store *store, int64_t document, bool *out,
+                                      engram_error *err)
+{
+    int64_t one = 0;
+    engram_status st = engram_sql_scalar(store, "SELECT 1 FROM messages WHERE document = ?1",
+                                         SQL_ARGS(sql_int(document)), &one, err);
+    *out = one == 1;
+    return st;
+}

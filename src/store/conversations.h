@@ -64,6 +64,10 @@ engram_status engram_store_note_recall(engram_store *store, int64_t conversation
 engram_status engram_store_withdraw_recalls(engram_store *store, int64_t document,
                                             uint64_t *n_freed, engram_error *err);
 
+/* Whether a document is a message of one. */
+engram_status engram_store_is_message(engram_store *store, int64_t document, bool *out,
+                                      engram_error *err);
+
 /* Whether the store holds any conversation. */
 engram_status engram_store_converses(engram_store *store, bool *out, engram_error *err);
 

@@ -147,7 +147,7 @@ def test_v6_keeps_its_conversations_and_cold_objects(engram: Engram) -> None:
     assert (listed["session"], listed["turns"], listed["system"]) == ("trip", 1, "Be brief.")
     assert transcript(engram, "trip")[-2:] == ["Is Zoë’s cat called Zorblat?", "It is."]
     assert engram.found("zorblat") == ["trip#1"]
-    assert engram.json("check")["cold"] == {"checked": 2, "damaged": 0}
+    assert engram.json("check")["cold"] == {"checked": 2, "damaged": 0, "mended": 0}
     engram.json("session", "forget", "trip")
     assert not list((engram.store / "cold").iterdir())
     engram.check_store()

@@ -89,7 +89,7 @@ def test_version_1_opens(engram: Engram, postgres: Postgres) -> None:
     assert modelless.found("servicing", "--where", "room=loft") == ["boiler"]
     assert modelless.found("Where is the boat?") == ["ferry"]
     assert transcript(modelless, "trip")[-2:] == ["Is Zoë’s cat called Zorblat?", "It is."]
-    assert modelless.json("check")["warm"] == {"checked": 1, "damaged": 0}
+    assert modelless.json("check")["warm"] == {"checked": 1, "damaged": 0, "mended": 0}
     assert engram.add("-", "--id", "key", stdin="Lost.") == {"added": 1, "passages_read": 4}
     assert say(engram, "Hello.", options=("--session", "trip"))[0]["turn"] == 2
     engram.check_store()
@@ -218,7 +218,7 @@ def test_a_server_that_is_killed_in_mid_write(mortal: Engram) -> None:
     assert mortal.ids() == before[0] and 0 < mortal.stats()["unread"] <= before[1]
     assert transcript(mortal)[0] == "Remember this."
     mortal.json("read")
-    assert mortal.json("check")["warm"] == {"checked": LONG + 3, "damaged": 0}
+    assert mortal.json("check")["warm"] == {"checked": LONG + 3, "damaged": 0, "mended": 0}
     mortal.check_store()
 
 

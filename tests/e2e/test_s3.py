@@ -87,7 +87,7 @@ def test_a_service_that_is_killed_in_mid_write(engram: Engram, s3: Seaweed, pref
     assert n_warm + n_cold == len(texts) and n_warm > 0
 
     s3.start()
-    assert engram.json("check")["cold"] == {"checked": n_cold, "damaged": 0}
+    assert engram.json("check")["cold"] == {"checked": n_cold, "damaged": 0, "mended": 0}
     assert engram.json("gc")["cooled"] == n_warm
     assert len(s3.keys(prefix)) == len(texts) and census(engram) == (0, len(texts))
 

@@ -9,6 +9,7 @@ import pytest
 from bundles import Bundle
 from cli import Engram, Record, counts, documents, json_lines, sections
 from hub import Fault, Hub
+from talk import begin
 
 GOLDEN = Path(__file__).parent.parent / "golden"
 FERRY = "The ferry leaves the north pier at nine."
@@ -251,6 +252,16 @@ def test_what_does_not_fit_a_certificate(
     assert "limit of 1023" in engram.fails(
         "export", "b", "--format=certificate", "--document", "i" * 900
     )
+
+
+def test_conversations_are_exported_only_when_named(engram: Engram) -> None:
+    begin(engram, [("My PIN is 1234.", "Noted.")], "secret")
+    engram.add("-", "--id", "ferry", stdin=FERRY)
+    outcome = engram.run("--json", "export", "all.eng", "--keys", "--kv")
+    assert "Conversations are left out" in outcome.err
+    assert [outcome.record[n] for n in ("exported", "passages_with_keys")] == [1, 1]
+    assert engram.json("export", "all.st", "--fingerprints")["exported"] == 1
+    assert engram.json("export", "chat.eng", "--space", "chat:secret")["exported"] == 2
 
 
 @pytest.mark.folder

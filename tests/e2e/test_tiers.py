@@ -86,12 +86,12 @@ def test_damage_costs_only_time(engram: Engram, place: Place) -> None:
     faults = ("wrong checksum", "is missing", "has grown")
 
     checked = engram.run("--json", "check", status=1)
-    assert checked.record["cold"] == {"checked": N, "damaged": N}
+    assert checked.record["cold"] == {"checked": N, "damaged": N, "mended": 0}
     answer, warnings = engram.ask_warned(QUESTION)
     assert all(fault in warnings and fault in checked.warnings for fault in faults)
     assert len(answer["sources"]) == N and census(engram) == (N, 0)
     assert engram.json("gc")["cooled"] == N == len(place.keys())
-    assert engram.json("check")["cold"] == {"checked": N, "damaged": 0}
+    assert engram.json("check")["cold"] == {"checked": N, "damaged": 0, "mended": 0}
 
 
 def test_gc_squares_the_place_with_the_catalogue(engram: Engram, place: Place) -> None:
@@ -200,8 +200,8 @@ def test_check_repairs_both_tiers(engram: Engram) -> None:
     next((engram.store / "cold").iterdir()).write_bytes(b"")
     report = "Warm KV      3 checked, 1 damaged\nCold KV      3 checked, 1 damaged\n"
     assert engram.run("check", status=1).out.endswith(report)
-    assert engram.run("check", "--repair").out.endswith(report)
-    assert engram.json("check")["warm"] == {"checked": N - 1, "damaged": 0}
+    assert engram.run("check", "--repair").out.endswith(report.replace("\n", ", 1 mended\n"))
+    assert engram.json("check")["warm"] == {"checked": N - 1, "damaged": 0, "mended": 0}
     assert census(engram) == (N - 1, N - 1) and len(list((engram.store / "cold").iterdir())) == 2
 
 
@@ -247,7 +247,7 @@ def test_a_copy_of_a_store_leaves_the_originals_new_objects(engram: Engram) -> N
     engram.add("-", stdin="One more.")
     engram.json("gc")
     copy.json("gc")
-    assert engram.json("check")["cold"] == {"checked": N + 1, "damaged": 0}
+    assert engram.json("check")["cold"] == {"checked": N + 1, "damaged": 0, "mended": 0}
 
 
 @pytest.mark.parametrize(
