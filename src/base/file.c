@@ -137,6 +137,11 @@ static engram_status sync_path(const char *path, engram_error *err)
     return st;
 }
 
+engram_status engram_path_settle(const char *path, engram_error *err)
+{
+    return access(path, F_OK) != 0 && errno == ENOENT ? ENGRAM_OK : sync_path(path, err);
+}
+
 engram_status engram_file_publish(const char *finished, const char *path, engram_error *err)
 {
     char *folder = strdup(path);

@@ -32,6 +32,9 @@ engram_status engram_file_nameless(const char *folder, int *fd, engram_error *er
 /* Where such a file belongs if it may be large: $TMPDIR, or /var/tmp. /tmp is often memory. */
 const char *engram_spill_folder(void);
 
+/* Syncs a file or a folder, if it exists, so that no power cut undoes a removal from it. */
+engram_status engram_path_settle(const char *path, engram_error *err);
+
 /* Syncs a finished file, renames it to `path` in the same file system, and syncs the folder. */
 engram_status engram_file_publish(const char *finished, const char *path, engram_error *err);
 

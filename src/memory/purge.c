@@ -22,6 +22,20 @@ static engram_status strike_off(engram *memory, const engram_cold_object *object
     return st;
 }
 
+/* If that fails, *n becomes 0: the objects stay condemned, since they might come back. */
+static engram_status settle(engram_site *site, const engram_cold_object *objects, size_t *n,
+                            engram_error *err)
+{
+    engram_vault *vault = site->vault;
+    engram_error cause;
+    engram_status outcome = ENGRAM_OK;
+    for (size_t i = 0; vault->ops->settle && outcome == ENGRAM_OK && i < *n; i++)
+        outcome = vault->ops->settle(vault, objects[i].name.text, &cause);
+    if (outcome == ENGRAM_OK) return ENGRAM_OK;
+    *n = 0;
+    return engram_site_note(site, outcome, &cause, err);
+}
+
 static engram_status remove_some(engram *memory, engram_site *site, size_t *n_removed,
                                  engram_error *err)
 {
@@ -37,6 +51,7 @@ static engram_status remove_some(engram *memory, engram_site *site, size_t *n_re
         *n_removed += outcome == ENGRAM_OK;
         st = engram_site_note(site, outcome, &cause, err);
     }
+    if (st == ENGRAM_OK && *n_removed > 0) st = settle(site, objects, n_removed, err);
     if (st == ENGRAM_OK && *n_removed > 0) st = strike_off(memory, objects, *n_removed, err);
     engram_buffer_free(&list);
     return st == ENGRAM_OK ? engram_poll(&memory->observer, err) : st;

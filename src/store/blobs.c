@@ -92,6 +92,17 @@ static engram_status weed_file(weeding *w, int folder, const char *name, engram_
     return ENGRAM_OK;
 }
 
+/* Done once all are weeded, so that on most file systems only the first sync has work to do. */
+static engram_status settle(const char *store, engram_error *err)
+{
+    engram_status st = ENGRAM_OK;
+    for (unsigned byte = 0; st == ENGRAM_OK && byte <= UINT8_MAX; byte++) {
+        path name = folder_of(store, byte);
+        st = engram_path_settle(name.text, err);
+    }
+    return st;
+}
+
 engram_status engram_blob_weed(const char *store, engram_blob_fn *judge, void *user,
                                uint64_t *n_freed, engram_error *err)
 {
@@ -107,7 +118,7 @@ engram_status engram_blob_weed(const char *store, engram_blob_fn *judge, void *u
         closedir(folder);
     }
     *n_freed += w.n_freed;
-    return st;
+    return st == ENGRAM_OK ? settle(store, err) : st;
 }
 
 engram_status engram_blob_free_space(const char *store, uint64_t *out, engram_error *err)

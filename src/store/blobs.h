@@ -23,7 +23,8 @@ typedef engram_status engram_blob_fn(const engram_digest *key, uint64_t size, bo
                                      void *user, engram_error *err);
 
 /* Removes the blobs that `judge` does not keep, and any that were never finished. Files that are
- * not named as blobs are left alone. No one may be writing blobs meanwhile. */
+ * not named as blobs are left alone. No one may be writing blobs meanwhile. Afterwards, a power cut
+ * brings back no blob that has been removed, now or earlier. */
 engram_status engram_blob_weed(const char *store, engram_blob_fn *judge, void *user,
                                uint64_t *n_freed, engram_error *err);
 

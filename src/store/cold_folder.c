@@ -77,6 +77,13 @@ static engram_status discard(engram_vault *vault, const char *name, engram_error
     return engram_fail_errno(err, file.text);
 }
 
+static engram_status settle(engram_vault *vault, const char *name, engram_error *err)
+{
+    path file;
+    engram_status st = locate(vault, name, &file, err);
+    return st == ENGRAM_OK ? engram_path_settle(dirname(file.text), err) : st;
+}
+
 static engram_status visit_files(DIR *files, const char *shown, engram_object_fn *visit, void *user,
                                  engram_error *err)
 {
@@ -115,7 +122,7 @@ static void release(engram_vault *vault)
 engram_status engram_vault_open_folder(const char *root, bool may_be_new, engram_vault **out,
                                        engram_error *err)
 {
-    static const engram_vault_ops ops = {put, get, discard, list, release};
+    static const engram_vault_ops ops = {put, get, discard, settle, list, release};
     size_t size = strlen(root) + 1;
     folder *f = malloc(sizeof *f + size);
     *out = (engram_vault *)f;

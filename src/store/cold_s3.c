@@ -49,7 +49,8 @@ static void release(engram_vault *vault)
 engram_status engram_vault_open_s3(const char *name, const engram_observer *observer,
                                    engram_vault **out, engram_error *err)
 {
-    static const engram_vault_ops ops = {put, get, discard, list, release};
+    static const engram_vault_ops ops = {
+        .put = put, .get = get, .remove = discard, .list = list, .close = release};
     *out = NULL;
     bucket *b = calloc(1, sizeof *b);
     if (!b) return engram_fail_nomem(err);

@@ -24,6 +24,10 @@ typedef struct {
     /* An object that is not there is not an error. */
     engram_status (*remove)(engram_vault *vault, const char *name, engram_error *err);
 
+    /* Makes a removal outlast a power cut. After many removals, only the first call is slow. NULL
+     * if they last by themselves. */
+    engram_status (*settle)(engram_vault *vault, const char *name, engram_error *err);
+
     /* Visits the objects whose names start with `folder`, which is empty or ends in a slash, by the
      * rest of their names. */
     engram_status (*list)(engram_vault *vault, const char *folder, engram_object_fn *visit,

@@ -13,9 +13,9 @@ from typing import TypeVar
 import pytest
 
 import power
-from cli import Engram
+from cli import Engram, documents, sections
 from saboteur import Fault, Stage, Target
-from scenes import SCENES, Scene
+from scenes import SCENES, Scene, StoreScene
 
 pytestmark = [
     pytest.mark.slow,
@@ -111,6 +111,25 @@ def test_a_missing_sync_would_be_noticed(stage: Stage, name: str, ignored: str) 
         if event.kind != "sync" or (str(event.path) in folders) != (ignored == "folders")
     ]
     assert any("all that was unsynced" in failure for failure in cut_power(scene, events, 0))
+
+
+@pytest.mark.parametrize("tier", ["kv", "cold"])
+def test_a_power_cut_brings_back_nothing_that_was_forgotten(stage: Stage, tier: str) -> None:
+    engram = stage.engram
+    engram.add("-", stdin=documents({"secret": sections("xbqtext", "beta"), "kept": "Alpha."}))
+    if tier == "cold":
+        engram.json("gc", "--cold", engram.store / "cold", "--warm-for", 0)
+    scene = StoreScene(stage, ("forget", "secret"))
+
+    def kv(image: power.Image) -> set[str]:
+        return {name for name, content in image.items() if content and f"/{tier}/" in name}
+
+    assert kv(scene.finished) < kv(scene.image)
+    for fate, luck in power.fates(0).items():
+        left = power.replay(scene.image, scene.clean.events).image(luck)
+        assert kv(left) == kv(scene.finished), fate
+        assert not [name for name, content in left.items() if b"xbqtext" in (content or b"")], fate
+        assert not left.get("data/store/engram.db-wal"), fate
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 #include "store/sqlite/internal.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 
 #define MERGE_WORDS "INSERT INTO terms(terms) VALUES('optimize')"
 
@@ -13,6 +14,12 @@ enum { PATIENCE_MS = 3000, PAUSE_MS = 10 };
 static engram_status rewrite(engram_store *store, engram_error *err)
 {
     return engram_sql_script(store, "VACUUM; DELETE FROM settings WHERE name = " UNSCRUBBED, err);
+}
+
+/* SQLite does not sync a log that it has cut short, so a power cut could bring it all back. */
+static engram_status sync_log(sqlite3 *db, engram_error *err)
+{
+    return engram_path_settle(sqlite3_filename_wal(sqlite3_db_filename(db, "main")), err);
 }
 
 /* The log has pages as they were, and so does the file until the log has been played into it. */
@@ -34,7 +41,7 @@ static engram_status empty_log(engram_store *store, engram_error *err)
     if (code == SQLITE_BUSY)
         return engram_fail(err, ENGRAM_ERR_CONFLICT, "%s: another process is still using it",
                            store->path);
-    return code == SQLITE_OK ? ENGRAM_OK : engram_sqlite_fail(store, code, err);
+    return code == SQLITE_OK ? sync_log(db, err) : engram_sqlite_fail(store, code, err);
 }
 
 engram_status engram_sqlite_compact(engram_store *store, uint64_t *n_freed, engram_error *err)
