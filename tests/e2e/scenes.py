@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import samples
 import talk
 import vectors
 from cli import Argument, Outcome, json_lines, section, sections
@@ -190,6 +191,24 @@ def add(stage: Stage) -> Scene:
     return Adding(stage, ("add", "notes"))
 
 
+def formats(stage: Stage) -> Scene:
+    """No file may be stored in part, or passed over in silence, because its parser ran short."""
+    files = {
+        "page.html": b"<title>Quay</title><h1>Caf\xe9</h1><ol><li>10<sup>6</sup></ol><pre>x</pre>",
+        "letter.docx": samples.docx(samples.paragraph("Beta."), footnotes=samples.paragraph("No.")),
+        "book.epub": samples.epub("<p>Gamma.</p>", "<p>Delta.</p>"),
+        "lease.pdf": samples.pdf("Epsilon.", "Zeta."),
+        "prices.csv": "Name;Price\r\nZoë;12,50\r\n".encode("utf-16"),
+        "rows.tsv": b"id\ttext\troom\n1\tEta.\tloft\n2\tTheta.\thall\n",
+        "rows.json": b'[{"text": "Iota.", "year": 2024}, {"text": "Kappa."}]',
+        "list.json": b'[{"name": "Lambda", "tags": ["a", "b"]}, {"name": "Mu"}]',
+    }
+    (stage.engram.folder / "notes").mkdir()
+    for name, content in files.items():
+        (stage.engram.folder / "notes" / name).write_bytes(content)
+    return Adding(stage, ("add", "--no-read", "notes"))
+
+
 def forget(stage: Stage) -> Scene:
     stock(stage)
     return StoreScene(stage, ("forget", "notes/edited.md"))
@@ -238,6 +257,7 @@ def vec(stage: Stage, verb: str, n_rows: int, *options: Argument) -> Scene:
 SCENES: dict[str, Callable[[Stage], Scene]] = {
     "first add": first_add,
     "add": add,
+    "formats": formats,
     "forget": forget,
     "import": import_,
     "gc": gc,

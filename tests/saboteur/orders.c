@@ -74,6 +74,7 @@ static void begin_run(const char *stage)
     dup2(open_on_stage(stage, "err", anew), STDERR_FILENO);
     snprintf(disk, sizeof disk, "%s/disk", stage);
     journal = open_on_stage(stage, "journal", anew);
+    unsetenv("LD_PRELOAD"); /* a program that the run starts is left alone */
     alarm(order.patience);
     saboteur_watch_heap();
 }
