@@ -21,6 +21,10 @@ PATIENCE = 60  # seconds
 INSTALLER = ROOT / "scripts/postgresql.sh"
 
 
+def shorten(name: object) -> str:
+    return "d" + hashlib.sha256(str(name).encode()).hexdigest()[:12]
+
+
 class Postgres:
     """A new cluster, whose superuser is `engram`. `settings` are each NAME=VALUE."""
 
@@ -93,11 +97,18 @@ class Postgres:
 
     def database(self, name: object, options: str = "") -> str:
         """The URL of the database that stands for a name. It is made when first asked for."""
-        short = "d" + hashlib.sha256(str(name).encode()).hexdigest()[:12]
+        short = shorten(name)
         if short not in self.databases:
             self.sql(self.url("postgres"), f"CREATE DATABASE {short} {options}")
             self.databases.add(short)
         return self.url(short)
+
+    def copy_database(self, original: object, name: object) -> None:
+        """It replaces any that stood for the name."""
+        self.sql(self.url("postgres"), f"DROP DATABASE IF EXISTS {shorten(name)} WITH (FORCE)")
+        self.databases.discard(shorten(name))
+        self.database(original)
+        self.database(name, f"TEMPLATE {shorten(original)}")
 
     def drop_databases(self) -> None:
         while self.databases:

@@ -24,7 +24,7 @@ in_parallel=("$tools/pytest" -q -rsfE --numprocesses "$((cores < 8 ? cores : 8))
 in_turn=("$tools/pytest" -q -rsfE)
 
 if [ "${2:-}" = --stress ]; then
-    exec "${in_parallel[@]}" --exhaustive tests/e2e/test_{faults,stress,cramped,failures}.py
+    exec "${in_parallel[@]}" --exhaustive tests/e2e/test_{faults,outages,stress,cramped,failures}.py
 fi
 if [ "${2:-}" = --races ]; then
     scripts/build-llama.sh --server >/dev/null

@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from cli import PATIENCE, Argument, Engram, Outcome, finish
-from power import Event
+from power import Event, Image, photograph, restore
 
 
 class Target(IntEnum):
@@ -47,6 +47,12 @@ class Stage:
     def close(self) -> None:
         for server in self.servers.values():
             finish(server)
+
+    def photograph(self) -> Image:
+        return photograph(self.disk)
+
+    def restore(self, image: Image) -> None:
+        restore(self.disk, image)
 
     def start(self, *command: Argument) -> subprocess.Popen[bytes]:
         env = self.engram.env | {

@@ -1,9 +1,7 @@
 """Commands to be sabotaged: what is on the disk before each, and what may be there afterwards."""
 
 import shutil
-import sqlite3
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +9,7 @@ from typing import Any
 import samples
 import talk
 import vectors
-from cli import Argument, Outcome, json_lines, section, sections
-from power import photograph, restore
+from cli import Argument, Engram, Outcome, json_lines, section, sections
 from saboteur import Stage
 
 GOLDEN = Path(__file__).parents[1] / "golden"
@@ -32,13 +29,12 @@ TRUTH = (
 State = dict[str, Any]
 
 
-def assert_no_orphans(store: Path) -> None:
+def assert_no_orphans(engram: Engram) -> None:
     """Every file of KV is in the catalogue, and the reverse."""
-    with closing(sqlite3.connect(store / "engram.db")) as db:
-        warm = {key.hex() for (key,) in db.execute("SELECT key FROM kv")}
-        cold = {name for (name,) in db.execute("SELECT name FROM cold")}
-    assert {path.name for path in store.glob("kv/*/*")} == warm
-    assert {path.name for path in store.glob("cold/*")} == cold
+    warm = {key.hex() for (key,) in engram.sql("SELECT key FROM kv")}
+    cold = {name for (name,) in engram.sql("SELECT name FROM cold")}
+    assert {path.name for path in engram.kv_files()} == warm
+    assert {path.name for path in engram.store.glob("cold/*")} == cold
 
 
 def find_damage(check: Outcome) -> bool:
@@ -55,16 +51,16 @@ class Scene:
     stdin: str = ""
 
     def __post_init__(self) -> None:
-        self.image = photograph(self.stage.disk)
+        self.image = self.stage.photograph()
         self.old = self.reopen()
         for _ in range(2):  # the first may also fill the user's cache
             self.reset()
             self.clean = self.stage.succeed(*self.command, stdin=self.stdin)
-        self.finished = photograph(self.stage.disk)
+        self.finished = self.stage.photograph()
         self.new = self.reopen()
 
     def reset(self) -> None:
-        restore(self.stage.disk, self.image)
+        self.stage.restore(self.image)
 
     def reopen(self) -> State:
         """Has the program find what is on the disk sound, and returns it."""
@@ -99,10 +95,9 @@ class StoreScene(Scene):
         self.lacks_kv = find_damage(run)
 
         state: State = {}
-        with closing(sqlite3.connect(self.stage.engram.store / "engram.db")) as db:
-            for number, query in enumerate(TRUTH):
-                for name, *row in db.execute(query):
-                    state.setdefault(name, set()).add((number, *row))
+        for number, query in enumerate(TRUTH):
+            for name, *row in self.stage.engram.sql(query):
+                state.setdefault(name, set()).add((number, *row))
         return state
 
     def carry_on(self, state: State) -> None:
@@ -113,7 +108,7 @@ class StoreScene(Scene):
         if self.lacks_kv:
             self.stage.succeed("check", "--repair")
         self.stage.succeed("gc")
-        assert_no_orphans(self.stage.engram.store)
+        assert_no_orphans(self.stage.engram)
 
 
 class Adding(StoreScene):

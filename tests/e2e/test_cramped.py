@@ -197,4 +197,4 @@ def test_a_disk_that_fills_and_is_cleared_under_a_server(disk: Mount, engram: En
     disk.engram.json("check")
     shutil.rmtree(engram.store)
     shutil.copytree(disk.root, engram.store)
-    assert_no_orphans(engram.store)
+    assert_no_orphans(engram)

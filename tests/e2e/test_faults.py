@@ -4,11 +4,9 @@ Without --exhaustive, each sweep takes a seeded sample of its cases.
 """
 
 import platform
-import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from typing import TypeVar
 
 import pytest
 
@@ -16,13 +14,13 @@ import power
 from cli import Engram, documents, sections
 from saboteur import Fault, Stage, Target
 from scenes import SCENES, Scene, StoreScene
+from sweeping import choose, sweep
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the saboteur needs glibc"),
 ]
 
-Case = TypeVar("Case")
 SAMPLE = 12
 MOST_OF_SQLITE = 300  # of its thousands of allocations, even with --exhaustive
 NO_MEMORY = "out of memory|allocate memory"
@@ -56,25 +54,9 @@ class Judge:
         files = (file for file in image.items() if not file[0].endswith(("-shm", "-reserve")))
         key = hash((*files, is_acknowledged))
         if key not in self.passed:
-            power.restore(self.scene.stage.disk, image)
+            self.scene.stage.restore(image)
             self.scene.judge(is_acknowledged)
             self.passed.add(key)
-
-
-def sweep(cases: Sequence[Case], attempt: Callable[[Case], None]) -> list[str]:
-    """Goes on after a failure, so that one run shows them all."""
-    failures = []
-    for case in cases:
-        try:
-            attempt(case)
-        except (AssertionError, ValueError) as failure:
-            failures.append(f"{case}: {' '.join(str(failure).split())[:300]}")
-    print(f"{len(cases)} cases")
-    return failures
-
-
-def choose(cases: list[Case], most: int | None) -> list[Case]:
-    return cases if most is None or most >= len(cases) else random.Random(0).sample(cases, most)
 
 
 def cut_power(scene: Scene, events: list[power.Event], most: int | None) -> list[str]:
@@ -147,7 +129,7 @@ def test_a_failure(stage: Stage, name: str, kind: str, exhaustive: bool) -> None
         statuses.add(run.status)
         if run.status == 0:
             assert run.record.keys() == scene.clean.record.keys()
-        left = power.photograph(stage.disk)
+        left = stage.photograph()
         judge(left, run.status == 0)
         if target == Target.DISK:
             judge(power.replay(scene.image, run.events).image(power.nothing), run.status == 0)

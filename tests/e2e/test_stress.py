@@ -154,7 +154,7 @@ def assert_all_is_well(engram: Engram, ledgers: list[Ledger]) -> None:
     for command in ("read", "gc", "check"):
         engram.run(command)
     assert engram.stats()["unread"] == 0
-    assert_no_orphans(engram.store)
+    assert_no_orphans(engram)
     for ledger in ledgers:
         ledger.audit()
 
