@@ -33,7 +33,8 @@ int main(int argc, char **argv)
     const char *document = argv[TOOL_ARGS + 1];
     engram_ask_options options = {.size = sizeof options, .document = *document ? document : NULL};
     engram_question q = tool_question(memory, argv[TOOL_ARGS], &options);
-    if (!options.document) must(engram_find(memory, q.text.data, &q.search, q.result, &tool_error));
+    if (!options.document)
+        must(engram_find_sources(memory, q.text.data, &q.search, q.result, &tool_error));
     must((options.document ? engram_question_take_document
                            : engram_question_take_hits)(&q, &tool_error));
 

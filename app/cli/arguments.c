@@ -99,6 +99,12 @@ static engram_status take(json_t *args, const engram_param *param, const char *t
     return json_array_append_new(list, value) == 0 ? ENGRAM_OK : engram_fail_nomem(err);
 }
 
+static const char *advice_on_option(const engram_invocation *in, const char *word)
+{
+    if (json_object_get(in->args, "command")) return "; put -- before the server's command";
+    return strchr(word, ' ') ? "; put -- before text that starts with a dash" : "";
+}
+
 /* Takes "--name value", "--name=value", "-k 3" or "-k3", and sets *n_used. */
 static engram_status take_option(engram_invocation *in, const char *word, const char *next,
                                  size_t *n_used, engram_error *err)
@@ -112,7 +118,7 @@ static engram_status take_option(engram_invocation *in, const char *word, const 
     if (!param && in->command) param = engram_param_find(in->command->op->params, name, n);
     if (!param)
         return engram_fail(err, ENGRAM_ERR_INVALID, "unknown option %s%s", word,
-                           strchr(word, ' ') ? "; put -- before text that starts with a dash" : "");
+                           advice_on_option(in, word));
 
     const char *attached = name[n] == '\0' ? NULL : name + n + (name[n] == '=');
     bool flag = param->type == ENGRAM_PARAM_FLAG;
@@ -123,6 +129,30 @@ static engram_status take_option(engram_invocation *in, const char *word, const 
     return take(in->args, param, attached ? attached : flag ? "" : next, err);
 }
 
+/* Whether one letter was added, dropped or changed, or two were swapped. */
+static bool is_typo_of(const char *word, const char *name)
+{
+    for (; *word != '\0' && *word == *name; word++) name++;
+    if (*word == '\0' || *name == '\0') return strlen(word) + strlen(name) == 1;
+    if (strcmp(word + 1, name) == 0 || strcmp(word, name + 1) == 0) return true;
+    if (strcmp(word + 1, name + 1) == 0) return true;
+    return word[0] == name[1] && word[1] == name[0] && strcmp(word + 2, name + 2) == 0;
+}
+
+static engram_status refuse_command(const engram_group *group, const char *word, engram_error *err)
+{
+    const char *meant = NULL;
+    for (const engram_command *command = engram_commands; command->op && !meant; command++) {
+        const char *name = engram_command_word(command, group);
+        if (name && is_typo_of(word, name)) meant = name;
+    }
+    for (const engram_group *g = engram_command_groups; g->name && !group && !meant; g++)
+        if (is_typo_of(word, g->name)) meant = g->name;
+    return engram_fail(err, ENGRAM_ERR_INVALID, "unknown command \"%s%s%s\"%s%s%s",
+                       group ? group->name : "", group ? " " : "", word,
+                       meant ? "; did you mean " : "", meant ? meant : "", meant ? "?" : "");
+}
+
 static engram_status take_command(engram_invocation *in, const char *word, engram_error *err)
 {
     if (strcmp(word, "help") == 0) return take_option(in, "--help", NULL, &(size_t){0}, err);
@@ -131,13 +161,10 @@ static engram_status take_command(engram_invocation *in, const char *word, engra
         if (name && strcmp(name, word) == 0) in->command = command;
     }
     if (in->command) return ENGRAM_OK;
-    if (in->group)
-        return engram_fail(err, ENGRAM_ERR_INVALID, "unknown command \"%s %s\"", in->group->name,
-                           word);
+    if (in->group) return refuse_command(in->group, word, err);
     for (const engram_group *group = engram_command_groups; group->name; group++)
         if (strcmp(group->name, word) == 0) in->group = group;
-    if (in->group) return ENGRAM_OK;
-    return engram_fail(err, ENGRAM_ERR_INVALID, "unknown command \"%s\"", word);
+    return in->group ? ENGRAM_OK : refuse_command(NULL, word, err);
 }
 
 static bool has(const engram_invocation *in, const char *name)

@@ -62,7 +62,24 @@ static void print_pages(const json_t *pages)
         printf(" (page %lld)", first);
 }
 
-static void print_source(const json_t *hit)
+/* A message's id tells its space already. */
+static bool is_in_other_space(const json_t *hit)
+{
+    const char *space = text_of(hit, "space");
+    return strcmp(space, "default") != 0 &&
+           strncmp(space, ENGRAM_CONVERSATION_SPACE, strlen(ENGRAM_CONVERSATION_SPACE)) != 0;
+}
+
+static bool spans_spaces(const json_t *hits)
+{
+    for (size_t i = 1; i < json_array_size(hits); i++)
+        if (strcmp(text_of(json_array_get(hits, i), "space"),
+                   text_of(json_array_get(hits, 0), "space")) != 0)
+            return true;
+    return false;
+}
+
+static void print_source(const json_t *hit, bool with_space)
 {
     const json_t *lines = json_object_get(hit, "lines");
     long long first = json_integer_value(json_array_get(lines, 0));
@@ -71,6 +88,10 @@ static void print_source(const json_t *hit)
     printf(":%lld", first);
     if (last > first) printf("-%lld", last);
     print_pages(json_object_get(hit, "pages"));
+    if (with_space && is_in_other_space(hit)) {
+        fputs(" in ", stdout);
+        engram_print_line(stdout, text_of(hit, "space"));
+    }
     if (*text_of(hit, "title") != '\0') fputs("  ", stdout);
     engram_print_line(stdout, text_of(hit, "title"));
 }
@@ -107,10 +128,16 @@ static void print_course(const json_t *record)
     puts(".");
 }
 
+static bool is_unsure(const json_t *record)
+{
+    return strcmp(text_of(record, "confidence"), "low") == 0;
+}
+
 void engram_render_search(const json_t *record)
 {
     const json_t *hits = json_object_get(record, "hits");
-    if (json_object_get(record, "query_id")) {
+    bool with_spaces = spans_spaces(hits), is_one_of_many = json_object_get(record, "query_id");
+    if (is_one_of_many) {
         fputs("# ", stdout);
         engram_print_line(stdout, text_of(record, "query_id"));
         putchar('\n');
@@ -118,13 +145,17 @@ void engram_render_search(const json_t *record)
     if (json_array_size(hits) == 0) fputs("No passage matches.\n", stderr);
     for (size_t i = 0; i < json_array_size(hits); i++) {
         const json_t *hit = json_array_get(hits, i);
-        print_source(hit);
+        print_source(hit, with_spaces);
         printf("  (%.2f)\n    ", number_of(hit, "score"));
         engram_print_line(stdout, text_of(hit, "snippet"));
         putchar('\n');
         engram_render_parts(stdout, hit);
     }
     print_course(record);
+    if (json_array_size(hits) > 0 && !is_one_of_many && is_unsure(record)) {
+        fflush(stdout);
+        fputs("No passage clearly fits the query.\n", stderr);
+    }
 }
 
 static void print_cost(const json_t *tokens, const json_t *ms)
@@ -143,14 +174,15 @@ static void print_cost(const json_t *tokens, const json_t *ms)
 void engram_render_answer(const json_t *record)
 {
     const json_t *sources = json_object_get(record, "sources");
+    bool with_spaces = spans_spaces(sources);
     if (json_is_true(json_object_get(record, "truncated"))) fputs(" [cut off]", stdout);
-    if (strcmp(text_of(record, "confidence"), "low") == 0)
+    if (is_unsure(record))
         fputs("\n\nThe memory may not hold the answer: no passage clearly fits the question.",
               stdout);
     puts("\n\nSources:");
     for (size_t i = 0; i < json_array_size(sources); i++) {
         fputs("  ", stdout);
-        print_source(json_array_get(sources, i));
+        print_source(json_array_get(sources, i), with_spaces);
         putchar('\n');
         engram_render_parts(stdout, json_array_get(sources, i));
     }

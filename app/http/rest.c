@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 static engram_status send_record_of(engram_exchange *x, int input, engram_error *err)
@@ -64,6 +65,12 @@ static engram_status need_scratch_folder(char **out, engram_error *err)
 
 engram_status engram_take_input(engram_exchange *x, engram_error *err)
 {
+    static const char form[] = "multipart/form-data";
+    const char *type = engram_header(x, MHD_HTTP_HEADER_CONTENT_TYPE);
+    if (type && strncasecmp(type, form, strlen(form)) == 0)
+        return engram_fail(err, ENGRAM_ERR_INVALID,
+                           "the body must be the file itself, and not a form: with curl, use "
+                           "--data-binary @FILE");
     char *folder = NULL;
     int fd = -1;
     engram_status st = need_scratch_folder(&folder, err);

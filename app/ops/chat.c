@@ -2,6 +2,7 @@
 #include "base/worker.h"
 #include "memory/hosting.h"
 #include "ops/asking.h"
+#include "ops/choice.h"
 #include "ops/lines.h"
 
 #include <string.h>
@@ -107,6 +108,9 @@ static void greet(const chat *c)
     if (info->n_turns)
         engram_buffer_printf(&text, " after turn %llu", (unsigned long long)info->n_turns);
     engram_buffer_puts(&text, ". Ctrl-C stops a reply, and Ctrl-D leaves.");
+    if (!info->n_turns && !engram_arg_text(c->call, "space") &&
+        !json_object_get(c->call->args, "where"))
+        engram_buffer_puts(&text, " With --space default, it draws on your documents.");
     engram_notify(c->call->observer, ENGRAM_EVENT_NOTE, NULL, engram_buffer_text(&text));
     engram_buffer_free(&text);
 }
@@ -122,6 +126,12 @@ static engram_status forgive(const chat *c, engram_status st, const engram_error
     return engram_poll(c->call->observer, err);
 }
 
+/* What people type from habit, to leave other programs. */
+static bool is_farewell(const char *message)
+{
+    return engram_choice_find("/bye|/exit|/quit", message) >= 0;
+}
+
 static engram_status converse(chat *c, engram_error *err)
 {
     engram_status st = engram_conversation_rest(c->conversation, &c->options, NULL, err);
@@ -129,6 +139,7 @@ static engram_status converse(chat *c, engram_error *err)
     for (bool ended = false; st == ENGRAM_OK && !ended;) {
         engram_error cause;
         st = await_message(c, &ended, &cause);
+        ended = ended || (st == ENGRAM_OK && is_farewell(engram_buffer_text(&c->message)));
         if (st == ENGRAM_OK && !ended && !is_blank(&c->message)) st = take_turn(c, &cause);
         st = forgive(c, st, &cause, err);
     }

@@ -29,7 +29,9 @@ static engram_status find_sources(engram_question *q, engram_error *err)
     }
     size_t n_guessed = engram_min(q->search.k, MAX_GUESSED_PASSAGES) * USUAL_PASSAGE_TOKENS;
     engram_status st = make_context(q, n_guessed, err);
-    return st == ENGRAM_OK ? engram_find(q->memory, q->text.data, &q->search, q->result, err) : st;
+    return st == ENGRAM_OK
+               ? engram_find_sources(q->memory, q->text.data, &q->search, q->result, err)
+               : st;
 }
 
 static engram_status answer(engram_question *q, engram_error *err)
@@ -60,9 +62,9 @@ static engram_status ask_here(engram_question *q, engram_error *err)
 static engram_status ask_upstream(engram_question *q, const engram_ask_options *given,
                                   engram_error *err)
 {
-    engram_status st = q->options.document
-                           ? engram_question_take_document(q, err)
-                           : engram_find(q->memory, q->text.data, &q->search, q->result, err);
+    engram_status st = q->options.document ? engram_question_take_document(q, err)
+                                           : engram_find_sources(q->memory, q->text.data,
+                                                                 &q->search, q->result, err);
     if (st == ENGRAM_OK) st = engram_question_sift_hits(q, err);
     if (st != ENGRAM_OK) return st;
     double start = engram_now_ms();

@@ -82,7 +82,7 @@ static engram_status list_all(listing *l, engram_error *err)
     if (st != ENGRAM_OK || l->files.size > 0) return st;
     return engram_fail(err, ENGRAM_ERR_INVALID,
                        "not engram-kv's folder: it has no .eng file under sessions, knowledge or "
-                       "data; `engram add` takes other folders");
+                       "data; `engram add` takes a folder of documents, and --store a backup");
 }
 
 static engram_status read_sidecar(const char *file, json_t *facts, engram_error *err)

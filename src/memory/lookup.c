@@ -4,6 +4,7 @@
 #include "text/source.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 typedef engram_status finder_fn(engram_store *store, const char *name, const char *space,
                                 engram_stored_document_fn *visit, void *user, engram_error *err);
@@ -64,6 +65,13 @@ static bool resolve(const engram *memory, const char *name, char **link, char **
     return is_allowed;
 }
 
+static const char *advice_on(const char *name)
+{
+    struct stat info;
+    if (stat(name, &info) != 0) return "; `engram list` shows the ids";
+    return S_ISDIR(info.st_mode) ? "; name a file, and not a folder" : "; add the file first";
+}
+
 engram_status engram_look_up(engram *memory, const char *name, const char *space, bool or_under,
                              engram_stored_document_fn *visit, void *user, engram_error *err)
 {
@@ -85,7 +93,7 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
                  {by_id, is_text ? id.data : NULL},
                  {by_path, link},
                  {by_path, target},
-                 {engram_store_each_named, or_under ? link : NULL}}; /* an import has no file */
+                 {engram_store_each_named, or_under ? link : NULL}}; /* even outside a fence */
 
     /* To a server's client, the request was sound, and the store's contents are in the way. */
     census c = {name, visit, user, memory->fence ? ENGRAM_ERR_CONFLICT : ENGRAM_ERR_INVALID};
@@ -100,8 +108,9 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
             st = tries[i].find(memory->store, tries[i].name, space, pass_on, &c, err);
     }
     if (st == ENGRAM_OK && c.space.size == 0)
-        st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: no such document in %s", name,
-                         space ? "that space" : "the store");
+        st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: no such document in %s%s", name,
+                         space ? "that space" : "the store",
+                         or_under || space || memory->fence ? "" : advice_on(name));
     engram_buffer_free(&c.space);
     engram_buffer_free(&id);
     free(link);

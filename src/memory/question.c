@@ -6,6 +6,7 @@
 #include "memory/prompt.h"
 #include "memory/result.h"
 #include "memory/search.h"
+#include "memory/stale.h"
 #include "memory/whole.h"
 
 enum {
@@ -98,6 +99,7 @@ static engram_status take_document(const engram_stored_document *document, void 
                          document->name, q->memory->engine.max_tokens);
     if (st == ENGRAM_OK) st = engram_result_add(q->result, &whole, 0, err);
     if (st == ENGRAM_OK) st = engram_result_paginate(q->result, q->memory->store, &whole, err);
+    if (st == ENGRAM_OK) engram_warn_if_stale(q->memory, document);
     q->document = document->id;
     engram_buffer_free(&text);
     return st;

@@ -190,8 +190,8 @@ static engram_status find_in(engram *memory, const char *query, const engram_sco
     return st;
 }
 
-engram_status engram_find(engram *memory, const char *query, const engram_search_options *options,
-                          engram_result *result, engram_error *err)
+static engram_status find(engram *memory, const char *query, const engram_search_options *options,
+                          bool bars_hearsay, engram_result *result, engram_error *err)
 {
     double start = engram_now_ms() - memory->load_ms;
     engram_buffer where = {0};
@@ -200,12 +200,25 @@ engram_status engram_find(engram *memory, const char *query, const engram_search
         st = engram_text_normalise(options->where[i], strlen(options->where[i]), &where, err);
         engram_buffer_put(&where, "", 1);
     }
-    engram_scope scope = {options->space, where.data, options->n_where};
+    engram_scope scope = {options->space, where.data, options->n_where, bars_hearsay};
     if (st == ENGRAM_OK) st = engram_buffer_status(&where, err);
     if (st == ENGRAM_OK) st = find_in(memory, query, &scope, options, result, err);
     engram_buffer_free(&where);
     result->search_ms = engram_now_ms() - memory->load_ms - start;
     return st;
+}
+
+engram_status engram_find(engram *memory, const char *query, const engram_search_options *options,
+                          engram_result *result, engram_error *err)
+{
+    return find(memory, query, options, false, result, err);
+}
+
+engram_status engram_find_sources(engram *memory, const char *question,
+                                  const engram_search_options *options, engram_result *result,
+                                  engram_error *err)
+{
+    return find(memory, question, options, !options->space && options->n_where == 0, result, err);
 }
 
 engram_status engram_search(engram *memory, const char *query, const engram_search_options *options,

@@ -22,6 +22,12 @@ engram_status engram_prepare_search(engram *memory, const engram_search_options 
 engram_status engram_find(engram *memory, const char *query, const engram_search_options *options,
                           engram_result *result, engram_error *err);
 
+/* The same, for an answer to be drawn from. What a model once made up must not come back as a
+ * source, so replies and questions are left out, unless a space or a condition asks for them. */
+engram_status engram_find_sources(engram *memory, const char *question,
+                                  const engram_search_options *options, engram_result *result,
+                                  engram_error *err);
+
 /* Ends a public call that began at `started`: hands over the result, or on failure frees it. */
 engram_status engram_deliver(engram *memory, engram_status outcome, double started,
                              engram_result *result, engram_result **out);

@@ -2,7 +2,7 @@
 
 #include "memory/ingest.h"
 #include "memory/lookup.h"
-#include "store/lapses.h"
+#include "store/barred.h"
 #include "text/json.h"
 
 /* Takes over the value. */

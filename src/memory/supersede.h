@@ -1,4 +1,4 @@
-/* Giving documents an end. store/lapses.h says how it is recorded. */
+/* Giving documents an end. store/barred.h says how it is recorded. */
 #ifndef ENGRAM_MEMORY_SUPERSEDE_H
 #define ENGRAM_MEMORY_SUPERSEDE_H
 

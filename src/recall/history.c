@@ -1,7 +1,7 @@
 #include "recall/history.h"
 
 #include "recall/paraphrase.h"
-#include "store/lapses.h"
+#include "store/barred.h"
 #include "store/verdicts.h"
 
 #include <math.h>
@@ -84,7 +84,7 @@ static engram_status consider(int64_t document, const char *question, bool is_ri
 
     bool other = n_passages(&precedent) == 0;
     if (st == ENGRAM_OK && !other)
-        st = engram_store_find_lapsed(q->store, precedent.passages.data, 1, &other, err);
+        st = engram_store_find_barred(q->store, q->scope, precedent.passages.data, 1, &other, err);
     precedent.inferred = !other && engram_phrasing_surplus(&q->phrasing, &judged, NULL) > 0;
     if (st == ENGRAM_OK && !other) st = differs(q, &judged, &precedent, &other, err);
     if (st == ENGRAM_OK && !other) st = keep(q->history, &precedent, err);

@@ -1,7 +1,7 @@
 #include "recall/rank.h"
 
+#include "store/barred.h"
 #include "store/context.h"
-#include "store/lapses.h"
 
 #include <stdlib.h>
 
@@ -32,7 +32,7 @@ static engram_status score(engram_ranking *r, engram_error *err)
         engram_history_exclude(&r->history, &r->field);
     }
     if (r->options->by != ENGRAM_BY_AUTO) return ENGRAM_OK;
-    st = engram_exclude_lapsed(r, ENGRAM_N_LEADERS, err); /* likewise */
+    st = engram_exclude_barred(r, ENGRAM_N_LEADERS, err); /* likewise */
     if (st == ENGRAM_OK) st = engram_heed_neighbours(r, err);
     if (st == ENGRAM_OK && engram_stage_is_on(r->options, ENGRAM_STAGE_METADATA))
         st = engram_heed_metadata(r, err);
@@ -46,7 +46,7 @@ static engram_status heed_history(engram_ranking *r, engram_error *err)
     return engram_history_promote(&r->history, &r->field, err);
 }
 
-/* The score of the best leader that is neither in the first's document, a copy of it, nor lapsed.
+/* The score of the best leader that is neither in the first's document, a copy of it, nor barred.
  */
 static engram_status find_rival(const engram_ranking *r, float *score, engram_error *err)
 {
@@ -55,11 +55,11 @@ static engram_status find_rival(const engram_ranking *r, float *score, engram_er
     bool found = false;
     for (size_t i = 1; st == ENGRAM_OK && !found && i < engram_n_matches(&r->best); i++) {
         int64_t id = r->field.ids[best[i].row];
-        bool has_lapsed = false;
+        bool is_barred = false;
         st = engram_store_are_rivals(r->store, r->field.ids[best[0].row], id, &found, err);
         if (st == ENGRAM_OK && found)
-            st = engram_store_find_lapsed(r->store, &id, 1, &has_lapsed, err);
-        found &= !has_lapsed;
+            st = engram_store_find_barred(r->store, r->scope, &id, 1, &is_barred, err);
+        found &= !is_barred;
         *score = best[i].score;
     }
     if (!found && engram_n_matches(&r->best) < ENGRAM_N_LEADERS) *score = 0;
@@ -108,13 +108,13 @@ engram_status engram_rank(engram_ranking *ranking, engram_error *err)
     engram_status st = engram_history_load(&r->history, r->store, r->scope, r->clues->text, err);
     if (st == ENGRAM_OK) st = score(r, err);
     if (st == ENGRAM_OK) st = heed_history(r, err);
-    if (st == ENGRAM_OK) st = engram_exclude_lapsed(r, r->options->k, err);
+    if (st == ENGRAM_OK) st = engram_exclude_barred(r, r->options->k, err);
     if (st == ENGRAM_OK) st = judge(r, err);
     if (st == ENGRAM_OK && r->best.size > 0 && r->judgement.level != ENGRAM_CONFIDENCE_HIGH &&
         engram_stage_is_on(r->options, ENGRAM_STAGE_TRAJECTORY))
         st = engram_correct_trajectory(r, err);
     if (st == ENGRAM_OK && r->stages & ENGRAM_STAGE_TRAJECTORY)
-        st = engram_exclude_lapsed(r, r->options->k, err);
+        st = engram_exclude_barred(r, r->options->k, err);
     if (st != ENGRAM_OK) return st;
     return engram_field_best(&r->field, r->field.scores, r->options->k, &r->best, err);
 }

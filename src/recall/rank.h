@@ -78,8 +78,8 @@ engram_status engram_measure_leaning(const engram_ranking *ranking, size_t row, 
 /* metadata.c, stage S4: leaders gain from metadata that the query mentions. */
 engram_status engram_heed_metadata(engram_ranking *ranking, engram_error *err);
 
-/* lapsed.c: leaves none that has expired or been superseded among the best n_wanted. */
-engram_status engram_exclude_lapsed(engram_ranking *ranking, size_t n_wanted, engram_error *err);
+/* barred.c: leaves none that has lapsed, or is barred as hearsay, among the best n_wanted. */
+engram_status engram_exclude_barred(engram_ranking *ranking, size_t n_wanted, engram_error *err);
 
 /* trajectory.c, stage S2: passages gain from lying between the query and its best hit. */
 engram_status engram_correct_trajectory(engram_ranking *ranking, engram_error *err);

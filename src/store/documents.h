@@ -63,8 +63,8 @@ engram_status engram_store_each_row(engram_store *store, const char *name, const
                                     engram_stored_document_fn *visit, void *user,
                                     engram_error *err);
 
-/* Those that came from this file, or from any under this folder. An unwatched origin does not
- * count. */
+/* Those that came from this file, or from any under this folder. An import goes by the path in
+ * its id, and not by where it was imported from. */
 engram_status engram_store_each_under(engram_store *store, const char *path, const char *space,
                                       engram_stored_document_fn *visit, void *user,
                                       engram_error *err);

@@ -85,14 +85,18 @@ engram_status engram_store_each_row(engram_store *store, const char *name, const
     return visit_documents(rows, visit, user, err);
 }
 
+#define ADDED_UNDER "SELECT document FROM origins WHERE device != ?3 AND" SQL_PATH_UNDER
+#define IMPORTED_UNDER                                                                             \
+    "SELECT document FROM (SELECT document, name AS path FROM origins JOIN documents e"            \
+    " ON e.id = document WHERE device = ?3 AND name LIKE '/%') AS imported"                        \
+    " WHERE" SQL_PATH_UNDER " OR substr(path, 1, length(?2) + 1) = ?2 || '#'"
+
 engram_status engram_store_each_under(engram_store *store, const char *path, const char *space,
                                       engram_stored_document_fn *visit, void *user,
                                       engram_error *err)
 {
     sql_rows rows = engram_sql_query(
-        store,
-        SELECT_DOCUMENTS " AND id IN (SELECT document FROM origins WHERE" SQL_PATH_UNDER
-                         " AND device != ?3) ORDER BY id",
+        store, SELECT_DOCUMENTS " AND id IN (" ADDED_UNDER " UNION " IMPORTED_UNDER ") ORDER BY id",
         SQL_ARGS(sql_text(space), sql_path(path), sql_size(ENGRAM_UNWATCHED)));
     return visit_documents(rows, visit, user, err);
 }

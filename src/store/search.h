@@ -9,6 +9,7 @@ typedef struct {
     const char *space; /* NULL for all */
     const char *where; /* n_where times "KEY=VALUE", each with its NUL */
     size_t n_where;
+    bool bars_hearsay; /* the replies and questions of conversations are not hits */
 } engram_scope;
 
 typedef struct {

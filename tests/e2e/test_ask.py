@@ -213,6 +213,23 @@ def test_an_append_keeps_the_start(engram: Engram) -> None:
     assert [path.read_bytes() for path in files] == [p.read_bytes() for p in engram.kv_files()]
 
 
+def test_a_file_that_has_changed_is_pointed_out(engram: Engram) -> None:
+    engram.keep(engram.write("lease.txt", "The rent is 950.\n"))
+    path = engram.write("lease.txt", "The rent is 950.\r\n")
+    engram.ask("Rent?", "--in", path)
+    path.write_text("The rent is 990.\n")
+    answer, warning = engram.ask_warned("Rent?", "--in", path)
+    assert "add it again" in warning and "950" in answer["sources"][0]["text"]
+    path.unlink()
+    engram.ask("Rent?", "--in", path)
+
+
+def test_what_cannot_be_asked_about_is_explained(notes: Engram) -> None:
+    assert "add the file first" in notes.fails("ask", "Why?", "--in", notes.write("new.md", "New."))
+    assert "not a folder" in notes.fails("ask", "Why?", "--in", ".")
+    assert "engram list" in notes.fails("ask", "Why?", "--in", "nothing")
+
+
 def test_an_edit_is_never_answered_from_the_old_text(engram: Engram) -> None:
     engram.keep("-", "--id", "log", stdin=sections("alpha", "beta"))
     old = engram.ask(QUESTION, "--in", "log")

@@ -236,6 +236,16 @@ def test_lines_are_edited_and_remembered(engram: Engram) -> None:
     assert engram.stats()["unread"] == 0
 
 
+def test_slash_quit_leaves_only_at_a_terminal(engram: Engram) -> None:
+    with Terminal(engram) as terminal:
+        terminal.expect("With --space default")
+        terminal.prompt()
+        terminal.type("/quit\r")
+        assert terminal.status() == 0
+    say(engram, "/quit")
+    assert transcript(engram)[::2] == ["/quit"]
+
+
 def test_ctrl_c_stops_only_the_reply(engram: Engram) -> None:
     say(engram, "Hello.")
     with Terminal(engram, ENDLESS) as terminal:

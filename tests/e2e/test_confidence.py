@@ -60,6 +60,12 @@ def test_ask_cautions_only_at_low(real: Engram) -> None:
     assert CAUTION in real.run("ask", UNANSWERED["history"], "--max-tokens", 1).out
 
 
+@pytest.mark.real
+def test_search_cautions_only_at_low(real: Engram) -> None:
+    assert not real.run("search", ANSWERED["cat"]).err
+    assert "No passage clearly fits" in real.run("search", UNANSWERED["history"]).err
+
+
 def test_a_tie_between_different_documents_is_not_high(engram: Engram) -> None:
     texts = {hour: f"The island ferry leaves at {hour}." for hour in ("nine", "ten")}
     engram.keep("-", stdin=documents(NOTES | {"ferry": "None."} | texts))

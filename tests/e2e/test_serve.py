@@ -47,6 +47,9 @@ def test_files_and_paths(server: Served, engram: Engram) -> None:
     assert server.call("POST", "/v1/files?name=rows.jsonl&space=rows", rows)["added"] == 2
     binary = server.send("POST", "/v1/files?name=x.bin", bytes(range(256)))
     assert binary.status == 422 and "binary" in binary.json["warnings"][0]
+    as_form = {"Content-Type": "multipart/form-data; boundary=x"}
+    form = server.send("POST", "/v1/files?name=form.txt", b"--x\r\n\r\nText.\r\n--x--", as_form)
+    assert form.status == 400 and "--data-binary" in form.json["error"]["message"]
     assert server.call("POST", "/v1/paths", {"path": str(engram.write("n.md", "Note."))})["added"]
     assert "--allow" in server.fails(403, "POST", "/v1/paths", {"path": str(engram.folder.parent)})
     assert engram.ids() == ["n.md", "café.txt", "a", "b"]

@@ -51,6 +51,20 @@ def test_search_finds_turns_and_list_leaves_them_out(engram: Engram) -> None:
     assert len(engram.ids("--space", "chat:trip")) == 4
 
 
+def test_replies_and_questions_are_no_sources_unless_asked_for(engram: Engram) -> None:
+    turns = [("When is the ferry? ", "The ferry goes at noon."), ("I hate the ferry.", "Oh.")]
+    begin(engram, [*turns, ("ferry\uff1f", "Yes.")], "trip")
+    engram.add("-", "--id", "timetable", stdin="The ferry leaves at six.")
+
+    def sources(*options: str) -> set[str]:
+        return set(engram.names(engram.ask("ferry", "-k", 9, *options)["sources"]))
+
+    assert sources() == {"timetable", "trip#2"}
+    said = {"trip#1", "trip#1-reply", "trip#2", "trip#3"}
+    assert sources("--space", "chat:trip") >= said
+    assert sources("--where", "conversation=trip") >= said
+
+
 def test_a_fork_goes_its_own_way_and_reads_nothing_twice(engram: Engram) -> None:
     begin(engram, filler(5))
     engram.json("read")

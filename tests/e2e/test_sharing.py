@@ -133,6 +133,26 @@ def test_imported_text_outlasts_its_file(engram: Engram) -> None:
     assert engram.ids() == ["bread", "ferry"]
 
 
+def test_forgetting_a_path_reaches_what_was_imported_under_it(engram: Engram) -> None:
+    for name in ("notes/a.md", "notes/deep/b.md", "notes2/c.md"):
+        engram.write(name, f"This is {name}.")
+    engram.write("rows.csv", "id,text\n1,One.\n2,Two.\n")
+    sender = person(engram, "sender")
+    sender.keep(".")
+    sender.run("export", "all.eng")
+    take(engram, "all.eng")
+    engram.write("notes/a.md", "Edited.")
+    engram.keep("notes/a.md")
+
+    for path in ("notes/a.md", "notes"):
+        assert "say which" in engram.fails("forget", path)
+    lines = engram.run("search", "edited deep").out.splitlines()
+    assert sorted(" in imported" in line for line in lines[::2]) == [False, True]
+    assert engram.json("forget", "notes", "--space", "imported")["removed"] == 2
+    assert engram.json("forget", "rows.csv")["removed"] == 2
+    assert sorted(engram.ids()) == ["notes/a.md", "notes2/c.md"]
+
+
 def test_an_import_is_all_or_nothing(engram: Engram) -> None:
     engram.keep("-", "--id", "mine", stdin="Mine.")
     file = Bundle.read(bundle(engram, "a.eng", a="One."))

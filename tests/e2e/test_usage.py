@@ -50,6 +50,11 @@ def test_help(engram: Engram, command: str) -> None:
     [
         ("", "no command"),
         ("recall", 'unknown command "recall"'),
+        ("serach x", "did you mean search?"),
+        ("lst", "did you mean list?"),
+        ("sessions list", "did you mean session?"),
+        ("vec bwild", '"vec bwild"; did you mean build?'),
+        ("proxy llama-server -m model.gguf", "put -- before the server's command"),
         ("remember x --expires soon", "expires takes a time such as"),
         ("remember x --expires 2030-02-31", "expires takes a time such as"),
         ("remember x --expires 30-01-31", "expires takes a time such as"),

@@ -1,8 +1,8 @@
-/* Taking what has expired or been superseded out of the running. Only the leaders are looked up, so
+/* Taking what store/barred.h bars out of the running. Only the leaders are looked up, so
  * the cost does not grow with the store. */
 #include "recall/rank.h"
 
-#include "store/lapses.h"
+#include "store/barred.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,20 +13,20 @@ static engram_status sift(engram_ranking *r, size_t *n_sound, engram_error *err)
     const engram_match *leaders = (const engram_match *)r->best.data + *n_sound;
     size_t n = engram_n_matches(&r->best) - *n_sound;
     int64_t *ids = calloc(n, sizeof *ids);
-    bool *lapsed = calloc(n, sizeof *lapsed);
-    engram_status st = ids && lapsed ? ENGRAM_OK : engram_fail_nomem(err);
+    bool *barred = calloc(n, sizeof *barred);
+    engram_status st = ids && barred ? ENGRAM_OK : engram_fail_nomem(err);
     for (size_t i = 0; st == ENGRAM_OK && i < n; i++) ids[i] = r->field.ids[leaders[i].row];
-    if (st == ENGRAM_OK) st = engram_store_find_lapsed(r->store, ids, n, lapsed, err);
+    if (st == ENGRAM_OK) st = engram_store_find_barred(r->store, r->scope, ids, n, barred, err);
     for (size_t i = 0; st == ENGRAM_OK && i < n; i++) {
-        if (lapsed[i]) r->field.scores[leaders[i].row] = -INFINITY;
-        *n_sound += !lapsed[i];
+        if (barred[i]) r->field.scores[leaders[i].row] = -INFINITY;
+        *n_sound += !barred[i];
     }
     free(ids);
-    free(lapsed);
+    free(barred);
     return st;
 }
 
-engram_status engram_exclude_lapsed(engram_ranking *ranking, size_t n_wanted, engram_error *err)
+engram_status engram_exclude_barred(engram_ranking *ranking, size_t n_wanted, engram_error *err)
 {
     size_t n_sound = 0;
     engram_status st = ENGRAM_OK;
