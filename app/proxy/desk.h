@@ -13,6 +13,9 @@
 /* Fewer tokens than these are not worth a file. */
 enum { ENGRAM_FEW_TOKENS = 32 };
 
+/* The time that a smaller file takes tells of the machine's load, and not of what a file costs. */
+enum { ENGRAM_TIMED_BYTES = 8 << 20 };
+
 /* A request that has been put in a slot, or is on its way there. */
 typedef struct {
     engram_visit *visit; /* held; NULL if there is none */

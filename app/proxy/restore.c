@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { MAX_TRIES = 4, FIXED_MS = 1, TIMED_BYTES = 8 << 20 };
+enum { MAX_TRIES = 4, FIXED_MS = 1 };
 
 /* An estimate that stops every restore would never be corrected. */
 #define OPTIMISM 0.95
@@ -111,7 +111,7 @@ static void record(const engram_desk_turn *t, size_t slot, engram_visit *visit,
     visit->ms_per_token = found->cost_ms / (double)found->n_tokens;
     visit->restoring_ms = ms;
     engram_slot_fill(&desk->slots[slot], (engram_run){visit->tokens.data, found->n_tokens});
-    if (found->n_bytes >= TIMED_BYTES)
+    if (found->n_bytes >= ENGRAM_TIMED_BYTES)
         desk->restoring_ms_per_byte =
             (desk->restoring_ms_per_byte + ms / (double)found->n_bytes) / 2;
 }

@@ -69,7 +69,8 @@ static engram_status save(const engram_desk_turn *t, size_t slot, engram_role ro
     if (st == ENGRAM_OK) st = engram_save_to_file(t, slot, &name, &n, err);
     if (st == ENGRAM_OK && n == 0) engram_slot_forget(&t->desk->slots[slot]);
     if (st != ENGRAM_OK || n == 0) return st;
-    if (n >= MANY_TOKENS) t->desk->saving_ms_per_token = (engram_now_ms() - start) / (double)n;
+    if (n >= MANY_TOKENS && engram_spool_size(&t->office->spool, &name) >= ENGRAM_TIMED_BYTES)
+        t->desk->saving_ms_per_token = (engram_now_ms() - start) / (double)n;
 
     st = engram_desk_verify(t, err);
     if (st == ENGRAM_OK) return engram_save_file(t, slot, &name, n, role, visit, err);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* engram-ID.lock and engram-ID.N.slot, where the ID is 16 hexadecimal digits. */
@@ -112,6 +113,12 @@ engram_status engram_spool_map(const engram_spool *spool, const engram_spool_nam
     engram_status st = engram_fd_map(fd, spool->path, out, err);
     close(fd);
     return st;
+}
+
+uint64_t engram_spool_size(const engram_spool *spool, const engram_spool_name *name)
+{
+    struct stat info;
+    return fstatat(spool->folder, name->text, &info, 0) == 0 ? (uint64_t)info.st_size : 0;
 }
 
 void engram_spool_remove(const engram_spool *spool, const engram_spool_name *name)

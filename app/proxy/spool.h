@@ -30,6 +30,7 @@ engram_status engram_spool_create(const engram_spool *spool, const engram_spool_
                                   engram_error *err);
 engram_status engram_spool_map(const engram_spool *spool, const engram_spool_name *name,
                                engram_mapping *out, engram_error *err);
+uint64_t engram_spool_size(const engram_spool *spool, const engram_spool_name *name); /* or 0 */
 void engram_spool_remove(const engram_spool *spool, const engram_spool_name *name);
 
 #endif
