@@ -24,6 +24,7 @@ typedef struct {
     size_t n_stored;    /* of its tokens, as far as is known */
     size_t n_common;    /* with what the slot had */
     size_t n_explained; /* the most that it could reuse from KV that is known to be exact */
+    bool was_cut_short; /* the client left while the proxy had the slot evaluate its prompt */
     bool counts_on_rewind, is_pinned, was_disturbed, was_judged;
 } engram_booking;
 
@@ -148,6 +149,11 @@ void engram_slot_forget(engram_slot_view *slot);
 void engram_slot_fill(engram_slot_view *slot, engram_run tokens);
 
 engram_status engram_slot_erase(const engram_desk_turn *t, size_t slot, engram_error *err);
+
+/* Whether a recurrent state may stand at the prompt's very end. The server would take it back by
+ * one token, which aborts b9222. */
+bool engram_slot_may_end_with(const engram_desk *desk, const engram_slot_view *slot,
+                              engram_run prompt);
 
 /* How many of a prompt's tokens the server is expected to reuse from a slot. */
 size_t engram_slot_offer(const engram_desk *desk, const engram_slot_view *slot, engram_run prompt);

@@ -16,7 +16,6 @@ typedef struct {
     bool can_pin, has_snapshots;
     engram_found found;
     engram_booking booking;
-    bool was_cut_short; /* the client left while the slot was evaluating its prompt */
 } engram_plan;
 
 static inline size_t engram_plan_offer(const engram_plan *p, size_t slot)

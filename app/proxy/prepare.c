@@ -50,6 +50,7 @@ static bool must_erase(const engram_plan *p, const engram_slot_view *view, size_
     /* A restored window lacks its older cells, and with --swa-full the server would not notice. */
     if (n_offered == 0 && p->has_snapshots && view->was_restored) return true;
     if (p->prompt.n_tokens == 0) return false;
+    if (engram_slot_may_end_with(p->desk, view, p->prompt)) return true;
     if (p->desk->has_adapters) return n_offered == 0;
     return view->is_suspect && view->tokens.size > 0 && n_offered > view->n_exact &&
            n_offered < ENGRAM_FEW_TOKENS;
@@ -136,7 +137,7 @@ engram_status engram_prepare(const engram_desk_turn *t, engram_order *order, eng
     p.booking.mark = prompt.n_tokens - engram_min(prompt.n_tokens / 2, OPENER_TOKENS);
     engram_status st = carry_out(&p, err);
     engram_buffer_free(&p.found.parts);
-    if (st != ENGRAM_OK && !p.was_cut_short) return st;
+    if (st != ENGRAM_OK && !p.booking.was_cut_short) return st;
     p.booking.visit = engram_visit_hold(visit);
     t->desk->pending = p.booking;
     return st;

@@ -34,8 +34,23 @@ engram_status engram_slot_erase(const engram_desk_turn *t, size_t slot, engram_e
     return st;
 }
 
+bool engram_slot_may_end_with(const engram_desk *desk, const engram_slot_view *slot,
+                              engram_run prompt)
+{
+    engram_run known = engram_run_of(&slot->tokens);
+    if (desk->form.is_known && !engram_form_has(&desk->form, ENGRAM_RECURRENT)) return false;
+    if (known.n_tokens != prompt.n_tokens || engram_run_common(known, prompt) < prompt.n_tokens)
+        return false;
+    if (slot->is_complete) return true;
+    /* A reply's last token is never evaluated, and one that was cancelled has no count. */
+    const engram_visit *last = slot->unsaved.visit;
+    return last && last->is_finished && !slot->unsaved.was_cut_short &&
+           last->reply.n_generated <= 1;
+}
+
 size_t engram_slot_offer(const engram_desk *desk, const engram_slot_view *slot, engram_run prompt)
 {
+    if (engram_slot_may_end_with(desk, slot, prompt)) return 0;
     engram_run known = engram_run_of(&slot->tokens);
     prompt.n_tokens--; /* the last is always evaluated */
     size_t n = engram_run_common(known, prompt);

@@ -32,7 +32,7 @@ static engram_status snap(engram_plan *p, size_t end, size_t n_least, engram_rol
         visit->silent_since_ms = engram_now_ms();
     st = engram_upstream_prefill(&p->t->up, p->desk->n_slots > 1 ? (int)slot : -1, start, false,
                                  &counts, err);
-    p->was_cut_short = p->booking.is_pinned = st == ENGRAM_ERR_CANCELLED;
+    p->booking.was_cut_short = p->booking.is_pinned = st == ENGRAM_ERR_CANCELLED;
     if (st != ENGRAM_OK) return st;
 
     if (visit->n_prefilled == 0) visit->first_prefill = counts;

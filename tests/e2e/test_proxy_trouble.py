@@ -106,6 +106,17 @@ def test_a_crowd_gets_its_own_replies(rig: Rig, models: Path, name: str, flags: 
         rig.check(reply, messages)
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_prompt_that_the_slot_ends_with_is_sent_again(rig: Rig, models, is_saved: bool) -> None:
+    """b9222 aborts if it has to take a recurrent state back by one token."""
+    proxy = rig.start(models / "hybrid.gguf", "--parallel", 1, "--cache-ram", 0)
+    messages = conversation("a", 3)
+    (rig.tell if is_saved else rig.ask)(messages, max_tokens=1)
+    reply = rig.ask(messages)
+    assert proxy.line(2)["reused_tokens"] > 300 and not proxy.warnings
+    rig.check(reply, messages)
+
+
 def test_a_restored_slot_is_not_rewound_to_another_conversation(rig: Rig, models: Path) -> None:
     """b9222 keeps a slot's checkpoints through a restore, and would use them for a rewind."""
     rig.start(models / "hybrid-mamba.gguf", "--parallel", 1, "--cache-ram", 0)
