@@ -198,6 +198,8 @@ def meddled_with(rig: Rig, before: Hook, after: Hook = lambda *_: None) -> Itera
             self.end_headers()
             with suppress(ConnectionError):
                 self.wfile.write(body)
+                if body.endswith(b"[DONE]\n\n"):
+                    self.rfile.read()  # so the client hangs up before the body has ended
 
         do_GET = do_POST = relay
 
