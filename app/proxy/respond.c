@@ -1,6 +1,7 @@
 /* Answering a client: with the server's reply, or with one of the proxy's own. */
 #include "proxy/exchange.h"
 
+#include "base/suffix.h"
 #include "base/utf8.h"
 
 #include <stdlib.h>
@@ -52,11 +53,7 @@ bool engram_send_error(engram_proxy_exchange *x, unsigned status, engram_error *
 }
 
 /* OpenAI's clients hang up on this event, without waiting for the end of the body. */
-static bool ends_events(const char *block, size_t n)
-{
-    static const char done[] = "data: [DONE]\n\n";
-    return n >= strlen(done) && memcmp(block + n - strlen(done), done, strlen(done)) == 0;
-}
+#define LAST_EVENT "data: [DONE]\n\n"
 
 static ssize_t pass_on(void *user, uint64_t position, char *block, size_t capacity)
 {
@@ -69,7 +66,7 @@ static ssize_t pass_on(void *user, uint64_t position, char *block, size_t capaci
     if (st != ENGRAM_OK) return MHD_CONTENT_READER_END_WITH_ERROR;
     if (x->visit) engram_counts_scan(&x->visit->reply, block, n);
     x->n_left -= (int64_t)n;
-    if (n == 0 || x->n_left == 0 || ends_events(block, n))
+    if (n == 0 || x->n_left == 0 || engram_ends_with(block, n, LAST_EVENT))
         engram_exchange_finish(x, engram_relay_code(x->relay));
     return n > 0 ? (ssize_t)n : MHD_CONTENT_READER_END_OF_STREAM;
 }

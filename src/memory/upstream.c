@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/suffix.h"
 #include "base/utf8.h"
 #include "net/events.h"
 #include "net/url.h"
@@ -15,17 +16,12 @@
 
 enum { MAX_REPLY = 32 << 20, HTTP_OK = 200, HTTP_UNAUTHORISED = 401 };
 
-static bool ends_with(const char *text, size_t n, const char *end)
-{
-    return n >= strlen(end) && strncmp(text + n - strlen(end), end, strlen(end)) == 0;
-}
-
 /* People give the host alone, the base, or the whole route. */
 static void put_base(engram_buffer *out, const char *url)
 {
     size_t n = strlen(url);
     while (url[n - 1] == '/') n--;
-    if (ends_with(url, n, COMPLETIONS)) n -= strlen(COMPLETIONS);
+    if (engram_ends_with(url, n, COMPLETIONS)) n -= strlen(COMPLETIONS);
     const char *path = strchr(strstr(url, "//") + 2, '/');
     engram_buffer_printf(out, "%.*s%s", (int)n, url, path && path < url + n ? "" : "/v1");
 }

@@ -2,6 +2,8 @@
  * leaves the start of the prompt alone, and so all the KV that was made behind it. */
 #include "model/reply.h"
 
+#include "base/suffix.h"
+
 #include <string.h>
 
 typedef struct {
@@ -30,12 +32,6 @@ static const rule remembered[] = {
     {"<|begin|>assistant<|think|>", "<|think|><|end|><|begin|>assistant<|content|>"}, /* Solar */
 };
 
-static bool ends_with(const char *text, const char *end)
-{
-    size_t n = strlen(text), n_end = strlen(end);
-    return n >= n_end && strcmp(text + n - n_end, end) == 0;
-}
-
 /* A switch of another name shows by its effect. */
 static bool has_switch(const engram_chat *chat, const char *prompt)
 {
@@ -54,7 +50,7 @@ static const char *past_thought(const engram_chat *chat, const char *prompt, con
     if (strstr(closing, "</think>")) return "";
     if (strstr(closing, "<think>")) return "\n</think>\n\n";
     for (size_t i = 0; i < ENGRAM_COUNT(begun); i++)
-        if (ends_with(closing, begun[i].sign)) return begun[i].start;
+        if (engram_ends_with(closing, strlen(closing), begun[i].sign)) return begun[i].start;
     for (size_t i = 0; i < ENGRAM_COUNT(instructed); i++)
         if (strstr(prompt, instructed[i].sign)) return instructed[i].start;
     for (size_t i = 0; i < ENGRAM_COUNT(remembered); i++)
@@ -65,7 +61,8 @@ static const char *past_thought(const engram_chat *chat, const char *prompt, con
 
 const char *engram_reply_start(const engram_chat *chat, const char *prompt, const char *closing)
 {
-    if (ends_with(closing, "\n>>>")) return "all\n"; /* Functionary first says whom it addresses */
+    if (engram_ends_with(closing, strlen(closing), "\n>>>"))
+        return "all\n"; /* Functionary first says whom it addresses */
     return chat->think ? "" : past_thought(chat, prompt, closing);
 }
 

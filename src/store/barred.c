@@ -1,6 +1,7 @@
 #include "store/barred.h"
 
 #include "base/clock.h"
+#include "base/suffix.h"
 #include "store/conversations.h"
 #include "store/sql.h"
 
@@ -38,10 +39,8 @@ static bool is_question(const char *text)
     static const char *const marks[] = {"?", "\uFF1F", "\u061F"}; /* Latin, Chinese, Arabic */
     size_t n = strlen(text);
     while (n > 0 && strchr(" \t\n", text[n - 1])) n--;
-    for (size_t i = 0; i < ENGRAM_COUNT(marks); i++) {
-        size_t length = strlen(marks[i]);
-        if (n >= length && memcmp(text + n - length, marks[i], length) == 0) return true;
-    }
+    for (size_t i = 0; i < ENGRAM_COUNT(marks); i++)
+        if (engram_ends_with(text, n, marks[i])) return true;
     return false;
 }
 
