@@ -86,7 +86,9 @@ def wait_until_healthy(process: subprocess.Popen[bytes], log: Path, slots: Path)
                 assert server.request("/health") == {"status": "ok"}
                 return server
         time.sleep(0.02)
-    raise RuntimeError(f"llama-server did not start:\n{log.read_text(errors='replace')[-2000:]}")
+    # A thread writes the log and the server exits without waiting for it, so it may be empty.
+    end = "never became healthy" if process.returncode is None else f"exited {process.returncode}"
+    raise RuntimeError(f"{process.args} {end}:\n{log.read_text(errors='replace')[-2000:]}")
 
 
 @contextmanager

@@ -43,9 +43,9 @@ def test_a_slot_outlives_its_server(models: Path, tmp_path: Path) -> None:
 
 
 @pytest.mark.slow
-def test_a_server_that_cannot_start_says_why(tmp_path: Path) -> None:
+def test_a_server_that_cannot_start_is_named_with_its_status(tmp_path: Path) -> None:
     with (
-        pytest.raises(RuntimeError, match=r"missing\.gguf"),
+        pytest.raises(RuntimeError, match=r"missing\.gguf.* exited 1:"),
         llama_server(tmp_path / "missing.gguf", tmp_path / "slots"),
     ):
         pass
