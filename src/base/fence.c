@@ -86,7 +86,7 @@ static engram_status resolve(const engram_fence *fence, const char *path, char *
 engram_status engram_fence_check(const engram_fence *fence, const char *path, engram_error *err)
 {
     char *real = NULL;
-    engram_status st = resolve(fence, path, &real, err);
+    engram_status st = fence ? resolve(fence, path, &real, err) : ENGRAM_OK;
     free(real);
     return st;
 }
@@ -111,8 +111,9 @@ engram_status engram_fence_open(const engram_fence *fence, const char *path, int
                                 engram_error *err)
 {
     char *real = NULL;
-    engram_status st = resolve(fence, path, &real, err);
-    *fd = st == ENGRAM_OK ? open_without_links(real, flags) : -1;
+    engram_status st = fence ? resolve(fence, path, &real, err) : ENGRAM_OK;
+    *fd = -1;
+    if (st == ENGRAM_OK) *fd = fence ? open_without_links(real, flags) : open(path, flags);
     if (st == ENGRAM_OK && *fd < 0) st = engram_fail_errno(err, path);
     free(real);
     return st;

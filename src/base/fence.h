@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-/* Start from {0}, which lets nothing through. */
+/* Start from {0}, which lets nothing through. To check or open, NULL stands for no fence. */
 typedef struct {
     engram_buffer folders; /* resolved, each with its NUL */
 } engram_fence;

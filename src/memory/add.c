@@ -159,15 +159,11 @@ static engram_status open_file(const engram *memory, const char *path, int *fd, 
                                engram_error *err)
 {
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
-    engram_status st = ENGRAM_OK;
-    if (memory->fence)
-        st = engram_fence_open(memory->fence, path, flags, fd, err);
-    else
-        *fd = open(path, flags);
+    engram_status st = engram_fence_open(memory->fence, path, flags, fd, err);
     if (st == ENGRAM_ERR_FORBIDDEN)
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                            "a link that leads out of the allowed folders");
-    if (st == ENGRAM_OK && (*fd < 0 || fstat(*fd, info) != 0)) st = engram_fail_errno(err, path);
+    if (st == ENGRAM_OK && fstat(*fd, info) != 0) st = engram_fail_errno(err, path);
     return st;
 }
 
@@ -251,8 +247,7 @@ static engram_status add_path(adder *a, const char *given, engram_error *err)
     char *path = NULL;
     bool is_folder = false;
     engram_error cause;
-    const engram_fence *fence = a->ingest.memory->fence;
-    engram_status st = fence ? engram_fence_check(fence, given, &cause) : ENGRAM_OK;
+    engram_status st = engram_fence_check(a->ingest.memory->fence, given, &cause);
     if (st == ENGRAM_OK) st = examine(given, &path, &is_folder, &cause);
     if (st != ENGRAM_OK) {
         st = report(a, given, st, &cause, err);

@@ -23,7 +23,6 @@ static int open_if_touched(const engram *memory, const engram_stored_document *d
     struct stat info;
     if (*path != '/' || stat(path, &info) != 0 || !S_ISREG(info.st_mode)) return -1;
     if (info.st_ctime < document->modified || engram_is_in_store(memory, path)) return -1;
-    if (!memory->fence) return open(path, flags);
     int fd = -1;
     return engram_fence_open(memory->fence, path, flags, &fd, NULL) == ENGRAM_OK ? fd : -1;
 }
