@@ -1,8 +1,9 @@
 #include "cli/help.h"
 
 #include <stdio.h>
+#include <string.h>
 
-enum { HELP_COLUMN = 25 };
+enum { HELP_COLUMN = 25, LIST_WIDTH = 80 };
 
 static void print_params(const char *heading, const engram_param *params)
 {
@@ -18,10 +19,24 @@ static void print_params(const char *heading, const engram_param *params)
     }
 }
 
-static void print_shared_params(const char *heading, bool storeless)
+/* Goes on from a column, and returns the one that it reaches. */
+static int print_names(const engram_param *params, int column)
 {
-    if (!storeless) print_params(heading, engram_store_params);
-    print_params(storeless ? heading : NULL, engram_global_params);
+    for (; params->name; params++) {
+        if (column > 0) column += printf(",");
+        bool wraps = column == 0 || column + (int)strlen(params->name) > LIST_WIDTH;
+        if (wraps) column = printf("\n ");
+        column += printf(" %s%s", engram_dashes(params), params->name);
+    }
+    return column;
+}
+
+/* By name alone, lest they bury the command's own. */
+static void print_shared_params(const engram_op *op)
+{
+    fputs("\nOptions for every command, which `engram --help` explains:", stdout);
+    print_names(engram_global_params, op->storeless ? 0 : print_names(engram_store_params, 0));
+    putchar('\n');
 }
 
 static void print_commands(const engram_group *group)
@@ -40,7 +55,8 @@ static void print_overview(void)
     print_commands(NULL);
     for (const engram_group *group = engram_command_groups; group->name; group++)
         printf("  %-10s%s\n", group->name, group->summary);
-    print_shared_params("Options, before or after the command", false);
+    print_params("Options, before or after the command", engram_store_params);
+    print_params(NULL, engram_global_params);
     puts("\nTo begin:\n"
          "  engram add ~/notes\n"
          "  engram ask \"When does the ferry leave?\"\n\n"
@@ -62,7 +78,7 @@ static void print_op(const engram_op *op)
         printf(op->operand_optional ? " [%s]" : " %s", operand->value);
     printf("\n\n%s.\n\n%s\n", op->summary, op->details);
     print_params("Options", op->params);
-    print_shared_params("Options for every command", op->storeless);
+    print_shared_params(op);
     printf("\nExample:\n  engram %s\n", op->example);
 }
 

@@ -63,7 +63,7 @@ def of_c(_: Engram) -> Iterator[str]:
 def of_commands(engram: Engram, *words: str) -> Iterator[str]:
     name = " ".join(("engram", *words))
     text = engram.run(*words, "--help").out
-    own, *shared = text.split("Options for every command:")
+    own, *shared = text.split("Options for every command")
     yield f"{name} takes the options of engram" if shared else name
     for option, value in re.findall(r"^  (--?[\w-]+)(?: (\S+))?", own, re.M):
         choices = [choice for choice in value.split("|") if choice.islower()]

@@ -46,6 +46,10 @@ def options_in(text):
     return re.findall(r"^  (--?[a-z][a-z0-9-]*) ", text, re.M)
 
 
+def shared_options():
+    return options_in(output(BUILD / "engram", "--help"))
+
+
 def test_the_man_page_has_every_command_and_option_and_no_warning():
     env = os.environ | {"MANWIDTH": "200", "LC_ALL": "C.UTF-8"}
     command = ["man", "--warnings=w", "--local-file", BUILD / "engram.1"]
@@ -60,7 +64,8 @@ def test_the_man_page_has_every_command_and_option_and_no_warning():
         for paragraph in text.split("\n\n")[1:3]:
             assert " ".join(paragraph.split()) in section
         assert section.endswith(" ".join(text.split("Example:")[1].split()))
-        assert [o for o in options_in(text) if f" {o} " not in section and o not in shared] == []
+        assert [option for option in options_in(text) if f" {option} " not in section] == []
+    assert [option for option in shared_options() if option not in shared] == []
 
 
 @contextmanager
@@ -132,8 +137,8 @@ def test_tab_completes(complete, typed, expected):
 
 def test_tab_knows_every_command_and_its_own_options(complete):
     for name, text in helps():
-        options = options_in(text)
-        own = options_in(text.split("Options for every command")[0])
+        own = options_in(text)
+        options = own + shared_options()
         for word in own:
             if sum(option.startswith(word[:-1]) for option in options) == 1:
                 assert complete(f"{name} {word[:-1]}") == f"{name} {word}"

@@ -45,6 +45,15 @@ def test_help(engram: Engram, command: str) -> None:
     assert not engram.has_store()
 
 
+def test_a_command_only_names_the_shared_options(engram: Engram) -> None:
+    def named(*command: str) -> list[str]:
+        text = engram.run(*command, "--help").out
+        return text.split("`engram --help` explains:")[1].split("\n\n")[0].replace(",", "").split()
+
+    assert named("search") == re.findall(r"^  (--\S+)", engram.run("--help").out, re.M)
+    assert named("vec", "info") == ["--threads", "--json", "--help", "--version"]
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
