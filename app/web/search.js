@@ -18,11 +18,19 @@ function terms({ attended = [] }, query) {
   if (attended.length) return attended.map(({ word, share }) => [new RegExp(whole(word), "gu"), share]);
   const words = [...new Intl.Segmenter("en", { granularity: "word" }).segment(query)]
     .filter(part => part.isWordLike).map(part => part.segment);
-  const telling = words.filter(word => !COMMON.test(word));
-  return (telling.length ? telling : words).map(word => {
+  return words.map(word => {
     const stem = [...word].slice(0, STEM);
     return [new RegExp(whole(stem.join(""), stem.length < STEM ? "s?" : `${LETTER}*`), "giu"), STRONG_SHARE];
   });
+}
+
+// A common word recurs all over a passage, so it is marked only beside a telling one.
+function findMarks(text, sought) {
+  const marks = sought
+    .flatMap(term => [...text.matchAll(term[0])].map(found => ({ at: found.index, end: found.index + found[0].length, term })))
+    .sort((a, b) => a.at - b.at);
+  const telling = marks.filter(({ at, end }) => !COMMON.test(text.slice(at, end)));
+  return marks.filter(({ at, end }) => !telling.length || telling.some(other => at <= other.end + 1 && other.at <= end + 1));
 }
 
 // The stretch that holds the most weight, with each word counted once.
@@ -47,9 +55,7 @@ function excerpt(hit, query) {
   // Lines of prose are joined, but headings, rows and items keep their own. Rules say nothing.
   const text = hit.text.replace(/^[-|:= ]{3,}\n/gm, "").trim().replace(/\s+(?=(\S\S?))/g, (gap, next) =>
     /\n\s*\n/.test(gap) || (gap.includes("\n") && /^[#|]|^[-*]$/.test(next)) ? "\n" : " ");
-  const marks = terms(hit, query)
-    .flatMap(term => [...text.matchAll(term[0])].map(found => ({ at: found.index, end: found.index + found[0].length, term })))
-    .sort((a, b) => a.at - b.at);
+  const marks = findMarks(text, terms(hit, query));
   const start = bestStart(marks, text.length), stop = boundary(text, start + WIDTH);
   let done = boundary(text, start);
   const parts = [done > 0 && "… "];

@@ -1,6 +1,6 @@
 // What the store holds, and what the server is doing.
 import { call, reason } from "./api.js";
-import { $, count, joined, progress, size, write } from "./show.js";
+import { $, count, joined, number, progress, size, write } from "./show.js";
 
 const BRISK_MS = 400, RETRY_MS = 2000, IDLE_MS = 10000;
 const STALLED_MS = 5000; // with --no-read, what is unread stays so
@@ -17,16 +17,18 @@ function showTier(id, bytes, part, whole, note) {
 
 function showTiers({ bytes, cold, tokens, passages, unread, passages_with_kv: warm, model }) {
   const used = bytes.passage_kv + bytes.prefix_kv;
+  const share = part => (part && part < passages ? `${number(part)} of ${count(passages, "passage")}`
+    : (part > 1 ? "All " : "") + count(part, "passage"));
   write($("holdings"), tokens ? joined(model?.split("/").pop(), `${count(tokens, "token")} read`) : "Nothing read yet");
-  showTier("text", size(bytes.text), passages, passages, `${count(passages, "passage")}, never evicted`);
+  showTier("text", size(bytes.text), passages, passages, `${share(passages)}, never evicted`);
   showTier("keys", size(bytes.search_keys + bytes.vectors), passages - unread, passages,
-    `${count(passages - unread, "passage")}, never evicted`);
+    `${share(passages - unread)}, never evicted`);
   showTier("warm", size(used), warm, passages,
-    count(warm, "passage") + (bytes.prefix_kv ? `, and ${size(bytes.prefix_kv)} of prefixes and chats` : ""));
+    share(warm) + (bytes.prefix_kv ? `; ${size(bytes.prefix_kv)} of prefixes and chats` : ""));
   showTier("budget", bytes.kv_budget ? size(bytes.kv_budget) : "", used, bytes.kv_budget,
     bytes.kv_budget ? `${size(Math.max(0, bytes.kv_budget - used))} left for warm KV` : "Set when the model first reads");
   showTier("cold", size(cold.bytes), cold.passages, passages,
-    cold.place ? count(cold.passages, "passage") + (cold.budget ? `, within ${size(cold.budget)}` : "") : "No cold store is set");
+    cold.place ? share(cold.passages) + (cold.budget ? `, within ${size(cold.budget)}` : "") : "No cold store is set");
 }
 
 function showState(className, state, problem = "") {

@@ -88,6 +88,7 @@ def test_dropped_files_are_read_and_fill_the_tiers(
     assert [browser.value(f"#{tier} meter") for tier in ("text", "keys", "warm")] == [13] * 3
     held = server.stats()["bytes"]
     assert browser.value("#budget meter") == held["passage_kv"] + held["prefix_kv"] > 0
+    assert browser.texts("#keys span") == ["All 13 passages, never evicted"]
     assert browser.texts("#search-form") and not browser.texts("#welcome, #activity")
 
     browser.driver.find_element("id", "files").send_keys(str(engram.folder / "ferry & co.txt"))
@@ -129,7 +130,8 @@ def test_the_cold_tier_is_shown(serve: Visit, browser: Browser, engram: Engram) 
 
 
 def test_a_search_marks_the_attended_words(serve: Visit, browser: Browser, engram: Engram) -> None:
-    engram.add("-", "--id", "ferry", stdin=FERRY)
+    text = "Our last ferry leaves Oban harbour nightly. Crew sell tickets aboard."
+    engram.add("-", "--id", "ferry", stdin=text)
     server = serve()
     browser.enter("#query", "last ferry")
     shown = browser.see("#verdict", "by words and attention")
@@ -137,7 +139,7 @@ def test_a_search_marks_the_attended_words(serve: Visit, browser: Browser, engra
     assert f"{result['confidence'].title()} confidence, {result['probability']:.0%}" in shown
     attended = {entry["word"] for entry in result["hits"][0]["attended"]}
     assert set(browser.texts("#hits mark")) == attended != {"last", "ferry"}
-    assert browser.texts("#hits .excerpt") == [FERRY.strip()]
+    assert browser.texts("#hits .excerpt") == [text]
 
 
 def test_what_is_unread_is_marked_by_the_querys_words(
@@ -149,7 +151,7 @@ def test_what_is_unread_is_marked_by_the_querys_words(
     browser.see("#state", "passages unread")
     browser.enter("#query", "the TICKET harbour (")
     browser.see("#verdict", "by words,")
-    assert browser.texts("#hits li:first-child mark") == ["harbour", "Tickets"]
+    assert browser.texts("#hits li:first-child mark") == ["the", "harbour", "Tickets"]
     browser.enter("#query", "渡轮")
     browser.see("#hits mark", "渡轮")
 
