@@ -15,12 +15,12 @@ const whole = (word, ending = "") =>
 
 // Until the model has read a passage, the query's own words are all there is to mark.
 function terms({ attended = [] }, query) {
-  if (attended.length) return attended.map(({ word, share }) => [new RegExp(whole(word), "gu"), share]);
+  if (attended.length) return attended.map(({ word, share }) => [new RegExp(whole(word), "gu"), share, word]);
   const words = [...new Intl.Segmenter("en", { granularity: "word" }).segment(query)]
     .filter(part => part.isWordLike).map(part => part.segment);
   return words.map(word => {
     const stem = [...word].slice(0, STEM);
-    return [new RegExp(whole(stem.join(""), stem.length < STEM ? "s?" : `${LETTER}*`), "giu"), STRONG_SHARE];
+    return [new RegExp(whole(stem.join(""), stem.length < STEM ? "s?" : `${LETTER}*`), "giu"), STRONG_SHARE, word];
   });
 }
 
@@ -29,7 +29,7 @@ function findMarks(text, sought) {
   const marks = sought
     .flatMap(term => [...text.matchAll(term[0])].map(found => ({ at: found.index, end: found.index + found[0].length, term })))
     .sort((a, b) => a.at - b.at);
-  const telling = marks.filter(({ at, end }) => !COMMON.test(text.slice(at, end)));
+  const telling = marks.filter(({ term: [, , word] }) => !COMMON.test(word));
   return marks.filter(({ at, end }) => !telling.length || telling.some(other => at <= other.end + 1 && other.at <= end + 1));
 }
 

@@ -146,10 +146,11 @@ def test_what_is_unread_is_marked_by_the_querys_words(
     serve: Visit, browser: Browser, engram: Engram
 ) -> None:
     text = sections(*numbered("part", 3)) + "Still water. " * 40 + FERRY + "今天渡轮停航。\n"
+    text += "Its pier is shut.\n"
     engram.keep("-", "--id", "ferry", stdin=text + "filler " * 12000 + "the end")
     serve("--no-read")
     browser.see("#state", "passages unread")
-    browser.enter("#query", "the TICKET harbour (")
+    browser.enter("#query", "it the TICKET harbour (")
     browser.see("#verdict", "by words,")
     assert browser.texts("#hits li:first-child mark") == ["the", "harbour", "Tickets"]
     browser.enter("#query", "渡轮")
