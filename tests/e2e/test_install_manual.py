@@ -136,9 +136,10 @@ def test_tab_completes(complete, typed, expected):
 
 
 def test_tab_knows_every_command_and_its_own_options(complete):
+    shared = shared_options()
     for name, text in helps():
         own = options_in(text)
-        options = own + shared_options()
+        options = own + shared
         for word in own:
             if sum(option.startswith(word[:-1]) for option in options) == 1:
                 assert complete(f"{name} {word[:-1]}") == f"{name} {word}"
