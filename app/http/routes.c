@@ -10,7 +10,8 @@
     {"max_tokens", "max-tokens"}, {"temperature", .schema = "{\"maximum\": 100}"}, {"seed"},       \
     {"think"}, {"reread"}
 #define EXPIRY                                                                                     \
-    "{\"anyOf\": [{\"pattern\": \"^([0-9]+[smhdwy]|0|forever)$\"}, {\"format\": \"date\"}]}"
+    "{\"anyOf\": [{\"pattern\": \"^([0-9]+[smhdwy]|0|forever)$\"}, {\"format\": \"date\"}, "  \
+    "{\"format\": \"date-time\"}]}"
 #define METADATA "{\"$ref\": \"#/components/schemas/Value\"}"
 /* Any other that the server's iconv has is taken too, but only these can be promised. */
 #define ENCODING                                                                                   \

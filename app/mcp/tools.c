@@ -37,7 +37,7 @@ static const engram_tool tools[] = {
           {"supersedes", NULL, "the id of a memory in the same space that is now out of date"},
           {"expires", NULL,
            "when it stops being found: a time such as 45m (minutes), 12h, 30d or 1y, or a date "
-           "such as 2030-01-31"})},
+           "such as 2030-01-31 or 2030-01-31T09:30:00Z"})},
      "id space status expires warnings"},
     {"search",
      "Search memory",

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/duration.h"
+#include "base/moment.h"
 #include "memory/hosting.h"
 #include "ops/call.h"
 #include "text/decode.h"
@@ -10,25 +11,17 @@
 #include <stdio.h>
 #include <string.h>
 
-/* timegm() would take 31 February for a day in March. */
-static bool parse_date(const char *text, int64_t *out)
-{
-    struct tm date = {0};
-    const char *rest = strptime(text, "%Y-%m-%d", &date);
-    int day = date.tm_mday;
-    *out = timegm(&date);
-    if (*out < 1) *out = 1; /* 0 is never */
-    return rest && strlen(text) == strlen("2000-01-31") && *rest == '\0' && date.tm_mday == day;
-}
-
 static engram_status parse_expiry(const char *text, int64_t *out, engram_error *err)
 {
     int64_t us = INT64_MAX;
-    if (text && parse_date(text, out)) return ENGRAM_OK;
+    if (text && engram_moment_parse(text, out)) {
+        if (*out < 1) *out = 1; /* 0 is never */
+        return ENGRAM_OK;
+    }
     if (text && engram_duration_parse(text, &us, NULL) != ENGRAM_OK)
         return engram_fail(err, ENGRAM_ERR_INVALID,
-                           "expires takes a time such as 12h or 30d, or a date such as 2030-01-31, "
-                           "not \"%.100s\"",
+                           "expires takes a time such as 12h or 30d, or a date such as 2030-01-31 "
+                           "or 2030-01-31T09:30:00Z, not \"%.100s\"",
                            text);
     *out = us == INT64_MAX ? 0 : engram_epoch_us() / 1000000 + us / 1000000;
     return ENGRAM_OK;

@@ -61,6 +61,12 @@ def test_a_text_expires(engram: Engram) -> None:
     assert engram.json("show", gone)["text"] == "Park on level three."
 
 
+def test_an_expiry_can_be_passed_on(engram: Engram) -> None:
+    first = engram.json("remember", "--no-read", "One.", "--expires", "2222-02-22T00:30:00+01:00")
+    second = engram.json("remember", "--no-read", "Two.", "--expires", first["expires"])
+    assert first["expires"] == second["expires"] == "2222-02-21T23:30:00Z"
+
+
 @pytest.mark.parametrize("k", [1, 3, 50])
 def test_any_number_of_lapsed_leaders_are_passed_over(engram: Engram, k: int) -> None:
     rows = [
