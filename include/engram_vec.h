@@ -55,7 +55,7 @@ typedef struct {
     const char *kernels; /* "scalar", "avx2", "avx512" or "neon"; default: $ENGRAM_KERNELS, or else
                             the fastest that the CPU runs */
     uint32_t n_threads;  /* default: the cores that this process may use */
-    uint32_t max_dim;    /* default 65,536; at most 131,072 */
+    uint32_t max_dim;    /* at most 131,072, the default in opening; for a new index, 65,536 */
     bool lock;           /* opening, or a new index's first save, waits until no other handle has
                             locked the file, and locks it until this one is closed */
 
@@ -99,8 +99,9 @@ typedef struct {
     uint64_t first_row; /* what messages call the first vector, if it is part of a longer input */
 } engram_vec_add_options;
 
-/* Adds n vectors, all or none. If `ids` is NULL they are numbered on from the largest id that the
- * index has ever held, or from 0. Once enough has changed, this call also fits the index anew. */
+/* Adds n vectors, all or none: an id that is in use is ENGRAM_ERR_INVALID. If `ids` is NULL they
+ * are numbered on from the largest id that the index has ever held, or from 0. Once enough has
+ * changed, this call also fits the index anew. */
 ENGRAM_API engram_status engram_vec_add(engram_vec *index, const float *vectors, size_t n,
                                         size_t dim, const uint64_t *ids,
                                         const engram_vec_add_options *options, engram_error *err);

@@ -11,7 +11,6 @@ engram_status engram_index_open(const engram_call *call, bool lock, engram_vec *
     engram_vec_options options = {
         .size = sizeof options,
         .n_threads = engram_arg_count(call, "threads"),
-        .max_dim = ENGRAM_GREATEST_MAX_DIM, /* the limit was applied when the index was built */
         .lock = lock,
     };
     return engram_vec_open(engram_arg_text(call, "index"), &options, out, err);

@@ -11,8 +11,6 @@
 #define ENGRAM_VEC_LANES "base|fh16"
 #define ENGRAM_VEC_RERANKS "none|sq8|float"
 
-enum { ENGRAM_USUAL_MAX_DIM = 65536, ENGRAM_GREATEST_MAX_DIM = 131072 };
-
 // clang-format off
 #define ENGRAM_INDEX_OPERAND {"index", ENGRAM_PARAM_TEXT, "INDEX"}
 // clang-format on

@@ -88,12 +88,14 @@ static engram_status check_build(const json_t *args, engram_error *err)
     return engram_check_streams(args, err);
 }
 
+enum { USUAL_MAX_DIM = 65536 };
+
 static engram_status create_index(const engram_call *call, const engram_vectors *vectors,
                                   engram_vec **out, engram_error *err)
 {
     size_t dim = engram_vectors_dim(vectors);
     uint32_t max_dim = engram_arg_count(call, "max-dim");
-    if (max_dim == 0) max_dim = ENGRAM_USUAL_MAX_DIM;
+    if (max_dim == 0) max_dim = USUAL_MAX_DIM;
     if (dim > max_dim)
         return engram_fail(err, ENGRAM_ERR_LIMIT,
                            "%s: %zu dimensions are more than the limit of %u, which --max-dim sets",

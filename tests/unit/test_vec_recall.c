@@ -106,10 +106,12 @@ static void any_dimension_works(void **state)
 
 static void the_longest_rows_find_themselves(void **state)
 {
-    (void)state;
     enum { DIM = 131072, N_LONG = 5 };
     float *rows = vec_draw((vec_source){DIM}, N_LONG, 1);
     engram_vec *index = vec_build((engram_vec_options){.max_dim = DIM}, rows, N_LONG, DIM);
+    assert_ok(engram_vec_save(index, test_path(*state, "a"), &test_error));
+    engram_vec_close(index);
+    index = vec_open(test_path(*state, "a")); /* which needs no limit to be raised */
     vec_answers found = vec_ask(index, rows, N_LONG, 2);
     for (size_t i = 0; i < N_LONG; i++) {
         assert_int_equal(found.ids[2 * i], i);
@@ -252,7 +254,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_combination_finds_the_neighbours_and_their_scores),
         cmocka_unit_test(any_dimension_works),
-        cmocka_unit_test(the_longest_rows_find_themselves),
+        test_in_folder(the_longest_rows_find_themselves),
         cmocka_unit_test(sparse_rows_are_coded_as_well_as_dense_ones),
         cmocka_unit_test(a_large_common_part_costs_no_recall),
         cmocka_unit_test(an_emptied_index_takes_a_new_centre),

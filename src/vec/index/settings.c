@@ -1,11 +1,11 @@
 #include "vec/index/settings.h"
 
 /* Beyond the greater, a dot product of bytes could overflow 32 bits. */
-enum { DEFAULT_MAX_DIM = 1 << 16, GREATEST_MAX_DIM = 1 << 17 };
+enum { NEW_MAX_DIM = 1 << 16, GREATEST_MAX_DIM = 1 << 17 };
 
 static engram_status check_dim(size_t dim, uint32_t max_dim, engram_error *err)
 {
-    uint32_t limit = max_dim ? max_dim : DEFAULT_MAX_DIM;
+    uint32_t limit = max_dim ? max_dim : GREATEST_MAX_DIM;
     if (limit > GREATEST_MAX_DIM)
         return engram_fail(err, ENGRAM_ERR_LIMIT, "the limit on dimensions cannot be above %d",
                            GREATEST_MAX_DIM);
@@ -54,7 +54,7 @@ engram_status engram_settings_take(size_t dim, const engram_vec_options *o, engr
         .ef_build = o->ef_build ? o->ef_build : 100,
         .seed = o->seed ? o->seed : 42,
     };
-    engram_status st = check_dim(dim, o->max_dim, err);
+    engram_status st = check_dim(dim, o->max_dim ? o->max_dim : NEW_MAX_DIM, err);
     return st == ENGRAM_OK ? engram_settings_check(out, o->max_dim, err) : st;
 }
 
