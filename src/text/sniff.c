@@ -106,6 +106,21 @@ static bool is_rare_sign(uint8_t byte)
                byte);
 }
 
+static bool is_lower_case(uint8_t byte)
+{
+    return byte >= 'a' && byte <= 'z';
+}
+
+/* Excel also saves for DOS and the old Mac OS, whose accented letters are at 0x80 to 0x9F. Read as
+ * Windows-1252, they put a capital or a sign inside a word, as in "RenŽ" and "K”ln". */
+static bool is_misplaced(uint8_t before, uint8_t byte, uint8_t next)
+{
+    if (!is_ascii_letter(before)) return false;
+    if (strchr("\x8A\x8C\x8E\x9F", byte)) return is_lower_case(before) || is_lower_case(next);
+    if (strchr("\x84\x93\x94", byte)) return is_lower_case(next);
+    return strchr("\x82\x83\x87\x88", byte) != NULL;
+}
+
 /* Whether the bytes start with UTF-8. An accented letter that ends a word before punctuation, as in
  * „groß“ or « café », is valid UTF-8 by accident. */
 static bool starts_with_utf8(const uint8_t *bytes, size_t n)
@@ -130,6 +145,8 @@ void engram_evidence_add(engram_sniffing *evidence, const uint8_t *bytes, size_t
         if (bytes[i] < 0x80) continue;
         evidence->has_utf8 |= starts_with_utf8(bytes + i, n - i);
         uint8_t next = i + 1 < n ? bytes[i + 1] : ' ';
+        evidence->n_low += bytes[i] < 0xA0;
+        evidence->n_misplaced += i > 0 && is_misplaced(bytes[i - 1], bytes[i], next);
         if (is_punctuation(bytes[i]) || bytes[i] == next) continue; /* a ruled line, say */
 
         evidence->n_high++;
@@ -142,5 +159,6 @@ void engram_evidence_add(engram_sniffing *evidence, const uint8_t *bytes, size_t
 
 bool engram_evidence_is_western(const engram_sniffing *evidence)
 {
-    return !evidence->has_utf8 && evidence->n_strange <= 1 + evidence->n_high / 8;
+    return !evidence->has_utf8 && evidence->n_strange <= 1 + evidence->n_high / 8 &&
+           evidence->n_misplaced <= 1 + evidence->n_low / 8;
 }

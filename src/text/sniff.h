@@ -28,9 +28,11 @@ engram_sniffed engram_sniff(const uint8_t *bytes, size_t n);
 
 /* Almost any bytes can be read as Windows-1252, so that reading needs evidence. Start from {0}. */
 typedef struct {
-    uint64_t n_high;    /* bytes beyond ASCII */
-    uint64_t n_strange; /* those of them that Western text would not have there */
-    bool has_utf8;      /* a UTF-8 character that is no accident */
+    uint64_t n_high;      /* bytes beyond ASCII */
+    uint64_t n_strange;   /* those of them that Western text would not have there */
+    uint64_t n_low;       /* bytes from 0x80 to 0x9F */
+    uint64_t n_misplaced; /* those of them that spoil a word */
+    bool has_utf8;        /* a UTF-8 character that is no accident */
 } engram_sniffing;
 
 void engram_evidence_add(engram_sniffing *evidence, const uint8_t *bytes, size_t n);

@@ -69,8 +69,24 @@ static void every_encoding_gives_the_clean_text(void **state)
     assert_survives("Все счастливые семьи похожи друг на друга.\n", "UTF-16LE", "", "\r\n");
     assert_survives("Þýðing á íslensku; päättää; ação; Œuvre; ¿Qué? ————\n", "WINDOWS-1252", "",
                     "\n");
+    assert_survives("Škoda, Žižek, ŒUVRE, L’Œil, “so”, “no”and ‚ja‘, 5‰\n", "WINDOWS-1252", "",
+                    "\n");
     assert_survives("\x1B[1mbold\x1B[0m\f\a\n", "UTF-8", "", "\n");
     assert_decodes("", 0, "");
+}
+
+static void excels_older_encodings_are_not_misread(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {"René,Genève\n", "Jörg,Köln\nRené,Sète\n", "Bär,Gävle\n"};
+    static const char *const encodings[] = {"CP850", "MACINTOSH"};
+    for (size_t i = 0; i < 2 * ENGRAM_COUNT(texts); i++) {
+        engram_buffer bytes = encode(texts[i / 2], encodings[i % 2]), got = {0};
+        assert_fails(engram_text_decode(bytes.data, bytes.size, &got, &test_error),
+                     ENGRAM_ERR_INVALID, "neither UTF-8 nor Western");
+        engram_buffer_free(&bytes);
+        engram_buffer_free(&got);
+    }
 }
 
 static void block_boundaries_leave_no_trace(void **state)
@@ -186,6 +202,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_encoding_gives_the_clean_text),
+        cmocka_unit_test(excels_older_encodings_are_not_misread),
         cmocka_unit_test(block_boundaries_leave_no_trace),
         cmocka_unit_test(composition_agrees_with_utf8proc),
         cmocka_unit_test(damage_is_named_by_line),
