@@ -57,7 +57,7 @@ def paragraph(text: str, properties: str = "") -> str:
 def docx(body: str, prologue: str = "", **parts: str) -> bytes:
     parts = {"document": f"<w:body>{body}</w:body>"} | parts
     return archive(
-        {f"word/{k}.xml": f"{prologue}<w:{k} {WORD}>{xml}</w:{k}>" for k, xml in parts.items()}
+        {f"word/{k}.xml": f"{prologue}<w:part {WORD}>{xml}</w:part>" for k, xml in parts.items()}
     )
 
 

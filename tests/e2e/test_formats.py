@@ -101,6 +101,15 @@ def test_a_pdf_without_text_is_named_for_what_it_is(engram: Engram) -> None:
     assert "no text on 2 of its 3 pages" in engram.run("add", "--no-read", "partly.pdf").warnings
 
 
+def test_a_pdf_that_is_read_only_in_part_is_named(engram: Engram) -> None:
+    whole = pdf("First page.", "Second page.", "Third page.")
+    at = whole.rindex(b"endstream")
+    engram.write("a.pdf", whole[: at - 30] + b")" * 30 + whole[at:])
+    warnings = engram.run("add", "--no-read", "a.pdf").warnings
+    assert "a.pdf: a damaged PDF, of which text may be missing" in warnings
+    assert engram.found("second") == ["a.pdf"] and engram.found("third") == []
+
+
 def test_without_pdftotext_the_rest_is_added(engram: Engram) -> None:
     engram.env["PATH"] = str(engram.folder)
     engram.write("a.pdf", pdf(FERRY))
@@ -179,6 +188,24 @@ def test_numbers_in_word_keep_their_values(engram: Engram) -> None:
     styles = f'<w:style w:styleId="Up"><w:name w:val="Up"/><w:rPr>{up}</w:rPr></w:style>'
     engram.keep(engram.write("a.docx", docx(body, styles=styles)))
     assert engram.json("show", "a.docx")["text"].strip().split("\n\n") == list(cases)
+
+
+def test_what_word_keeps_outside_its_runs_of_text(engram: Engram) -> None:
+    def choice(result: str) -> str:
+        entries = "".join(f'<w:listEntry w:val="{group}"/>' for group in ("A", "B", "AB"))
+        return (
+            f"<w:p><w:r><w:fldChar><w:ddList>{result}{entries}</w:ddList></w:fldChar></w:r></w:p>"
+        )
+
+    merged = f'<w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr>{paragraph("Total")}</w:tc>'
+    body = (
+        choice('<w:result w:val="2"/>')
+        + choice("")
+        + '<w:p><w:r><e:symEx xmlns:e="emoji" e:char="1F60A"/></w:r></w:p>'
+        + f"<w:tbl><w:tr>{merged}<w:tc>{paragraph('6')}</w:tc></w:tr></w:tbl>"
+    )
+    engram.keep(engram.write("a.docx", docx(body, **{"diagrams/data1": paragraph("A step.")})))
+    assert engram.run("show", "a.docx").out == "AB\n\nA\n\n😊\n\nTotal | | 6\n\nA step.\n"
 
 
 def test_an_embedded_document_is_not_lost_silently(engram: Engram) -> None:

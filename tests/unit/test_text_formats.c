@@ -97,6 +97,15 @@ static void numbers_on_a_page_keep_their_values(void **state)
         {"Paris<sup><a>1</a></sup> in 1900.<sup>2</sup> So<sup>[3]</sup>",
          "Paris^1 in 1900.^2 So[3]\n"},
         {"<sup>1</sup>20 of <sup>14</sup>C<sup></sup>s", "1 20 of 14Cs\n"},
+        {"<ol start=0><li>a<li value=7>b<li>c</ol>", "0. a\n7. b\n8. c\n"},
+        {"<ol reversed start=2><li>a<li>b</ol><ol reversed><li>c</ol>", "2. a\n1. b\n\n- c\n"},
+        {"<table><tr><td rowspan=2>a<td>1<td>2<tr><td>3<td>4<tr><td colspan=2>Sum<td>6</table>",
+         "a | 1 | 2\n| 3 | 4\nSum | | 6\n"},
+        {"<table><thead><tr><td>a<td rowspan=9 "
+         "colspan=2>b<td>c<tr><td>d<td>e</thead><tbody><tr><td>f<td>g</table>",
+         "a | b | | c\nd | | | e\nf | g\n"},
+        {"<table><tr><td rowspan=2>a<td><table><tr><td>x<tr><td>y</table><tr><td>b</table>",
+         "a | x\ny\n| b\n"},
         {"H<sub>2</sub>O, 101<sub>2</sub>", "H2O, 101_2\n"},
         {"<del>$20</del><ins>$15</ins>, <s>3</s>4", "$20 $15, 3 4\n"},
         {"<math><mn>3</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math>.", "3 1/2.\n"},
@@ -183,6 +192,10 @@ static void rows_are_the_same_however_they_were_saved(void **state)
                  "a.csv#7|T|{\"id\":\"7\",\"x\":\"b\",\"x 5\":\"c\"}|a;"
                  "a.csv#row-2||{\"id\":\"7\"}|d;");
     assert_warns("a.csv", "id,text\n1,Tea, hot\n", "id,text\n1,Tea, hot\n", "a.csv:2: more cells");
+    assert_warns("a.csv", "id,tag,text\n1,a,One\ntwo, three\n2,b,\n",
+                 "a.csv#1||{\"id\":\"1\",\"tag\":\"a\"}|One;a.csv#row-2||{}|two, three;"
+                 "a.csv#2||{\"id\":\"2\",\"tag\":\"b\"}|;",
+                 "a.csv:3: this ends before the text");
     assert_reads("a.csv", "id,text\n1,\"Cut", "a.csv#1||{\"id\":\"1\"}|\"Cut;");
 }
 
@@ -195,6 +208,8 @@ static void any_other_table_is_one_document(void **state)
         {"Sales, by year\n\n,2023,2024\nTea,,\"1\n0\"\nCake,3,4,extra\nBun,5,6",
          "Sales | by year\n| 2023 | 2024\nTea; 2024: 1 0\nCake; 2023: 3; 2024: 4; extra\n"
          "Bun; 2023: 5; 2024: 6\n"},
+        {"Tea;€3\nCake;£4\n", "Tea | €3\nCake | £4\n"},
+        {"Car;1\u00A0200,50 €\nVan;none\n", "Car | 1 200,50 €\nVan | none\n"},
         {"Ada,36\nBob,41\n", "Ada | 36\nBob | 41\n"},
         {"column,type\nid,text\n", "column | type\ncolumn: id; type: text\n"},
         {"One\nTwo", "One\nTwo\n"}};
@@ -222,6 +237,45 @@ static void a_cell_is_taken_for_neither_header_nor_separator(void **state)
         {"likes\nfilm\nimage, text, sound\nall\n", "likes\nfilm\nimage, text, sound\nall\n"}};
     for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
         assert_reads("a.csv", cases[i][0], cases[i][1]);
+}
+
+static void the_header_is_neither_a_title_nor_a_row_after_a_gap(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"Sales,,Page one\nWho,City,Sum\nAda,Rome,3\n",
+         "Sales | | Page one\nWho | City | Sum\nWho: Ada; City: Rome; Sum: 3\n"},
+        {"Who,,City\nAda,x,Rome\nBob,y,Oslo\n",
+         "Who | | City\nWho: Ada; x; City: Rome\nWho: Bob; y; City: Oslo\n"},
+        {",a,b\nx,no,no\ny,1,2\n", "| a | b\nx; a: no; b: no\ny; a: 1; b: 2\n"},
+        {"Who,2024-01\nAda,1\n\nBob,none\nEve,3\n",
+         "Who | 2024-01\nAda | 1\nBob | none\nEve | 3\n"},
+        {"Who,Note\nAda,ok\n\nBob,rang,left\nEve,paid\n",
+         "Who | Note\nWho: Ada; Note: ok\nWho: Bob; Note: rang; left\nWho: Eve; Note: paid\n"},
+        {"Account,12\nSince,2024-01\nOwner,Ada\n\nDay,To,Sum\nMon,Bob,3\n",
+         "Account | 12\nSince | 2024-01\nOwner | Ada\nDay | To | Sum\nDay: Mon; To: Bob; Sum: "
+         "3\n"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
+        assert_reads("a.csv", cases[i][0], cases[i][1]);
+    assert_warns("a.csv", "Sales,,Page one\nid,title,text\n1,a,b\n", "a.csv#1|a|{\"id\":\"1\"}|b;",
+                 "a.csv:2: this is the header");
+}
+
+static void escapes_hide_no_word(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"{\"a\": \"Z\\u00fcrich \\uD83D\\ude00 l\\u0027eau e\\u0301\"}",
+         "{\"a\": \"Zürich 😀 l'eau é\"}"},
+        {"{\"a\": \"x\\nferry\\t\\u00e9\\r\\n\\n- y\\n\"}",
+         "{\"a\": \"x\\n ferry\\t é\\r\\n\\n- y\\n\"}"},
+        {"[{\"a\": [\"x\\ny\"]}]", "a: [\"x\\n y\"]\n"}};
+    for (size_t i = 0; i < ENGRAM_COUNT(cases); i++)
+        assert_reads("a.json", cases[i][0], cases[i][1]);
+    static const char *const kept[] = {
+        "{\"a\": \"C:\\\\new\\\\u00fc \\\"\"} // C:\\new",
+        "{\"a\": \"\\u0000 \\u0022 \\u005c \\u009b \\ud83d \\ude00 \\u00f\"}", "{\"a\\"};
+    for (size_t i = 0; i < ENGRAM_COUNT(kept); i++) assert_reads("a.json", kept[i], kept[i]);
 }
 
 static void json_arrays(void **state)
@@ -276,6 +330,8 @@ int main(void)
         cmocka_unit_test(rows_are_the_same_however_they_were_saved),
         cmocka_unit_test(any_other_table_is_one_document),
         cmocka_unit_test(a_cell_is_taken_for_neither_header_nor_separator),
+        cmocka_unit_test(the_header_is_neither_a_title_nor_a_row_after_a_gap),
+        cmocka_unit_test(escapes_hide_no_word),
         cmocka_unit_test(json_arrays),
         cmocka_unit_test(a_named_encoding),
     };

@@ -2,6 +2,7 @@
  * objects or strings is one document, with a line for each. The rest are plain text.
  *
  * Elements are parsed one at a time, since a tree takes many times the size of its text. */
+#include "text/formats/escapes.h"
 #include "text/formats/prose.h"
 #include "text/formats/records.h"
 #include "text/formats/unwrap.h"
@@ -109,10 +110,12 @@ static engram_status put_line(array *a, json_t *element, engram_error *err)
         const char *key = json_object_iter_key(at);
         json_t *value = json_object_iter_value(at);
         engram_buffer_truncate(&spelled, 0);
-        if (json_is_string(value))
+        if (json_is_string(value)) {
             engram_buffer_puts(&spelled, json_string_value(value));
-        else if (!json_is_null(value))
+        } else if (!json_is_null(value)) {
             engram_json_put(&spelled, value);
+            engram_open_escapes(&spelled);
+        }
         if (spelled.size > 0)
             engram_prose_field(&a->prose, n_put++, key, strlen(key), spelled.data);
     }
@@ -120,6 +123,12 @@ static engram_status put_line(array *a, json_t *element, engram_error *err)
     engram_status st = engram_buffer_status(&spelled, err);
     engram_buffer_free(&spelled);
     return st;
+}
+
+static engram_status read_plain(engram_reading *reading, engram_buffer *text, engram_error *err)
+{
+    engram_open_escapes(text);
+    return engram_reading_finish(reading, text, NULL, "{}", err);
 }
 
 static engram_status read_array(array *a, engram_buffer *text, engram_error *err)
@@ -133,7 +142,7 @@ static engram_status read_array(array *a, engram_buffer *text, engram_error *err
         engram_warn(observer, "%s:%" PRIu64 ": %s, so the file is stored as plain text", label,
                     a->line, cause.message);
     if (st == ENGRAM_ERR_INVALID || st == ENGRAM_ERR_UNSUPPORTED)
-        return engram_reading_finish(reading, text, NULL, "{}", err);
+        return read_plain(reading, text, err);
     if (st != ENGRAM_OK) return engram_fail(err, st, "%s", cause.message);
     if (a->n_rows > 0 && a->n_rows == a->n_elements) return each_element(a, text, put_row, err);
 
@@ -151,8 +160,7 @@ engram_status engram_read_json(engram_reading *reading, engram_buffer *text, eng
     engram_unwrap(&a.json, &a.size);
     engram_status st = engram_json_check_depth(a.json, a.size, err);
     if (st != ENGRAM_OK) return st;
-    if (a.json[engram_space_span(a.json, a.size)] != '[')
-        return engram_reading_finish(reading, text, NULL, "{}", err);
+    if (a.json[engram_space_span(a.json, a.size)] != '[') return read_plain(reading, text, err);
 
     st = read_array(&a, text, err);
     engram_records_free(&a.rows);

@@ -1,6 +1,6 @@
 /* A Word document's text, with its tracked changes accepted. */
 #include "text/formats/archive.h"
-#include "text/formats/prose.h"
+#include "text/formats/grid.h"
 #include "text/space.h"
 
 #include <jansson.h>
@@ -12,7 +12,7 @@
 
 /* Deleted or moved text, earlier formatting, tab stops, pronunciation, and the second copy of a
  * text box that is kept for older versions of Word. */
-#define UNSEEN " del moveFrom pPrChange rPrChange tabs rt Fallback "
+#define UNSEEN " del moveFrom pPrChange rPrChange tcPrChange tabs rt Fallback "
 
 enum { ITEM = -1 };   /* a paragraph's role is this, 0 for none, or a heading's level */
 enum { RAISED = -2 }; /* the role of a style for superscripts */
@@ -23,6 +23,8 @@ typedef struct {
     engram_buffer style;
     bool failed, in_text, in_symbol_font, has_chunk;
     int role;
+    long n_unchosen; /* entries of a drop-down list that are yet to come before the chosen one */
+    engram_grid grid;
     size_t n_operands, n_brackets;
     engram_operand operands[ENGRAM_XML_MAX_DEPTH];
     char closers[ENGRAM_XML_MAX_DEPTH][8]; /* of an equation's open brackets */
@@ -84,6 +86,14 @@ static void end_in_styles(const char *name, void *user)
     d->failed |= json_object_set_new_nocheck(d->roles, id, json_integer(d->role)) != 0;
 }
 
+static void put_character(document *d, unsigned long code)
+{
+    bool is_valid = code >= ' ' && code <= 0x10FFFF && utf8proc_codepoint_valid((int32_t)code);
+    uint8_t bytes[4];
+    size_t n = (size_t)utf8proc_encode_char(is_valid ? (int32_t)code : 0xFFFD, bytes);
+    engram_prose_words(&d->prose, (const char *)bytes, n);
+}
+
 /* The Symbol font has Greek letters and signs at the codes of other characters, and Word may add
  * 0xF000 to those. */
 static void put_symbol(document *d, unsigned long code)
@@ -93,12 +103,10 @@ static void put_symbol(document *d, unsigned long code)
     static const wchar_t high[] = L"€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ"
                                   L"℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑";
     if (code >= 0xF000) code -= 0xF000;
-    int32_t c = 0xFFFD;
+    wchar_t c = 0;
     if (code - 0x20 < ENGRAM_COUNT(low) - 1) c = low[code - 0x20];
     if (code - 0xA0 < ENGRAM_COUNT(high) - 1) c = high[code - 0xA0];
-    uint8_t bytes[4];
-    size_t n = (size_t)utf8proc_encode_char(c, bytes);
-    engram_prose_words(&d->prose, (const char *)bytes, n);
+    put_character(d, (unsigned long)c);
 }
 
 static void start_in_run(document *d, const engram_element *element)
@@ -116,6 +124,42 @@ static void start_in_run(document *d, const engram_element *element)
     } else if (is(element, "sym")) {
         bool is_known = strcasecmp(engram_element_get(element, "font"), "Symbol") == 0;
         put_symbol(d, is_known ? strtoul(engram_element_get(element, "char"), NULL, 16) : 0);
+    } else if (is(element, "symEx")) { /* an emoji */
+        put_character(d, strtoul(engram_element_get(element, "char"), NULL, 16));
+    }
+}
+
+/* Of a form's drop-down list, only the number of the choice is saved. */
+static void start_in_form(document *d, const engram_element *element)
+{
+    const char *value = engram_element_get(element, "val");
+    if (is(element, "ddList")) d->n_unchosen = 0;
+    if (is(element, "result")) d->n_unchosen = strtol(value, NULL, 10);
+    if (is(element, "listEntry") && d->n_unchosen >= 0 && d->n_unchosen-- == 0)
+        engram_prose_words(&d->prose, value, strlen(value));
+}
+
+static void start_in_table(document *d, const engram_element *element)
+{
+    if (is(element, "tbl")) {
+        engram_grid_start_table(&d->grid);
+        engram_prose_gap(&d->prose, ENGRAM_GAP_PARAGRAPH);
+    } else if (is(element, "tc")) {
+        engram_grid_start_cell(&d->grid, &d->prose);
+    } else if (is(element, "gridSpan")) { /* a cell that is merged downwards is in every row */
+        engram_grid_stretch(&d->grid, engram_element_get(element, "val"), "1");
+    }
+}
+
+static void end_in_table(document *d, const char *name)
+{
+    if (strcmp(name, "tbl") == 0) {
+        engram_grid_end_table(&d->grid);
+        engram_prose_gap(&d->prose, ENGRAM_GAP_PARAGRAPH);
+    } else if (strcmp(name, "tc") == 0) {
+        engram_grid_end_cell(&d->grid, &d->prose);
+    } else if (strcmp(name, "tr") == 0) {
+        engram_grid_end_row(&d->grid, &d->prose);
     }
 }
 
@@ -174,6 +218,8 @@ static bool start(const engram_element *element, void *user)
     d->has_chunk |= is(element, "altChunk");
     start_in_run(d, element);
     start_in_equation(d, element);
+    start_in_form(d, element);
+    start_in_table(d, element);
     if (is(element, "p")) {
         d->role = 0;
         engram_prose_gap(&d->prose, ENGRAM_GAP_LINE); /* a text box is inside another paragraph */
@@ -187,10 +233,6 @@ static bool start(const engram_element *element, void *user)
         engram_prose_line_break(&d->prose);
     } else if (is(element, "noBreakHyphen")) {
         engram_prose_verbatim(&d->prose, "-", 1);
-    } else if (is(element, "tc")) {
-        engram_prose_start_cell(&d->prose);
-    } else if (is(element, "tbl")) {
-        engram_prose_gap(&d->prose, ENGRAM_GAP_PARAGRAPH);
     } else {
         d->role = apply(element, d->role);
     }
@@ -200,7 +242,7 @@ static bool start(const engram_element *element, void *user)
 static void mark_paragraph(document *d)
 {
     if (d->role == ITEM)
-        engram_prose_item(&d->prose, 0);
+        engram_prose_bullet(&d->prose);
     else if (d->role > 0)
         engram_prose_heading(&d->prose, (unsigned)d->role);
     else
@@ -212,16 +254,11 @@ static void end(const char *name, void *user)
     document *d = user;
     d->in_text = false;
     end_in_equation(d, name);
+    end_in_table(d, name);
     if (strcmp(name, "pPr") == 0)
         mark_paragraph(d);
     else if (strcmp(name, "p") == 0)
         engram_prose_end_block(&d->prose, d->role == ITEM ? ENGRAM_GAP_LINE : ENGRAM_GAP_PARAGRAPH);
-    else if (strcmp(name, "tc") == 0)
-        engram_prose_end_cell(&d->prose);
-    else if (strcmp(name, "tr") == 0)
-        engram_prose_end_row(&d->prose);
-    else if (strcmp(name, "tbl") == 0)
-        engram_prose_gap(&d->prose, ENGRAM_GAP_PARAGRAPH);
 }
 
 static void put_text(const char *text, size_t n, void *user)
@@ -260,9 +297,9 @@ engram_status engram_read_docx(engram_archive *archive, engram_error *err)
 {
     static const engram_xml_handler of_styles = {start_in_styles, end_in_styles, NULL};
     static const engram_xml_handler of_text = {start, end, put_text};
-    static const char *const parts[] = {ENGRAM_DOCX_BODY,    "word/footnotes.xml",
-                                        "word/endnotes.xml", "word/comments.xml",
-                                        "word/header*.xml",  "word/footer*.xml"};
+    static const char *const parts[] = {
+        ENGRAM_DOCX_BODY,    "word/diagrams/data*.xml", "word/footnotes.xml", "word/endnotes.xml",
+        "word/comments.xml", "word/header*.xml",        "word/footer*.xml"};
     uint64_t size = 0;
     const char *name = NULL;
     for (size_t i = 0; i < ENGRAM_COUNT(parts); i++)

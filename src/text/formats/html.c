@@ -1,5 +1,6 @@
 #include "text/formats/html.h"
 
+#include "text/formats/grid.h"
 #include "text/formats/reading.h"
 #include "text/formats/xml.h"
 #include "text/space.h"
@@ -29,12 +30,17 @@ typedef struct {
 } open_formula;
 
 typedef struct {
+    int32_t next, step; /* the step is 0 for bullets */
+} open_list;
+
+typedef struct {
     engram_prose *body, *title;
     bool in_title;
     size_t n_pre;  /* open <pre> elements */
     bool in_fence; /* one of them has had text */
     size_t n_lists;
-    unsigned next_item[ENGRAM_XML_MAX_DEPTH + 1]; /* of each open list, from 1; 0 for bullets */
+    open_list lists[ENGRAM_XML_MAX_DEPTH + 1]; /* from 1 */
+    engram_grid grid;
     size_t depth, n_formulas;
     open_formula formulas[ENGRAM_XML_MAX_DEPTH + 1]; /* from 1 */
 } page;
@@ -59,11 +65,34 @@ static engram_gap gap_around(const page *p, const char *name)
     return engram_is_among(name, SPACED) ? ENGRAM_GAP_SPACE : ENGRAM_GAP_NONE;
 }
 
-static void start_list(page *p, const engram_element *list)
+/* Leaves *out alone unless the text is a number, with room left to count on from it. */
+static bool take_number(const char *text, int32_t *out)
 {
-    unsigned long start = strtoul(engram_element_get(list, "start"), NULL, 10);
-    unsigned first = start > 0 && start < 1000000 ? (unsigned)start : 1;
-    p->next_item[++p->n_lists] = strcmp(list->name, "ol") == 0 ? first : 0;
+    char *end = NULL;
+    long number = strtol(text, &end, 10);
+    if (end == text || number < -1000000 || number > 1000000) return false;
+    *out = (int32_t)number;
+    return true;
+}
+
+/* A list that counts down from its own length, which is not known yet, gets bullets. */
+static void start_list(page *p, const engram_element *element)
+{
+    open_list *list = &p->lists[++p->n_lists];
+    *list = (open_list){1, strcmp(element->name, "ol") == 0};
+    bool has_start = take_number(engram_element_get(element, "start"), &list->next);
+    if (engram_element_has(element, "reversed")) list->step *= has_start ? -1 : 0;
+}
+
+static void start_item(page *p, const engram_element *element)
+{
+    open_list *list = &p->lists[p->n_lists];
+    take_number(engram_element_get(element, "value"), &list->next);
+    if (list->step == 0)
+        engram_prose_bullet(p->body);
+    else
+        engram_prose_number(p->body, list->next);
+    list->next += list->step;
 }
 
 static void put_picture(page *p, const char *description)
@@ -125,11 +154,15 @@ static bool start(const engram_element *element, void *user)
     } else if (engram_is_among(name, LISTS)) {
         start_list(p, element);
     } else if (strcmp(name, "li") == 0) {
-        unsigned *number = &p->next_item[p->n_lists];
-        engram_prose_item(p->body, *number);
-        *number += *number > 0;
+        start_item(p, element);
+    } else if (strcmp(name, "table") == 0) {
+        engram_grid_start_table(&p->grid);
+    } else if (engram_is_among(name, " thead tbody tfoot ")) {
+        engram_grid_start_group(&p->grid);
     } else if (is_cell(name)) {
-        engram_prose_start_cell(p->body);
+        engram_grid_start_cell(&p->grid, p->body);
+        engram_grid_stretch(&p->grid, engram_element_get(element, "colspan"),
+                            engram_element_get(element, "rowspan"));
     } else if (strcmp(name, "br") == 0) {
         engram_prose_line_break(p->body);
     } else if (strcmp(name, "img") == 0) {
@@ -157,6 +190,7 @@ static void end(const char *name, void *user)
         end_in_formula(p);
     p->body->height -= rise_of(name);
     if (p->n_lists > 0 && engram_is_among(name, LISTS)) p->n_lists--;
+    if (strcmp(name, "table") == 0) engram_grid_end_table(&p->grid);
     if (p->n_pre > 0 && strcmp(name, "pre") == 0 && --p->n_pre == 0 && p->in_fence) close_fence(p);
 
     if (heading_level(name) > 0)
@@ -164,9 +198,9 @@ static void end(const char *name, void *user)
     else if (strcmp(name, "li") == 0)
         engram_prose_end_block(p->body, ENGRAM_GAP_LINE);
     else if (is_cell(name))
-        engram_prose_end_cell(p->body);
+        engram_grid_end_cell(&p->grid, p->body);
     else if (strcmp(name, "tr") == 0)
-        engram_prose_end_row(p->body);
+        engram_grid_end_row(&p->grid, p->body);
     else
         engram_prose_gap(p->body, gap_around(p, name));
 }

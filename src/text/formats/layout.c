@@ -50,13 +50,27 @@ static impression sample(engram_csv *csv)
     return (impression){score, commonest(n_filled, n, 2, &n_alike)};
 }
 
+/* The size of a sign or a space that amounts are written with, at the start of the text, or 0. */
+static size_t sign_size(const char *text)
+{
+    static const char *const signs[] = {"€", "£", "¥", "₹", "−", "\u00A0", "\u202F"};
+    for (size_t i = 0; i < ENGRAM_COUNT(signs); i++)
+        if (strncmp(text, signs[i], strlen(signs[i])) == 0) return strlen(signs[i]);
+    return 0;
+}
+
 /* An amount, a date or a time. A year may well name a column. */
 static bool is_figure(const char *cell)
 {
     size_t n = strlen(cell);
     bool is_year = n == 4 && strspn(cell, "0123456789") == 4 &&
                    (strncmp(cell, "19", 2) == 0 || strncmp(cell, "20", 2) == 0);
-    return !is_year && strspn(cell, "0123456789+-.,:/%$ ") == n && strpbrk(cell, "0123456789");
+    const char *rest = cell;
+    for (size_t size = 1; size > 0; rest += size) {
+        rest += strspn(rest, "0123456789+-.,:/%$ ");
+        size = sign_size(rest);
+    }
+    return !is_year && *rest == '\0' && strpbrk(cell, "0123456789");
 }
 
 static bool has_cell(const engram_csv *csv, bool (*fits)(const char *cell))
@@ -72,29 +86,68 @@ static bool names_text(const char *cell)
     return strcasecmp(cell, "text") == 0;
 }
 
+/* What is seen of a record, in seeking the header. */
+typedef struct {
+    uint64_t line;
+    size_t width, n_filled;
+    bool follows_gap, has_text, has_figure;
+    bool has_hole; /* an empty cell, other than the first: a data frame's index has no name */
+} shape;
+
+static shape shape_of(const engram_csv *csv)
+{
+    bool starts_empty = *engram_buffer_text(&csv->cells) == '\0';
+    return (shape){csv->line,
+                   csv->width,
+                   csv->n_filled,
+                   csv->follows_gap,
+                   has_cell(csv, names_text),
+                   has_cell(csv, is_figure),
+                   csv->n_filled + starts_empty < csv->width};
+}
+
+/* The records end with one of no width. */
+static bool any_is_wider(const shape *records, size_t width)
+{
+    while (records->width > 0 && records->width <= width) records++;
+    return records->width > 0;
+}
+
+/* Whether a record shows what was taken for the header to be a title. After a gap, it starts a
+ * wider table. Or it comes right under a title with cells at the left and the right. */
+static bool displaces(const shape *r, const shape *header)
+{
+    if (r->follows_gap)
+        return r->width > header->width && (r->has_text || any_is_wider(r + 1, header->width));
+    return r == header + 1 && header->has_hole && r->n_filled >= header->width &&
+           (r->has_text || r[1].has_figure);
+}
+
 /* Titles and notes above a table fill fewer cells than its rows do, or are set off by a gap.
  * "text" is also a common value, so it makes no header of a row that could not be one otherwise.
  * Returns whether the very first record names such a column. */
 static bool find_header(engram_csv *csv, size_t usual_filled, engram_layout *out)
 {
-    bool is_first = true, leads_with_text = false;
-    size_t width = 0; /* of the header so far */
-    for (size_t i = 0; i <= MAX_TITLES && !out->has_text && engram_csv_next(csv); i++) {
-        bool has_text = has_cell(csv, names_text);
-        /* Some columns may be unnamed, as a data frame's index is. */
-        bool is_full = csv->width >= usual_filled && 2 * csv->n_filled > usual_filled;
-        if (csv->n_filled < 2 || !(is_full || has_text)) continue;
-        bool may_be =
-            width > 0 ? csv->follows_gap && csv->width > width : is_first || csv->follows_gap;
-        if (may_be && !has_cell(csv, is_figure)) {
-            leads_with_text = has_text && i == 0;
-            out->header_line = csv->line;
-            out->has_text = has_text;
-            width = csv->width;
+    shape records[SAMPLE + 1] = {{0}};
+    for (size_t i = 0; i < SAMPLE && engram_csv_next(csv); i++) records[i] = shape_of(csv);
+
+    const shape *header = NULL, *last = NULL; /* of the full records so far */
+    size_t n_full = 0;
+    for (const shape *r = records; r <= records + MAX_TITLES && !out->has_text; r++) {
+        bool is_full = r->width >= usual_filled && 2 * r->n_filled > usual_filled;
+        if (r->n_filled < 2 || !(is_full || r->has_text)) continue;
+        /* Two full records are a table already, which a gap does not end. */
+        bool may_be = header ? displaces(r, header)
+                             : !last || (r->follows_gap && (n_full == 1 || r->width > last->width));
+        if (may_be && !r->has_figure) {
+            header = r;
+            out->header_line = r->line;
+            out->has_text = r->has_text;
         }
-        is_first = false;
+        last = r;
+        n_full++;
     }
-    return leads_with_text;
+    return header == records && out->has_text;
 }
 
 static void rewind_to(engram_csv *csv, const engram_csv *start)

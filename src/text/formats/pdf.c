@@ -40,6 +40,15 @@ static engram_status take_pages(engram_reading *reading, engram_buffer *output, 
     return st;
 }
 
+/* pdftotext reads past what it cannot parse, and still succeeds. */
+static void warn_of_damage(const engram_source *source, const engram_buffer *complaint)
+{
+    const char *line = strstr(engram_buffer_text(complaint), "Syntax Error");
+    if (line)
+        engram_warn(source->observer, "%s: a damaged PDF, of which text may be missing: %.*s",
+                    engram_source_label(source), (int)strcspn(line, "\n"), line);
+}
+
 /* The default mode drops every hyphen at a line's end and reads tables by column, and -layout
  * interleaves columns of prose. -raw does neither, but has Hebrew and Arabic lines backwards. */
 static engram_status extract(const engram_reading *reading, int fd, engram_filtered *result,
@@ -67,6 +76,7 @@ engram_status engram_read_pdf(engram_reading *reading, int fd, engram_error *err
         st = explain(&result.complaint, err);
     else if (st == ENGRAM_OK)
         st = take_pages(reading, &result.output, err);
+    if (st == ENGRAM_OK) warn_of_damage(reading->source, &result.complaint);
     engram_buffer_free(&result.output);
     engram_buffer_free(&result.complaint);
     return st;

@@ -163,13 +163,16 @@ void engram_prose_heading(engram_prose *prose, unsigned level)
     snprintf(prose->mark, sizeof prose->mark, "%.*s ", n_signs, "######");
 }
 
-void engram_prose_item(engram_prose *prose, unsigned number)
+void engram_prose_bullet(engram_prose *prose)
 {
     engram_prose_end_block(prose, ENGRAM_GAP_LINE);
-    if (number > 0)
-        snprintf(prose->mark, sizeof prose->mark, "%u. ", number);
-    else
-        snprintf(prose->mark, sizeof prose->mark, "- ");
+    snprintf(prose->mark, sizeof prose->mark, "- ");
+}
+
+void engram_prose_number(engram_prose *prose, int32_t number)
+{
+    engram_prose_end_block(prose, ENGRAM_GAP_LINE);
+    snprintf(prose->mark, sizeof prose->mark, "%d. ", number);
 }
 
 void engram_prose_end_block(engram_prose *prose, engram_gap gap)

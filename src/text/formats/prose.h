@@ -53,9 +53,10 @@ void engram_prose_end_operand(engram_prose *prose, engram_operand operand);
 /* Two line breaks in a row part paragraphs. */
 void engram_prose_line_break(engram_prose *prose);
 
-/* These mark the next word, unless the block ends first. An item numbered 0 has a bullet. */
+/* These mark the next word, unless the block ends first. */
 void engram_prose_heading(engram_prose *prose, unsigned level);
-void engram_prose_item(engram_prose *prose, unsigned number);
+void engram_prose_bullet(engram_prose *prose);
+void engram_prose_number(engram_prose *prose, int32_t number);
 void engram_prose_end_block(engram_prose *prose, engram_gap gap);
 
 /* A table's row is a line, with bars between its cells. */

@@ -72,6 +72,31 @@ static engram_status put_row(engram_records *rows, json_t *names, const engram_c
     return st;
 }
 
+static size_t find_text_column(json_t *names)
+{
+    size_t index = 0;
+    void *text = json_object_iter_at(names, "text");
+    for (void *at = json_object_iter(names); at != text; at = json_object_iter_next(names, at))
+        index++;
+    return index;
+}
+
+/* A footnote, or the rest of a cell whose line break was not quoted. As a row, it would be an id
+ * with no text, which no search could find. */
+static engram_status put_stray_line(engram_records *rows, const engram_csv *csv, engram_error *err)
+{
+    engram_buffer text = {0};
+    const char *cell = csv->cells.data;
+    for (size_t i = 0; i < csv->width; i++, cell = engram_csv_after(cell))
+        engram_buffer_printf(&text, "%s%s", i > 0 ? ", " : "", cell);
+    json_t *object = text.failed ? NULL : json_pack("{ss}", "text", engram_buffer_text(&text));
+    engram_status st =
+        object ? engram_records_put(rows, object, csv->line, err) : engram_fail_nomem(err);
+    json_decref(object);
+    engram_buffer_free(&text);
+    return st;
+}
+
 static bool repeats(const engram_csv *csv, const engram_buffer *header)
 {
     return csv->cells.size == header->size &&
@@ -89,8 +114,18 @@ static engram_status read_rows(engram_reading *reading, const engram_layout *lay
 
     engram_records rows = {reading};
     engram_status st = names ? ENGRAM_OK : engram_fail_nomem(err);
-    while (st == ENGRAM_OK && engram_csv_next(&csv))
-        if (!repeats(&csv, &header)) st = put_row(&rows, names, &csv, err);
+    size_t text_column = find_text_column(names), n_strays = 0;
+    while (st == ENGRAM_OK && engram_csv_next(&csv)) {
+        if (repeats(&csv, &header)) continue;
+        bool is_stray = csv.n_cells <= text_column;
+        if (is_stray && n_strays++ == 0)
+            engram_warn(reading->source->observer,
+                        "%s:%" PRIu64
+                        ": this ends before the text column, so it is stored as a text "
+                        "of its own; quote each cell that holds a line break",
+                        engram_source_label(reading->source), csv.line);
+        st = is_stray ? put_stray_line(&rows, &csv, err) : put_row(&rows, names, &csv, err);
+    }
     if (st == ENGRAM_OK) st = engram_buffer_status(&csv.cells, err);
     if (st == ENGRAM_OK && rows.n_rows == 0)
         st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED, ENGRAM_SOURCE_EMPTY);

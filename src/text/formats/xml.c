@@ -48,6 +48,13 @@ const char *engram_element_get(const engram_element *element, const char *name)
     return "";
 }
 
+bool engram_element_has(const engram_element *element, const char *name)
+{
+    for (const char *const *at = element->attributes; at && at[0]; at += 2)
+        if (strcmp(local_name(at[0]), name) == 0) return true;
+    return false;
+}
+
 static void stop(parser *p, engram_status status)
 {
     p->status = status;

@@ -27,5 +27,6 @@ engram_status engram_html_parse(const char *text, size_t n, const engram_xml_han
 
 /* An attribute's value, by its name without a prefix; "" if there is none. */
 const char *engram_element_get(const engram_element *element, const char *name);
+bool engram_element_has(const engram_element *element, const char *name);
 
 #endif
