@@ -11,7 +11,7 @@
  *   Growth    A struct that you allocate starts with its own size, and zero in any other field
  *             means the default: `engram_options options = {.size = sizeof options};`. For options,
  *             NULL stands for all defaults. A struct that Engram hands you may gain fields at its
- *             end, and an enum may gain values.
+ *             end, and an enum may gain values. Only engram_error and engram_part never change.
  *   Threads   One thread at a time may use a handle, though it need not be the same one;
  *             engram_cancel() is the exception. Calls that take no handle are safe from any thread,
  *             and callbacks run on the thread of the call. Any number of handles, in any number of
@@ -181,7 +181,7 @@ typedef struct {
 /* Stores files and folders, or brings them up to date. When this returns, the text is durable and
  * its words are searchable; engram_read() does the model's part. A file that cannot be added is an
  * ENGRAM_EVENT_FAILED and counts in n_failed; the others are still added, and the call then returns
- * the first such error. */
+ * the first such error. Finding no text at all, and none to drop, is ENGRAM_ERR_NOT_FOUND. */
 ENGRAM_API engram_status engram_add_paths(engram *memory, const char *const *paths, size_t n_paths,
                                           const engram_add_options *options, engram_tally *tally,
                                           engram_error *err);
@@ -398,7 +398,7 @@ typedef bool engram_turn_fn(const engram_turn *turn, void *user);
 ENGRAM_API engram_status engram_conversations_list(engram *memory, engram_conversation_fn *visit,
                                                    void *user, engram_error *err);
 
-/* Visits one, unless `visit` is NULL, and then its turns. */
+/* Visits one, and then its turns. Either callback may be NULL. */
 ENGRAM_API engram_status engram_conversations_show(engram *memory, const char *name,
                                                    engram_conversation_fn *visit,
                                                    engram_turn_fn *visit_turn, void *user,
@@ -502,7 +502,8 @@ typedef struct {
 /* It must not use the handle. Return false to stop. */
 typedef bool engram_document_fn(const engram_document *document, void *user);
 
-/* Visits the documents of a space, or of all if it is NULL, in order of space and id. */
+/* Visits the documents of a space, or of all if it is NULL, in order of space and id. The
+ * messages of a conversation are visited only if its space is named. */
 ENGRAM_API engram_status engram_list(engram *memory, const char *space, engram_document_fn *visit,
                                      void *user, engram_error *err);
 

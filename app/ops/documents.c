@@ -39,21 +39,11 @@ static bool send_listed(const engram_document *d, void *user)
     return s->status == ENGRAM_OK && (limit == 0 || s->n_listed < offset + limit);
 }
 
-/* A conversation would bury the documents under its messages. */
-static bool send_unless_message(const engram_document *d, void *user)
-{
-    bool is_message =
-        strncmp(d->space, ENGRAM_CONVERSATION_SPACE, strlen(ENGRAM_CONVERSATION_SPACE)) == 0 &&
-        strstr(d->metadata, "\"conversation\":");
-    return is_message || send_listed(d, user);
-}
-
 static engram_status run_list(const engram_call *call, engram_error *err)
 {
     sender s = {call, err, ENGRAM_OK};
-    const char *space = engram_arg_text(call, "space");
     engram_status st =
-        engram_list(call->memory, space, space ? send_listed : send_unless_message, &s, err);
+        engram_list(call->memory, engram_arg_text(call, "space"), send_listed, &s, err);
     return st == ENGRAM_OK ? s.status : st;
 }
 

@@ -3,9 +3,10 @@
 import json
 import operator
 import os
+import time
 from collections.abc import Mapping, Sequence
 from ctypes import Array, c_char_p, pointer
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta
 from typing import Literal
 
 from ._abi import SIGNALS, engram_ask_options, engram_search_options
@@ -75,10 +76,15 @@ def expiry(value: datetime | timedelta | None) -> int | None:
     if value is None:
         return None
     if isinstance(value, timedelta):
-        value = datetime.now(timezone.utc) + value
-    if not isinstance(value, datetime):
+        seconds = time.time() + value.total_seconds()
+    elif isinstance(value, datetime):
+        try:
+            seconds = value.timestamp()
+        except (OverflowError, ValueError) as error:
+            raise InvalidError(f"expires is out of range: {error}") from error
+    else:
         raise TypeError(f"expires must be a datetime or a timedelta, not {type(value).__name__}")
-    return max(int(value.timestamp()), 1)  # to the library, 0 means never
+    return max(int(seconds), 1)  # to the library, 0 means never
 
 
 def metadata(value: Mapping[str, object] | None) -> bytes | None:

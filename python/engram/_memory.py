@@ -243,7 +243,10 @@ class Memory:
         self._worker.run(lambda memory: call("feedback", memory, encoded, *named, number))
 
     def list(self, *, space: str | None = None) -> builtins.list[Document]:
-        """The documents, without their text, in order of space and id."""
+        """The documents, without their text, in order of space and id.
+
+        The messages of a conversation are listed only if its space is named.
+        """
         return self._visit("list", optional_text(space, "space"))
 
     def show(self, id: StrPath, *, space: str | None = None) -> Document:

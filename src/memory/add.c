@@ -1,4 +1,5 @@
 /* engram_add_paths(), _stream() and _text(): from what the caller names to inputs. */
+#include "base/disk.h"
 #include "base/utf8.h"
 #include "memory/deleted.h"
 #include "memory/hosting.h"
@@ -61,11 +62,12 @@ static engram_status take_id(adder *a, const char *id, engram_error *err)
 }
 
 static engram_status start(adder *a, engram *memory, const engram_add_options *options,
-                           engram_error *err)
+                           const engram_tally *tally, engram_error *err)
 {
     *a = (adder){.ingest = {.memory = memory, .origin.path = ""},
                  .relay = {.on_event = count_event, .user = a}};
     engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = engram_tally_check(tally, err);
     if (st == ENGRAM_OK) st = engram_take_options(&a->options, sizeof a->options, options, err);
     if (st == ENGRAM_OK && a->options.encoding)
         st = engram_encoding_find(a->options.encoding, &a->encoding, err);
@@ -155,15 +157,13 @@ bool engram_is_in_store(const engram *memory, const char *path)
            engram_store_owns(real + n);
 }
 
-static engram_status open_file(const engram *memory, const char *path, int *fd, struct stat *info,
-                               engram_error *err)
+static engram_status open_file(const engram *memory, const char *path, int *fd, engram_error *err)
 {
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
     engram_status st = engram_fence_open(memory->fence, path, flags, fd, err);
     if (st == ENGRAM_ERR_FORBIDDEN)
         return engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
                            "a link that leads out of the allowed folders");
-    if (st == ENGRAM_OK && fstat(*fd, info) != 0) st = engram_fail_errno(err, path);
     return st;
 }
 
@@ -179,16 +179,15 @@ static engram_status add_file(const char *path, void *user, engram_error *err)
     }
 
     engram_error cause;
-    struct stat info;
     int fd = -1;
-    engram_status st = open_file(memory, path, &fd, &info, &cause);
+    engram_status st = open_file(memory, path, &fd, &cause);
     if (st == ENGRAM_OK && skips_secrets(a) && links_to_secret(path))
         st = engram_fail(&cause, ENGRAM_ERR_UNSUPPORTED, ENGRAM_SECRET_REASON);
     if (st != ENGRAM_OK) {
         st = report(a, path, st, &cause, err);
     } else {
         a->ingest.name = path;
-        a->ingest.origin = (engram_origin){path, (uint64_t)info.st_dev};
+        a->ingest.origin = (engram_origin){path, engram_disk_of(path)};
         st = add_input(a, fd, path, err);
     }
     if (fd >= 0) close(fd);
@@ -265,7 +264,7 @@ engram_status engram_add_found(engram *memory, const char *const *paths, size_t 
                                engram_tally *tally, engram_error *err)
 {
     adder a;
-    engram_status st = start(&a, memory, options, err);
+    engram_status st = start(&a, memory, options, tally, err);
     for (size_t i = 0; st == ENGRAM_OK && i < n_paths; i++) {
         a.is_found = i >= n_named;
         st = add_path(&a, paths[i], err);
@@ -293,7 +292,7 @@ engram_status engram_drop_deleted(engram *memory, const char *path,
                                   engram_error *err)
 {
     adder a;
-    engram_status st = start(&a, memory, options, err);
+    engram_status st = start(&a, memory, options, tally, err);
     if (st == ENGRAM_OK) st = engram_ingest_drop_deleted(&a.ingest, path, err);
     return engram_leave(memory, engram_ingest_finish(&a.ingest, st, err), tally);
 }
@@ -303,7 +302,7 @@ engram_status engram_add_stream(engram *memory, int fd, const char *id,
                                 engram_error *err)
 {
     adder a;
-    engram_status st = start(&a, memory, options, err);
+    engram_status st = start(&a, memory, options, tally, err);
     if (st == ENGRAM_OK && id) st = take_id(&a, id, err);
     if (st == ENGRAM_OK) st = add_input(&a, fd, NULL, err);
     return finish(&a, st, tally, err);
@@ -365,7 +364,7 @@ engram_status engram_add_attached(engram *memory, const char *id, const char *te
                                   engram_tally *tally, engram_error *err)
 {
     adder a;
-    engram_status st = start(&a, memory, options, err);
+    engram_status st = start(&a, memory, options, tally, err);
     a.attachment = bytes;
     if (st == ENGRAM_OK) st = take_id(&a, id, err);
     if (st == ENGRAM_OK) st = add_text(&a, id, text, err);

@@ -136,6 +136,7 @@ engram_status engram_conversation_rest(engram_conversation *conversation,
     engram_conversation *c = conversation;
     engram_ask_options o;
     engram_status st = engram_enter(c->memory, err);
+    if (st == ENGRAM_OK) st = engram_tally_check(tally, err);
     if (st == ENGRAM_OK) st = engram_take_ask_options(next, &o, err);
     if (st == ENGRAM_OK) st = engram_conversation_prepare(c, o.think, err);
     if (st == ENGRAM_OK && !engram_has_upstream(c->memory))

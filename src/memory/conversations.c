@@ -68,8 +68,9 @@ static engram_status act(engram *memory, const char *name, engram_access access,
 
 static engram_status show(engram *memory, engram_thread *thread, void *user, engram_error *err)
 {
+    const visitor *v = user;
     engram_status st = present(&thread->stored, user, err);
-    if (st != ENGRAM_OK) return st;
+    if (st != ENGRAM_OK || !v->visit_turn) return st;
     return engram_each_turn(memory, thread->stored.id, thread->stored.n_turns, present_turn, user,
                             err);
 }
@@ -137,7 +138,8 @@ static engram_status forget(engram *memory, engram_thread *thread, void *user, e
 engram_status engram_conversations_forget(engram *memory, const char *name, engram_tally *tally,
                                           engram_error *err)
 {
-    engram_status st;
+    engram_status st = engram_tally_check(tally, err);
+    if (st != ENGRAM_OK) return st;
     do st = act(memory, name, ENGRAM_TO_WRITE, forget, NULL, err);
     while (engram_room_was_made(memory, st));
     if (st == ENGRAM_OK) engram_erase_traces(memory);

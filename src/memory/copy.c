@@ -136,6 +136,7 @@ engram_status engram_copy(engram *memory, const char *store, engram_tally *tally
 {
     job j = {memory};
     engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = engram_tally_check(tally, err);
     if (st == ENGRAM_OK) st = engram_open_beside(memory, store, &j.to, err);
     if (st == ENGRAM_OK) st = copy(&j, err);
     engram_close(j.to);

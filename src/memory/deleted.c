@@ -1,55 +1,29 @@
 #include "memory/deleted.h"
 
-#include <dirent.h>
+#include "base/disk.h"
+
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_missing(const char *path)
-{
-    struct stat info;
-    return stat(path, &info) != 0 && (errno == ENOENT || errno == ENOTDIR);
-}
-
-static bool is_empty_folder(const char *path)
-{
-    DIR *folder = opendir(path);
-    int n_entries = 0;
-    while (folder && n_entries <= 2 && readdir(folder)) n_entries++;
-    if (folder) closedir(folder);
-    return n_entries <= 2;
-}
-
-/* `disk_is_here` says that the device is taken to be mounted, perhaps under another number.
- *
- * A disk that is not mounted leaves a folder on some other device behind, or none. That folder is
- * usually empty, but may hold a marker, or files that were written while the disk was away. */
-static bool was_deleted(const char *file, uint64_t device, bool disk_is_here)
-{
-    struct stat info;
-    if (stat(file, &info) == 0) return S_ISDIR(info.st_mode); /* a folder has taken its place */
-    if (!is_missing(file)) return false; /* nor is one whose path is too long */
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s", file);
-    char *above = dirname(path);
-    bool deleted = disk_is_here && !is_empty_folder(above);
-    while (is_missing(above)) above = dirname(above);
-    deleted |= stat(above, &info) == 0 && (uint64_t)info.st_dev == device;
-    return deleted;
-}
-
+/* `disk_is_here` says that the disk is taken to be mounted, perhaps under another number. */
 static bool is_gone(const engram_origin *origin, bool disk_is_here)
 {
-    return *origin->path && origin->device != ENGRAM_UNWATCHED &&
-           was_deleted(origin->path, origin->device, disk_is_here);
+    if (*origin->path == '\0' || origin->device == ENGRAM_UNWATCHED) return false;
+    struct stat info;
+    if (lstat(origin->path, &info) == 0) {
+        /* A folder may have taken its place. A broken link may lead to a disk that is away. */
+        if (!S_ISDIR(info.st_mode)) return false;
+    } else if (errno != ENOENT && errno != ENOTDIR) {
+        return false;
+    }
+    uint64_t disk = engram_disk_of(origin->path);
+    return disk_is_here ? engram_disks_share_mount(disk, origin->device) : disk == origin->device;
 }
 
 bool engram_origin_is_gone(const engram_origin *origin)
 {
-    return is_gone(origin, true);
+    return is_gone(origin, false);
 }
 
 static bool knows_disk(const engram_ingest *in, uint64_t device)

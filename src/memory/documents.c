@@ -10,6 +10,8 @@
 #include "store/origins.h"
 #include "store/readings.h"
 
+#include <string.h>
+
 typedef struct {
     engram *memory;
     engram_document_fn *visit;
@@ -70,6 +72,18 @@ static engram_status present(const engram_stored_document *stored, void *user, e
     return v->stopped ? ENGRAM_ERR_CANCELLED : st;
 }
 
+/* A conversation would bury the documents under its messages. */
+static engram_status present_unless_message(const engram_stored_document *d, void *user,
+                                            engram_error *err)
+{
+    visitor *v = user;
+    bool is_message =
+        strncmp(d->space, ENGRAM_CONVERSATION_SPACE, strlen(ENGRAM_CONVERSATION_SPACE)) == 0 &&
+        strstr(d->metadata, "\"conversation\":");
+    v->any = true;
+    return is_message ? engram_poll(&v->memory->observer, err) : present(d, v, err);
+}
+
 static engram_status begin(engram *memory, engram_access access, engram_error *err)
 {
     engram_status st = engram_enter(memory, err);
@@ -83,8 +97,11 @@ engram_status engram_list(engram *memory, const char *space, engram_document_fn 
     visitor v = {.memory = memory, .visit = visit, .user = user};
     engram_status st = begin(memory, ENGRAM_TO_READ, err);
     if (st == ENGRAM_OK)
-        st = engram_store_end(
-            memory->store, engram_store_each_document(memory->store, space, present, &v, err), err);
+        st = engram_store_end(memory->store,
+                              engram_store_each_document(memory->store, space,
+                                                         space ? present : present_unless_message,
+                                                         &v, err),
+                              err);
     if (v.stopped || st == ENGRAM_ERR_NOT_FOUND) st = ENGRAM_OK;
     if (st == ENGRAM_OK && !v.any)
         engram_warn(&memory->observer, "%s in %s is empty",
@@ -178,7 +195,8 @@ static engram_status try_removing(remover_fn *remove, engram *memory, const char
 static engram_status remove_by(remover_fn *remove, engram *memory, const char *name,
                                const char *space, engram_tally *tally, engram_error *err)
 {
-    engram_status st;
+    engram_status st = engram_tally_check(tally, err);
+    if (st != ENGRAM_OK) return st;
     do st = try_removing(remove, memory, name, space, err);
     while (engram_room_was_made(memory, st));
     if (st == ENGRAM_OK) engram_erase_traces(memory);

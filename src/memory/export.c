@@ -71,6 +71,7 @@ engram_status engram_export(engram *memory, const char *path, const engram_expor
 {
     engram_export_options o;
     engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = engram_tally_check(tally, err);
     if (st == ENGRAM_OK) st = engram_take_options(&o, sizeof o, options, err);
     if (st == ENGRAM_OK && (!path || *path == '\0'))
         st = engram_fail(err, ENGRAM_ERR_INVALID, "the name of the file is empty");

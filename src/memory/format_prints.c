@@ -2,6 +2,7 @@
 #include "memory/format_prints.h"
 
 #include "base/clock.h"
+#include "base/disk.h"
 #include "exchange/prints_file.h"
 #include "memory/deleted.h"
 #include "memory/ingest.h"
@@ -179,7 +180,7 @@ static engram_status put_all(importer *im, const char *space, engram_error *err)
 static engram_status import(engram *memory, const engram_parcel *parcel,
                             const engram_import_options *options, engram_error *err)
 {
-    uint64_t device = parcel->device ? parcel->device : ENGRAM_UNWATCHED;
+    uint64_t device = parcel->is_local ? engram_disk_of(parcel->origin.data) : ENGRAM_UNWATCHED;
     importer im = {.memory = memory, .origin = {parcel->origin.data, device}};
     engram_status st = engram_prints_file_parse(parcel->bytes, parcel->size, &im.file, err);
     if (st == ENGRAM_OK) st = identify(&im, err);

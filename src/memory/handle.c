@@ -15,6 +15,10 @@ ENGRAM_ENDS_WITH(engram_add_options, expires);
 ENGRAM_ENDS_WITH(engram_search_options, without);
 ENGRAM_ENDS_WITH(engram_ask_options, seed);
 
+/* The sizes of these are compiled into callers. */
+ENGRAM_ENDS_WITH(engram_error, message);
+ENGRAM_ENDS_WITH(engram_part, value);
+
 const char *engram_version(void)
 {
     return ENGRAM_VERSION;
@@ -110,6 +114,12 @@ engram_status engram_leave(engram *memory, engram_status outcome, engram_tally *
     if (outcome == ENGRAM_ERR_CANCELLED) memory->observer.cancelled = false;
     if (tally) engram_tally_add(tally, engram_min(tally->size, sizeof *tally), &memory->tally);
     return outcome;
+}
+
+engram_status engram_tally_check(const engram_tally *tally, engram_error *err)
+{
+    if (!tally || tally->size >= sizeof tally->size) return ENGRAM_OK;
+    return engram_fail(err, ENGRAM_ERR_INVALID, "the tally's size field is not set");
 }
 
 void engram_tally_add(engram_tally *total, size_t size, const engram_tally *more)

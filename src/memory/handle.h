@@ -56,6 +56,9 @@ engram_status engram_enter(engram *memory, engram_error *err);
 /* Ends one: adds the call's counts to `tally`, which may be NULL, and returns `outcome`. */
 engram_status engram_leave(engram *memory, engram_status outcome, engram_tally *tally);
 
+/* Refuses a caller's tally that has no size, before there is any work for it to miss. */
+engram_status engram_tally_check(const engram_tally *tally, engram_error *err);
+
 /* Adds the counts that lie within the first `size` bytes. */
 void engram_tally_add(engram_tally *total, size_t size, const engram_tally *more);
 

@@ -27,6 +27,7 @@ static engram_status import_from(engram *memory, int fd, const char *name,
     engram_import_options o;
     engram_parcel parcel = {.fd = -1};
     engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = engram_tally_check(tally, err);
     if (st == ENGRAM_OK) st = engram_take_options(&o, sizeof o, options, err);
     if (st == ENGRAM_OK && o.space && (*o.space == '\0' || !engram_utf8_valid(o.space)))
         st = engram_fail(err, ENGRAM_ERR_INVALID, "a space's name must be UTF-8, and not empty");

@@ -65,8 +65,9 @@ static bool resolve(const engram *memory, const char *name, char **link, char **
     return is_allowed;
 }
 
-static const char *advice_on(const char *name)
+static const char *advice_on(const char *name, bool to_forget)
 {
+    if (to_forget) return "; if it was dropped earlier, `engram gc` erases its traces";
     struct stat info;
     if (stat(name, &info) != 0) return "; `engram list` shows the ids";
     return S_ISDIR(info.st_mode) ? "; name a file, and not a folder" : "; add the file first";
@@ -110,7 +111,7 @@ engram_status engram_look_up(engram *memory, const char *name, const char *space
     if (st == ENGRAM_OK && c.space.size == 0)
         st = engram_fail(err, ENGRAM_ERR_NOT_FOUND, "%s: no such document in %s%s", name,
                          space ? "that space" : "the store",
-                         or_under || space || memory->fence ? "" : advice_on(name));
+                         space || memory->fence ? "" : advice_on(name, or_under));
     engram_buffer_free(&c.space);
     engram_buffer_free(&id);
     free(link);

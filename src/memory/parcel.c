@@ -66,7 +66,7 @@ static engram_status open_local(const char *path, uint64_t limit, engram_parcel 
     struct stat info;
     parcel->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (parcel->fd < 0 || fstat(parcel->fd, &info) != 0) return engram_fail_errno(err, path);
-    parcel->device = (uint64_t)info.st_dev;
+    parcel->is_local = true;
     parcel->is_folder = S_ISDIR(info.st_mode);
     if (parcel->is_folder || (uint64_t)info.st_size <= limit) return ENGRAM_OK;
     return engram_fail(err, ENGRAM_ERR_LIMIT, "%s: larger than the limit of %llu bytes", path,

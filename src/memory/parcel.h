@@ -8,8 +8,7 @@
 typedef struct {
     engram_buffer name;   /* for messages: as it was given, but without a URL's secrets */
     engram_buffer origin; /* the absolute path, or the same as `name` for a URL, or upload:NAME */
-    uint64_t device;      /* that holds the file; 0 for a URL */
-    bool is_folder;
+    bool is_local, is_folder;
     int fd;               /* of the file, unless `bytes` stand in for one */
     const uint8_t *bytes; /* the whole file, mapped */
     size_t size;

@@ -41,6 +41,7 @@ engram_status engram_take_ask_options(const engram_ask_options *given, engram_as
     engram_status st = engram_take_options(out, sizeof *out, given, err);
     if (out->max_tokens == 0)
         out->max_tokens = out->think ? THINKING_MAX_TOKENS : DEFAULT_MAX_TOKENS;
+    if (out->seed == UINT32_MAX) out->seed--; /* to llama.cpp, that one means a random one */
     if (st == ENGRAM_OK && !(out->temperature >= 0 && out->temperature <= 100))
         return engram_fail(err, ENGRAM_ERR_INVALID, "the temperature must be from 0 to 100");
     return st;

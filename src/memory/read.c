@@ -135,6 +135,7 @@ engram_status engram_read_space(engram *memory, const char *space, engram_error 
 engram_status engram_read(engram *memory, engram_tally *tally, engram_error *err)
 {
     engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = engram_tally_check(tally, err);
     if (st == ENGRAM_OK) st = engram_need_store(memory, false, err);
     if (st == ENGRAM_OK) st = engram_keep_tiers(memory, err);
     if (st == ENGRAM_OK) st = read_store(memory, err);

@@ -119,6 +119,7 @@ engram_status engram_gc(engram *memory, engram_tally *tally, engram_error *err)
     bool has_settings = memory->kv_budget != 0 || memory->chosen[ENGRAM_CHOICE_CODEC] ||
                         engram_has_tier_settings(&memory->tiers);
     engram_status st = engram_enter(memory, err);
+    if (st == ENGRAM_OK) st = engram_tally_check(tally, err);
     if (st == ENGRAM_OK) st = engram_need_store(memory, has_settings, err);
     if (st != ENGRAM_OK)
         return engram_leave(memory, st == ENGRAM_ERR_NOT_FOUND ? ENGRAM_OK : st, tally);

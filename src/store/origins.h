@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *path; /* "" for a caller's own text, of which the store may have the only copy */
-    uint64_t device;  /* that held the file */
+    uint64_t device;  /* that held the file, from engram_disk_of() */
 } engram_origin;
 
 /* Borrows the origin. A status other than ENGRAM_OK stops the visit. */

@@ -272,11 +272,24 @@ def test_a_marker_in_a_mount_point_is_not_the_disk(engram: Engram) -> None:
 
 def test_a_renumbered_disk_is_known_by_its_other_files(engram: Engram) -> None:
     engram.write("kept.txt", "Kept.")
-    deleted = engram.write("deleted.txt", "Deleted.")
+    deleted = [engram.write(name, "Deleted.") for name in ("deleted.txt", "folder/deleted.txt")]
     engram.keep(".")
     engram.sql("UPDATE origins SET device = device + 1")
-    deleted.unlink()
-    assert engram.keep(".") == {"unchanged": 1, "removed": 1}
+    for file in deleted:
+        file.unlink()
+    deleted[1].parent.rmdir()
+    assert engram.keep(".") == {"unchanged": 1, "removed": 2}
+
+
+def test_a_link_is_dropped_when_it_is_deleted_but_not_while_it_is_broken(engram: Engram) -> None:
+    target = engram.write("away/a.txt", "Away.")
+    link = engram.write("in/here.txt", "Here.").with_name("link.txt")
+    link.symlink_to(target)
+    engram.keep("in")
+    target.unlink()
+    assert engram.keep("in") == {"unchanged": 1, "skipped": 1}
+    link.unlink()
+    assert engram.keep("in") == {"unchanged": 1, "removed": 1}
 
 
 def test_only_changed_passages_are_read_again(engram: Engram) -> None:

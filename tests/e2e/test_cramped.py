@@ -142,6 +142,23 @@ def test_a_read_only_mount_follows_a_writer_outside(engram: Engram, namespaces: 
             assert served.stats()["documents"] == len(TEXTS)
 
 
+@pytest.mark.parametrize("is_bound", [True, False])
+def test_files_are_dropped_only_while_their_disk_is_mounted(
+    engram: Engram, namespaces: None, is_bound: bool
+) -> None:
+    how = ("--bind", engram.folder) if is_bound else ("-t", "tmpfs", "tmpfs")
+    point = engram.store.with_name("mount")
+    with mounted(engram, *how) as mount:
+        inside = replace(mount.engram, store=engram.store)
+        for name in ("README", "kept", "deleted"):
+            (mount.root / name).write_text(f"The {name} file.")
+        assert inside.keep(point) == {"added": 3}
+        (mount.root / "deleted").unlink()
+        assert inside.keep(point) == {"unchanged": 2, "removed": 1}
+    (point / "README").write_text("The disk is away.")
+    assert engram.keep(point) == {"updated": 1}
+
+
 def test_a_full_disk_is_read_and_takes_nothing_more(disk: Mount) -> None:
     assert_can_be_read(disk.engram)
     assert "the disk is full" in disk.engram.fails("add", "-", stdin="More.")

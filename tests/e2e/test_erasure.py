@@ -40,6 +40,17 @@ def test_every_part_of_a_document_goes_while_a_server_has_the_store_open(engram:
     engram.check_store()
 
 
+def test_a_file_that_was_dropped_is_erased_as_advised(engram: Engram) -> None:
+    engram.write("kept.txt", "Kept.")
+    file = engram.write("secret.txt", "Zebraquux.")
+    engram.keep(".")
+    file.unlink()
+    engram.keep(".")
+    assert "`engram gc` erases its traces" in engram.fails("forget", file)
+    engram.json("gc")
+    assert b"zebraquux" not in everything(engram)
+
+
 def test_rows_that_sqlite_has_moved_about_leave_no_copy(engram: Engram) -> None:
     """secure_delete alone fails this."""
     choose, live, gone = random.Random(1), {}, set()

@@ -108,7 +108,7 @@ def test_what_is_superseded_or_expired_is_kept_but_not_found(memory):
         "old": {},
         "new": {"supersedes": "old"},
         "soon": {"expires": timedelta(hours=1)},
-        "past": {"expires": timedelta(hours=-1)},
+        "past": {"expires": timedelta.min},
         "epoch": {"expires": datetime.fromtimestamp(0, timezone.utc)},
     }.items():
         memory.add_text(f"The {name} ferry.", id=name, **options)
@@ -197,8 +197,11 @@ def test_an_upstream_is_asked_in_the_models_place(stocked, opener, empty_hub):
         memory.ask("Which ferry?")
 
 
-def test_a_seed_of_zero_is_a_seed(stocked):
-    first, second = (stocked.ask("Which?", max_tokens=12, temperature=5, seed=0) for _ in range(2))
+@pytest.mark.parametrize("seed", [0, 2**32 - 1])
+def test_no_seed_means_a_random_one(stocked, seed):
+    first, second = (
+        stocked.ask("Which?", max_tokens=12, temperature=5, seed=seed) for _ in range(2)
+    )
     assert first.text == second.text
 
 
@@ -395,6 +398,7 @@ def test_threads_may_share_a_memory(stocked):
         (lambda m: m.add_text("\ud800", id="x"), InvalidError, "surrogate"),
         (lambda m: m.add_text(b"a", id="x"), TypeError, "str, not bytes"),
         (lambda m: m.add_text("a", id="x", metadata={"n": float("nan")}), InvalidError, "JSON"),
+        (lambda m: m.add_text("a", id="x", expires=datetime.min), InvalidError, "out of range"),
         (lambda m: m.add_text("a", id="x", expires=60), TypeError, "timedelta"),
         (lambda m: m.add("a\0b"), InvalidError, "NUL"),
         (lambda m: m.add(["a", "b"]), TypeError, "not list"),

@@ -57,6 +57,30 @@ static void structs_of_other_versions_are_understood(void **folder)
     engram_close(memory);
 }
 
+static void a_tally_without_a_size_is_refused_before_any_work(void **folder)
+{
+    engram *m = NULL;
+    engram_error *err = &test_error;
+    engram_tally tally = {0};
+    assert_ok(
+        engram_open(&(engram_options){.size = sizeof(engram_options), .store = *folder}, &m, err));
+    add(m, "a", "one");
+    const char *path = test_path(*folder, "other"), *why = "the tally's size";
+    assert_fails(engram_add_text(m, "b", "two", NULL, &tally, err), ENGRAM_ERR_INVALID, why);
+    assert_fails(engram_add_paths(m, &path, 1, NULL, &tally, err), ENGRAM_ERR_INVALID, why);
+    assert_fails(engram_read(m, &tally, err), ENGRAM_ERR_INVALID, why);
+    assert_fails(engram_export(m, path, NULL, &tally, err), ENGRAM_ERR_INVALID, why);
+    assert_fails(engram_import(m, path, NULL, &tally, err), ENGRAM_ERR_INVALID, why);
+    assert_fails(engram_copy(m, path, &tally, err), ENGRAM_ERR_INVALID, why);
+    assert_fails(engram_gc(m, &tally, err), ENGRAM_ERR_INVALID, why);
+    assert_fails(engram_conversations_forget(m, "a", &tally, err), ENGRAM_ERR_INVALID, why);
+    assert_fails(engram_forget(m, "a", NULL, &tally, err), ENGRAM_ERR_INVALID, why);
+
+    assert_ok(engram_forget(m, "a", NULL, NULL, err));
+    assert_int_equal(engram_forget(m, "b", NULL, NULL, err), ENGRAM_ERR_NOT_FOUND);
+    engram_close(m);
+}
+
 static void failures_need_no_error_struct(void **folder)
 {
     engram *memory = open_with_model(*folder, "llama.gguf");
@@ -238,6 +262,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         test_in_folder(structs_of_other_versions_are_understood),
+        test_in_folder(a_tally_without_a_size_is_refused_before_any_work),
         test_in_folder(failures_need_no_error_struct),
         test_in_folder(words_are_scored_by_bm25),
         test_in_folder(a_handle_sees_what_others_change),

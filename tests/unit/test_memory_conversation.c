@@ -57,6 +57,37 @@ static void turns_are_appended_all_or_none(void **place)
     engram_close(memory);
 }
 
+static bool note_turns(const engram_conversation_info *info, void *n_turns)
+{
+    *(uint64_t *)n_turns = info->n_turns;
+    return true;
+}
+
+static bool write_id(const engram_document *document, void *text)
+{
+    engram_buffer_printf(text, "%s ", document->id);
+    return true;
+}
+
+static void turns_are_visited_only_when_asked_for(void **place)
+{
+    engram *memory = open_with_model(*place, "llama.gguf");
+    engram_conversation *c = resume(memory, 0);
+    append(c, "a", "b");
+    assert_ok(engram_add_text(memory, "note", "c", NULL, NULL, &test_error));
+
+    uint64_t n = 0;
+    assert_ok(engram_conversations_show(memory, "talk", note_turns, NULL, &n, &test_error));
+    assert_int_equal(n, 1);
+    engram_buffer ids = {0};
+    assert_ok(engram_list(memory, NULL, write_id, &ids, &test_error));
+    assert_ok(engram_list(memory, "chat:talk", write_id, &ids, &test_error));
+    assert_string_equal(engram_buffer_text(&ids), "note talk#1 talk#1-reply ");
+    engram_buffer_free(&ids);
+    engram_conversation_close(c);
+    engram_close(memory);
+}
+
 static void a_writer_that_is_behind_is_refused(void **place)
 {
     engram *memory = open_with_model(*place, "llama.gguf");
@@ -172,6 +203,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         test_in_place(turns_are_appended_all_or_none),
+        test_in_place(turns_are_visited_only_when_asked_for),
         test_in_place(a_writer_that_is_behind_is_refused),
         test_in_place(a_cancelled_reply_is_kept_as_far_as_it_went),
         test_in_place(resting_reads_only_the_conversation),
