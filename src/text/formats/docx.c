@@ -132,11 +132,14 @@ static void start_in_run(document *d, const engram_element *element)
 /* Of a form's drop-down list, only the number of the choice is saved. */
 static void start_in_form(document *d, const engram_element *element)
 {
-    const char *value = engram_element_get(element, "val");
-    if (is(element, "ddList")) d->n_unchosen = 0;
-    if (is(element, "result")) d->n_unchosen = strtol(value, NULL, 10);
-    if (is(element, "listEntry") && d->n_unchosen >= 0 && d->n_unchosen-- == 0)
-        engram_prose_words(&d->prose, value, strlen(value));
+    if (is(element, "ddList")) {
+        d->n_unchosen = 0;
+    } else if (is(element, "result")) {
+        d->n_unchosen = strtol(engram_element_get(element, "val"), NULL, 10);
+    } else if (is(element, "listEntry") && d->n_unchosen >= 0 && d->n_unchosen-- == 0) {
+        const char *choice = engram_element_get(element, "val");
+        engram_prose_words(&d->prose, choice, strlen(choice));
+    }
 }
 
 static void start_in_table(document *d, const engram_element *element)

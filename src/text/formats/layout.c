@@ -27,29 +27,6 @@ static size_t commonest(const size_t *counts, size_t n, size_t least, size_t *n_
     return best;
 }
 
-typedef struct {
-    size_t score;        /* the higher, the more the records look like a table; 0 if not at all */
-    size_t usual_filled; /* cells in a record */
-} impression;
-
-static impression sample(engram_csv *csv)
-{
-    size_t n_cells[SAMPLE], n_filled[SAMPLE], n = 0, n_split = 0, n_alike = 0, n_stray = 0;
-    for (; n < SAMPLE && engram_csv_next(csv); n++) {
-        n_cells[n] = csv->n_cells;
-        n_filled[n] = csv->n_filled;
-        n_stray += csv->n_cells == 1 && n_split > 0 && !csv->follows_gap;
-        n_split += csv->n_cells > 1;
-    }
-    size_t width = commonest(n_cells, n, 2, &n_alike);
-    size_t score = n > 0 ? n_split + n_alike : 1; /* with no records, all was separators */
-    if (n_alike > 1) score += 2 * (width < WIDE ? width : WIDE);
-    if (n_alike > 1 && n_alike == n) score += REGULAR;
-    /* Whole lines among the split ones mean one column, in which the sign is punctuation. */
-    if (n_stray > 0 && 3 * n_stray >= n_split && n_cells[0] == 1) score = 0;
-    return (impression){score, commonest(n_filled, n, 2, &n_alike)};
-}
-
 /* The size of a sign or a space that amounts are written with, at the start of the text, or 0. */
 static size_t sign_size(const char *text)
 {
@@ -86,10 +63,10 @@ static bool names_text(const char *cell)
     return strcasecmp(cell, "text") == 0;
 }
 
-/* What is seen of a record, in seeking the header. */
+/* What is seen of a record. */
 typedef struct {
     uint64_t line;
-    size_t width, n_filled;
+    size_t n_cells, width, n_filled;
     bool follows_gap, has_text, has_figure;
     bool has_hole; /* an empty cell, other than the first: a data frame's index has no name */
 } shape;
@@ -98,6 +75,7 @@ static shape shape_of(const engram_csv *csv)
 {
     bool starts_empty = *engram_buffer_text(&csv->cells) == '\0';
     return (shape){csv->line,
+                   csv->n_cells,
                    csv->width,
                    csv->n_filled,
                    csv->follows_gap,
@@ -106,7 +84,41 @@ static shape shape_of(const engram_csv *csv)
                    csv->n_filled + starts_empty < csv->width};
 }
 
-/* The records end with one of no width. */
+/* The first records, and after them one of no width. */
+typedef struct {
+    shape records[SAMPLE + 1];
+    size_t n;
+} sample;
+
+static void take_sample(engram_csv *csv, sample *out)
+{
+    *out = (sample){0};
+    while (out->n < SAMPLE && engram_csv_next(csv)) out->records[out->n++] = shape_of(csv);
+}
+
+typedef struct {
+    size_t score;        /* the higher, the more the records look like a table; 0 if not at all */
+    size_t usual_filled; /* cells in a record */
+} impression;
+
+static impression judge(const sample *s)
+{
+    size_t n_cells[SAMPLE], n_filled[SAMPLE], n = s->n, n_split = 0, n_alike = 0, n_stray = 0;
+    for (size_t i = 0; i < n; i++) {
+        n_cells[i] = s->records[i].n_cells;
+        n_filled[i] = s->records[i].n_filled;
+        n_stray += n_cells[i] == 1 && n_split > 0 && !s->records[i].follows_gap;
+        n_split += n_cells[i] > 1;
+    }
+    size_t width = commonest(n_cells, n, 2, &n_alike);
+    size_t score = n > 0 ? n_split + n_alike : 1; /* with no records, all was separators */
+    if (n_alike > 1) score += 2 * (width < WIDE ? width : WIDE);
+    if (n_alike > 1 && n_alike == n) score += REGULAR;
+    /* Whole lines among the split ones mean one column, in which the sign is punctuation. */
+    if (n_stray > 0 && 3 * n_stray >= n_split && n_cells[0] == 1) score = 0;
+    return (impression){score, commonest(n_filled, n, 2, &n_alike)};
+}
+
 static bool any_is_wider(const shape *records, size_t width)
 {
     while (records->width > 0 && records->width <= width) records++;
@@ -126,11 +138,8 @@ static bool displaces(const shape *r, const shape *header)
 /* Titles and notes above a table fill fewer cells than its rows do, or are set off by a gap.
  * "text" is also a common value, so it makes no header of a row that could not be one otherwise.
  * Returns whether the very first record names such a column. */
-static bool find_header(engram_csv *csv, size_t usual_filled, engram_layout *out)
+static bool find_header(const shape *records, size_t usual_filled, engram_layout *out)
 {
-    shape records[SAMPLE + 1] = {{0}};
-    for (size_t i = 0; i < SAMPLE && engram_csv_next(csv); i++) records[i] = shape_of(csv);
-
     const shape *header = NULL, *last = NULL; /* of the full records so far */
     size_t n_full = 0;
     for (const shape *r = records; r <= records + MAX_TITLES && !out->has_text; r++) {
@@ -166,9 +175,11 @@ static void find_separator(engram_csv *csv, const char *candidates, engram_layou
         start.separator = *candidates;
         engram_layout layout = {start};
         rewind_to(csv, &start);
-        impression seen = sample(csv);
-        rewind_to(csv, &start);
-        if (find_header(csv, seen.usual_filled, &layout)) seen.score += 2 * (size_t)REGULAR;
+        sample first;
+        take_sample(csv, &first);
+        impression seen = judge(&first);
+        if (find_header(first.records, seen.usual_filled, &layout))
+            seen.score += 2 * (size_t)REGULAR;
         if (seen.score <= best_score) continue;
         *best = layout;
         best_score = seen.score;
