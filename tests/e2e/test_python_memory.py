@@ -108,12 +108,13 @@ def test_what_is_superseded_or_expired_is_kept_but_not_found(memory):
         "old": {},
         "new": {"supersedes": "old"},
         "soon": {"expires": timedelta(hours=1)},
-        "past": {"expires": timedelta.min},
+        "past": {"expires": timedelta(hours=-1)},
+        "ancient": {"expires": timedelta.min},
         "epoch": {"expires": datetime.fromtimestamp(0, timezone.utc)},
     }.items():
         memory.add_text(f"The {name} ferry.", id=name, **options)
     assert {hit.id for hit in memory.search("ferry")} == {"new", "soon"}
-    assert len(memory.list()) == 5
+    assert len(memory.list()) == 6
 
 
 def test_stats_follow_reading(memory, engram):
@@ -198,7 +199,7 @@ def test_an_upstream_is_asked_in_the_models_place(stocked, opener, empty_hub):
 
 
 @pytest.mark.parametrize("seed", [0, 2**32 - 1])
-def test_no_seed_means_a_random_one(stocked, seed):
+def test_the_least_and_greatest_seeds_are_repeatable(stocked, seed):
     first, second = (
         stocked.ask("Which?", max_tokens=12, temperature=5, seed=seed) for _ in range(2)
     )
