@@ -34,6 +34,7 @@ target_link_libraries(vec_digest PRIVATE engram_vec)
 # test_faults.py preloads this into the program. A sanitizer would want the same functions.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT ENGRAM_SANITIZE)
     add_library(saboteur MODULE saboteur/disk.c saboteur/heap.c saboteur/orders.c)
-    target_compile_options(saboteur PRIVATE -fno-builtin)
+    # Ubuntu fortifies by default, which defines some of the functions in their headers.
+    target_compile_options(saboteur PRIVATE -fno-builtin -U_FORTIFY_SOURCE)
     target_link_libraries(saboteur PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endif()
