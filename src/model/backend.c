@@ -6,6 +6,7 @@
 #include <llama.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static _Thread_local char first_error[256];
@@ -20,6 +21,13 @@ static void remember_error(enum ggml_log_level level, const char *text, void *us
     snprintf(first_error, sizeof first_error, "%.*s", (int)strcspn(text, "\n"), text);
 }
 
+/* From Hopper on, ggml starts a CUDA kernel before the last has ended, and some of them race: Gemma
+ * 4 then talks nonsense from its third token. Only this variable turns that off. */
+static void keep_kernels_in_order(void)
+{
+    if (ggml_backend_reg_by_name("CUDA")) setenv("GGML_CUDA_PDL", "0", false);
+}
+
 /* Left to itself, ggml would also load back ends from the current directory. */
 static void start(void)
 {
@@ -31,6 +39,7 @@ static void start(void)
     snprintf(folder, sizeof folder, "%s", dirname(path));
     if (!ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU))
         ggml_backend_load_all_from_path(folder);
+    keep_kernels_in_order();
     /* With no back end at all, this would start the default search. */
     if (ggml_backend_reg_count() > 0) llama_backend_init();
 }
@@ -61,5 +70,10 @@ void engram_backend_clear_error(void)
 
 const char *engram_backend_error(void)
 {
-    return first_error[0] != '\0' ? first_error : "llama.cpp gave no reason";
+    static const char advice[] = "; if the GPU is full, give fewer --gpu-layers";
+    static _Thread_local char advised[sizeof first_error + sizeof advice];
+    if (first_error[0] == '\0') return "llama.cpp gave no reason";
+    if (!engram_backend_has_gpu() || !strstr(first_error, "allocat")) return first_error;
+    snprintf(advised, sizeof advised, "%s%s", first_error, advice);
+    return advised;
 }

@@ -3,10 +3,14 @@
 #include <ggml-backend.h>
 #include <stdlib.h>
 
-/* Whether the tensor is a view of one of a layer's caches; `prefix` says which. */
+/* Whether the tensor is a view of one of a layer's caches; `prefix` says which. A node that runs on
+ * another device than the cache's gets a copy of the view, of which only the name tells that:
+ * "CUDA0#cache_k_l3 (view) (permuted)#0". */
 static bool in_cache(const struct ggml_tensor *tensor, const char *prefix, size_t *depth)
 {
     const char *name = tensor->view_src ? tensor->view_src->name : tensor->name;
+    const char *device_end = strchr(name, '#');
+    if (device_end) name = device_end + 1;
     if (strncmp(name, prefix, strlen(prefix)) != 0) return false;
     *depth = strtoul(name + strlen(prefix), NULL, 10);
     return *depth < ENGRAM_MAX_LAYERS;
@@ -22,7 +26,8 @@ const struct ggml_tensor *engram_node_queries(const struct ggml_tensor *node, si
         return node->src[0];
     if (node->op != GGML_OP_MUL_MAT || !in_cache(node->src[0], keys, depth)) return NULL;
     /* Under MLA, a narrower view of the keys serves as the values. */
-    return node->src[0]->op == GGML_OP_PERMUTE ? node->src[1] : NULL;
+    bool whole = node->src[0]->op == GGML_OP_PERMUTE || strstr(node->src[0]->name, "(permuted)#");
+    return whole ? node->src[1] : NULL;
 }
 
 const struct ggml_tensor *engram_node_rows(const struct ggml_tensor *node, engram_side side,
@@ -30,6 +35,11 @@ const struct ggml_tensor *engram_node_rows(const struct ggml_tensor *node, engra
 {
     bool writes = node->op == GGML_OP_SET_ROWS && in_cache(node, cache_names[side], depth);
     return writes && node->src[0]->type == GGML_TYPE_F32 ? node->src[0] : NULL;
+}
+
+bool engram_node_may_fuse(const struct ggml_tensor *node)
+{
+    return node->op == GGML_OP_ROPE;
 }
 
 bool engram_node_is_state(const struct ggml_tensor *node, size_t *depth)

@@ -18,6 +18,10 @@ const struct ggml_tensor *engram_node_queries(const struct ggml_tensor *node, si
 const struct ggml_tensor *engram_node_rows(const struct ggml_tensor *node, engram_side side,
                                            size_t *depth);
 
+/* Whether a GPU may compute the node straight into the cache, and never fill its own tensor. A
+ * watcher that wants the keys asks for such nodes too, which keeps the two steps apart. */
+bool engram_node_may_fuse(const struct ggml_tensor *node);
+
 /* Whether the node replaces a layer's long-term recurrent state, which it then holds as f32. */
 bool engram_node_is_state(const struct ggml_tensor *node, size_t *depth);
 

@@ -87,6 +87,10 @@ engram_status engram_context_queries(engram_context *context, const engram_token
         engram_run batch = {tokens + c.first, c.n_batched};
         c.layer = 0;
         st = engram_context_extend(context, batch, false, err);
+        if (st == ENGRAM_OK && c.layer <= c.last_layer)
+            st = engram_fail(err, ENGRAM_ERR_UNSUPPORTED,
+                             "llama.cpp does not show the attention of layer %zu on this device",
+                             geometry->layers[c.layer].depth);
     }
     context->watcher = NULL;
     if (geometry->recurrent)

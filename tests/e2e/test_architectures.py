@@ -123,6 +123,26 @@ def test_gpu_layers(engram: Engram) -> None:
     assert "from 0" in engram.run("inspect", "--gpu-layers", "-1", status=2).err
 
 
+@pytest.mark.parametrize("name", ["llama", "qwen3", "mla", "gemma3", "hybrid"])
+def test_a_model_may_be_split_between_devices(engram: Engram, models: Path, name: str) -> None:
+    """llama.cpp lends a CPU's layers to the GPU for a batch of 32 tokens, so the query is long."""
+    engram.model = models / f"{name}.gguf"
+    if engram.json("inspect")["layers"]["gpu"] == 0:
+        pytest.skip("needs a GPU")
+
+    def scores(*options: str) -> dict[str, float]:
+        found = engram.json("search", section("beta")[:300], "--by", "attention", *options)
+        return {hit["text"]: hit["score"] for hit in found["hits"]}
+
+    engram.add("-", "--id", "a", stdin=TEXT)
+    want = scores()
+    assert len(set(want.values())) == 3
+    for layers in ("0", "2"):
+        assert scores("--gpu-layers", layers) == pytest.approx(want, abs=0.1)
+        if name in SPLICERS:
+            assert engram.ask(QUESTION, "--gpu-layers", layers)["tokens"]["evaluated"] < 60
+
+
 @pytest.mark.parametrize(
     ("name", "token_bytes", "snapshot_bytes", "shown"),
     [

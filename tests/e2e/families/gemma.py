@@ -31,7 +31,7 @@ def gemma2(path: Path) -> None:
     """The first and third layers see a window. Scores and logits have soft caps that bite."""
     template = upstream.template("google-gemma-2-2b-it")
     model = Tied(path, "gemma2", gemma2_vocabulary(), template, 19, layers=4)
-    model.transformer(Heads(4, 2, 64))
+    model.transformer(Heads(2, 1, 128))  # CUDA caps the scores of no narrower head
     model.writer.add_sliding_window(2 * WINDOW)
     model.writer.add_attn_logit_softcapping(10)
     model.writer.add_final_logit_softcapping(30)
