@@ -29,6 +29,14 @@ def first_token_ms(run: Run) -> float:
     return float(run.records[0]["ms"]["first_token"])
 
 
+def duration(ms: float) -> str:
+    return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1e3:.1f} s"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.1f}x" if ratio < 10 else f"{ratio:.0f}x"
+
+
 def uncached(bench: Bench, store: str, ask: list[str]) -> str:
     """The first token once the operating system has had to forget the KV files."""
     if sys.platform != "linux":
@@ -63,10 +71,10 @@ def compare(bench: Bench, store: str, document: str, reread_rounds: int) -> list
     return [
         "`ask --in`" if document else "`ask`",
         f"{tokens['restored']} + {tokens['evaluated']}",
-        f"{ours:.0f} ms",
-        f"{theirs / 1e3:.1f} s",
-        f"{theirs / ours:.0f}x",
-        f"{theirs / one_token:.0f}x",
+        duration(ours),
+        duration(theirs),
+        times(theirs / ours),
+        times(theirs / one_token),
         f"{our_wall:.2f} s, {their_wall / our_wall:.1f}x",
         f"{of_floor:.2f}x",
         uncached(bench, store, ask),
