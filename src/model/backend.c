@@ -70,7 +70,7 @@ void engram_backend_clear_error(void)
 
 const char *engram_backend_error(void)
 {
-    static const char advice[] = "; if the GPU is full, give fewer --gpu-layers";
+    static const char advice[] = "; if the GPU is full, fewer --gpu-layers may fit";
     static _Thread_local char advised[sizeof first_error + sizeof advice];
     if (first_error[0] == '\0') return "llama.cpp gave no reason";
     if (!engram_backend_has_gpu() || !strstr(first_error, "allocat")) return first_error;

@@ -1,5 +1,7 @@
 #include "model/graph.h"
 
+#include "model/backend.h"
+
 #include <ggml-backend.h>
 #include <stdlib.h>
 
@@ -39,7 +41,7 @@ const struct ggml_tensor *engram_node_rows(const struct ggml_tensor *node, engra
 
 bool engram_node_may_fuse(const struct ggml_tensor *node)
 {
-    return node->op == GGML_OP_ROPE;
+    return (node->op == GGML_OP_ROPE || node->op == GGML_OP_RMS_NORM) && !engram_backend_is_alone();
 }
 
 bool engram_node_is_state(const struct ggml_tensor *node, size_t *depth)

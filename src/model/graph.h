@@ -19,7 +19,7 @@ const struct ggml_tensor *engram_node_rows(const struct ggml_tensor *node, engra
                                            size_t *depth);
 
 /* Whether a GPU may compute the node straight into the cache, and never fill its own tensor. A
- * watcher that wants the keys asks for such nodes too, which keeps the two steps apart. */
+ * watcher that wants the rows asks for such nodes too, which keeps the two steps apart. */
 bool engram_node_may_fuse(const struct ggml_tensor *node);
 
 /* Whether the node replaces a layer's long-term recurrent state, which it then holds as f32. */

@@ -94,7 +94,7 @@ static bool watch_tap(const struct ggml_tensor *node, bool ask, void *user)
 {
     pool *p = user;
     if (p->finished) return engram_watcher_done(ask);
-    if (p->side == ENGRAM_KEYS && engram_node_may_fuse(node)) return true;
+    if (engram_node_may_fuse(node)) return true;
 
     size_t depth = 0;
     const struct ggml_tensor *tensor = engram_node_rows(node, p->side, &depth);

@@ -32,26 +32,36 @@ static bool note_rope(engram_probe *probe, const struct ggml_tensor *keys, engra
     return known;
 }
 
-static bool note_keys(engram_probe *probe, const struct ggml_tensor *node, size_t depth)
-{
-    engram_geometry *geometry = &probe->geometry;
-    size_t index = geometry->n_layers;
-    if (probe->awaits_attention || (index > 0 && depth <= geometry->layers[index - 1].depth))
-        return false;
-    engram_layer *layer = &geometry->layers[geometry->n_layers++];
-    uint8_t mark = 0;
-    if (probe->marked) ggml_backend_tensor_get(node->view_src, &mark, 0, sizeof mark);
-    *layer = (engram_layer){.depth = depth, .sliding = mark != 0};
-    probe->awaits_attention = true;
-    return note_rope(probe, before_mixing(node->src[0], &probe->blocks[ENGRAM_KEYS][index]), layer);
-}
-
-/* The layer that has written its keys and has yet to attend, if it is at this depth. */
+/* The layer that has written to its cache and has yet to attend, if it is at this depth. */
 static engram_layer *pending(engram_probe *probe, size_t depth)
 {
     if (!probe->awaits_attention) return NULL;
     engram_layer *layer = &probe->geometry.layers[probe->geometry.n_layers - 1];
     return layer->depth == depth ? layer : NULL;
+}
+
+/* The same, or else a new one. Metal and Vulkan may write a layer's values before its keys. */
+static engram_layer *writer(engram_probe *probe, size_t depth)
+{
+    engram_geometry *geometry = &probe->geometry;
+    if (probe->awaits_attention) return pending(probe, depth);
+    if (geometry->n_layers > 0 && depth <= geometry->layers[geometry->n_layers - 1].depth)
+        return NULL;
+    probe->awaits_attention = probe->awaits_keys = true;
+    engram_layer *layer = &geometry->layers[geometry->n_layers++];
+    *layer = (engram_layer){.depth = depth};
+    return layer;
+}
+
+static bool note_keys(engram_probe *probe, const struct ggml_tensor *node, engram_layer *layer)
+{
+    if (!layer || !probe->awaits_keys) return false;
+    probe->awaits_keys = false;
+    uint8_t mark = 0;
+    if (probe->marked) ggml_backend_tensor_get(node->view_src, &mark, 0, sizeof mark);
+    layer->sliding = mark != 0;
+    size_t *block = &probe->blocks[ENGRAM_KEYS][probe->geometry.n_layers - 1];
+    return note_rope(probe, before_mixing(node->src[0], block), layer);
 }
 
 static bool note_values(engram_probe *probe, const struct ggml_tensor *node, engram_layer *layer)
@@ -74,6 +84,7 @@ static bool note_attention(engram_probe *probe, const struct ggml_tensor *node,
                            const struct ggml_tensor *queries, engram_layer *layer)
 {
     if (!layer) return true; /* it shares an earlier layer's KV */
+    if (probe->awaits_keys) return false;
     bool flash = node->op == GGML_OP_FLASH_ATTN_EXT;
     const struct ggml_tensor *keys = node->src[flash ? 1 : 0];
     const engram_rope *rope = &probe->geometry.ropes[layer->rope];
@@ -100,9 +111,9 @@ void engram_probe_node(engram_probe *probe, const struct ggml_tensor *node)
     if (queries) {
         probe->irregular = !note_attention(probe, node, queries, pending(probe, depth));
     } else if (engram_node_rows(node, ENGRAM_KEYS, &depth)) {
-        probe->irregular = !note_keys(probe, node, depth);
+        probe->irregular = !note_keys(probe, node, writer(probe, depth));
     } else if (engram_node_rows(node, ENGRAM_VALUES, &depth)) {
-        probe->irregular = !note_values(probe, node, pending(probe, depth));
+        probe->irregular = !note_values(probe, node, writer(probe, depth));
     } else if (node->op == GGML_OP_SOFT_MAX && probe->awaits_softmax) {
         engram_layer *layer = &probe->geometry.layers[probe->geometry.n_layers - 1];
         memcpy(&layer->scale, node->op_params, sizeof layer->scale);

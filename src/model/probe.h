@@ -15,7 +15,7 @@ typedef struct {
                  [ENGRAM_MAX_LAYERS]; /* for engram_mix(), by the geometry's layer */
     size_t short_context; /* beyond this many cells RoPE may take other factors; 0 if it has none */
     bool marked; /* the first byte of a layer's cached keys is 0, unless the layer slides */
-    bool awaits_attention, awaits_softmax;
+    bool awaits_keys, awaits_attention, awaits_softmax;
     bool irregular; /* something was not as a geometry can describe it */
 } engram_probe;
 

@@ -50,6 +50,7 @@ static bool watch_queries(const struct ggml_tensor *node, bool ask, void *user)
 {
     capture *c = user;
     if (c->layer > c->last_layer) return engram_watcher_done(ask);
+    if (c->queries->values[c->layer] && engram_node_may_fuse(node)) return true;
 
     const engram_layer *shape = &c->probe->geometry.layers[c->layer];
     engram_side side = shape->value_dim > 0 ? ENGRAM_VALUES : ENGRAM_KEYS;

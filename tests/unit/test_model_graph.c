@@ -1,7 +1,8 @@
-/* Knowing attention in a graph whose nodes are on another device than the cache. */
+/* Knowing attention in a graph that has been split between devices, or put in another order. */
 #include "support.h"
 
 #include "model/graph.h"
+#include "model/probe.h"
 
 enum { DIM = 32, N_CELLS = 64, N_TOKENS = 3, DEPTH = 12 };
 
@@ -33,21 +34,22 @@ static struct ggml_tensor *copied(struct ggml_context *graph, const struct ggml_
     return ggml_format_name(ggml_dup_tensor(graph, tensor), "CUDA0#%s#0", tensor->name);
 }
 
+static void assert_queries(const struct ggml_tensor *node, const struct ggml_tensor *queries)
+{
+    size_t depth = 0;
+    assert_ptr_equal(engram_node_queries(node, &depth), queries);
+    assert_int_equal(depth, DEPTH);
+}
+
 static void queries_are_found_beside_a_copy_of_the_keys(void **state)
 {
     struct ggml_context *graph = *state;
     struct ggml_tensor *queries = ggml_new_tensor_2d(graph, GGML_TYPE_F32, DIM, N_TOKENS);
     struct ggml_tensor *keys = cached(graph, 'k'), *values = cached(graph, 'v');
-    const struct ggml_tensor *nodes[] = {
-        ggml_mul_mat(graph, keys, queries),
-        ggml_mul_mat(graph, copied(graph, keys), queries),
-        ggml_flash_attn_ext(graph, queries, keys, values, NULL, 1, 0, 0),
-        ggml_flash_attn_ext(graph, queries, copied(graph, keys), values, NULL, 1, 0, 0),
-    };
-    for (size_t i = 0; i < ENGRAM_COUNT(nodes); i++) {
-        size_t depth = 0;
-        assert_ptr_equal(engram_node_queries(nodes[i], &depth), queries);
-        assert_int_equal(depth, DEPTH);
+    for (int elsewhere = 0; elsewhere < 2; elsewhere++) {
+        struct ggml_tensor *seen = elsewhere ? copied(graph, keys) : keys;
+        assert_queries(ggml_mul_mat(graph, seen, queries), queries);
+        assert_queries(ggml_flash_attn_ext(graph, queries, seen, values, NULL, 1, 0, 0), queries);
     }
 }
 
@@ -64,11 +66,40 @@ static void a_copy_of_values_is_not_taken_for_keys(void **state)
     }
 }
 
+/* Shows the probe one layer: its writes to the caches that `sides` names, and then its attention.
+ */
+static const engram_geometry *probe_layer(struct ggml_context *graph, const char *sides)
+{
+    static engram_probe probe;
+    probe = (engram_probe){0};
+    struct ggml_tensor *rows = ggml_new_tensor_2d(graph, GGML_TYPE_F32, DIM, N_TOKENS);
+    struct ggml_tensor *cells = ggml_new_tensor_1d(graph, GGML_TYPE_I64, N_TOKENS);
+    for (; *sides; sides++)
+        engram_probe_node(&probe,
+                          ggml_set_rows(graph, cached(graph, *sides)->view_src, rows, cells));
+    engram_probe_node(&probe, ggml_mul_mat(graph, cached(graph, 'k'), rows));
+    return engram_probe_geometry(&probe);
+}
+
+static void keys_and_values_may_be_written_in_either_order(void **state)
+{
+    for (int swapped = 0; swapped < 2; swapped++) {
+        const engram_geometry *geometry = probe_layer(*state, swapped ? "vk" : "kv");
+        require(geometry && geometry->n_layers == 1);
+        assert_int_equal(geometry->layers[0].depth, DEPTH);
+        assert_int_equal(geometry->layers[0].key_dim, DIM);
+        assert_int_equal(geometry->layers[0].value_dim, DIM);
+    }
+    assert_null(probe_layer(*state, "v"));
+    assert_null(probe_layer(*state, "kkv"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(queries_are_found_beside_a_copy_of_the_keys),
         cmocka_unit_test(a_copy_of_values_is_not_taken_for_keys),
+        cmocka_unit_test(keys_and_values_may_be_written_in_either_order),
     };
     return cmocka_run_group_tests(tests, setup, teardown);
 }
