@@ -6,19 +6,9 @@
 set(ENGRAM_LLAMA_SOURCE "" CACHE PATH "A llama.cpp source tree to build instead of the pinned one")
 set(ENGRAM_LLAMA_PREFIX "" CACHE PATH "An installed llama.cpp to use instead of building one")
 
-# Left to itself, llama.cpp would compile its CUDA kernels for seven generations of GPU.
-if(GGML_CUDA AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-        OUTPUT_VARIABLE capabilities RESULT_VARIABLE failure ERROR_QUIET)
-    if(failure OR NOT capabilities MATCHES "^[0-9.\n]+$")
-        message(WARNING "nvidia-smi finds no GPU, so llama.cpp is built for all of them, which is "
-            "slow. Name yours with -DCMAKE_CUDA_ARCHITECTURES, such as 86 for an RTX 3060.")
-    else()
-        string(REPLACE "." "" capabilities "${capabilities}")
-        string(REGEX MATCHALL "[0-9]+" CMAKE_CUDA_ARCHITECTURES "${capabilities}")
-        list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
-        list(TRANSFORM CMAKE_CUDA_ARCHITECTURES APPEND -real)
-    endif()
+if(GGML_CUDA AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT ENGRAM_LLAMA_PREFIX)
+    include(cmake/Cuda.cmake)
+    engram_find_gpus(CMAKE_CUDA_ARCHITECTURES)
 endif()
 
 set(llama_options "")
