@@ -126,9 +126,12 @@ def first_token(bench: Bench, passages: list[str]) -> None:
         times["reread"].append(speed.first_token_ms(bench.engram("coded-f16", *ask, "--reread")))
     reread = median(times.pop("reread"))
     print_table(
-        f"First token, against {reread / 1e3:.1f} s for rereading",
+        f"First token, against {speed.duration(reread)} for rereading",
         ["Codec", "First token", "Sooner"],
-        [[f"`{k}`", f"{median(t):.0f} ms", f"{reread / median(t):.0f}x"] for k, t in times.items()],
+        [
+            [f"`{k}`", speed.duration(median(t)), speed.times(reread / median(t))]
+            for k, t in times.items()
+        ],
     )
 
 

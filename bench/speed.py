@@ -45,7 +45,7 @@ def uncached(bench: Bench, store: str, ask: list[str]) -> str:
     for path in (bench.work / store).glob("kv/*/*"):
         with path.open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    return f"{first_token_ms(bench.engram(store, *ask)):.0f} ms"
+    return duration(first_token_ms(bench.engram(store, *ask)))
 
 
 def compare(bench: Bench, store: str, document: str, reread_rounds: int) -> list[str]:
