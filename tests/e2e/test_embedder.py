@@ -139,8 +139,9 @@ def test_a_damaged_embedding_is_made_again(notes: Engram) -> None:
     assert outcome.record["hits"][0]["id"] == "ferry"
     assert notes.json("read")["passages_read"] == 1
     # It is now embedded alone, and a GPU's rounding depends on the batch.
-    close = [hit | {"score": pytest.approx(hit["score"], abs=1e-3)} for hit in before]
-    assert notes.json("search", "ferry")["hits"] == close
+    if notes.json("inspect")["layers"]["gpu"]:
+        before = [hit | {"score": pytest.approx(hit["score"], abs=1e-3)} for hit in before]
+    assert notes.json("search", "ferry")["hits"] == before
 
 
 @pytest.mark.parametrize("name", ["llama.gguf", "bert-reranker.gguf", "absent.gguf"])
